@@ -1,0 +1,33 @@
+"""LION Workbench: read a table, describe a recipe, and evaluate it without leakage.
+
+Importing this package loads neither Qt, Numba nor pandas.
+"""
+
+from lionworkbench.core.automatic_steps import Impute as Impute
+from lionworkbench.core.automatic_steps import OneHot as OneHot
+from lionworkbench.core.automatic_steps import Standardize as Standardize
+from lionworkbench.core.context import Context as Context
+from lionworkbench.core.dataset import Dataset as Dataset
+from lionworkbench.core.errors import Cancelled as Cancelled
+from lionworkbench.core.errors import DataError as DataError
+from lionworkbench.core.errors import FitError as FitError
+from lionworkbench.core.errors import SpecError as SpecError
+from lionworkbench.core.errors import WorkbenchError as WorkbenchError
+from lionworkbench.core.learner import Learner as Learner
+from lionworkbench.core.learner import Model as Model
+from lionworkbench.core.pipeline import Pipeline as Pipeline
+from lionworkbench.core.prediction import Prediction as Prediction
+from lionworkbench.core.schema import Column as Column
+from lionworkbench.core.schema import Kind as Kind
+from lionworkbench.core.schema import Role as Role
+from lionworkbench.core.schema import Task as Task
+from lionworkbench.core.spec_text import parse as parse
+from lionworkbench.core.version import VERSION
+from lionworkbench.evaluation import *
+from lionworkbench.io import *
+from lionworkbench.learners import *
+from lionworkbench.optimize import *
+from lionworkbench.ranking import *
+from lionworkbench.steps import *
+
+__version__ = VERSION

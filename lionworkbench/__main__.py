@@ -1,0 +1,5 @@
+import sys
+
+from lionworkbench.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Arguments to API calls, and their results to text or JSON."""

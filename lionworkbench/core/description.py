@@ -1,0 +1,127 @@
+"""Results as plain data, which the window, the command line and reports each draw in their way."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from lionworkbench.core.curves import Curve
+from lionworkbench.numerics.arrays import Floats
+
+Cell = float | int | str | None
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: tuple[str, ...]
+    rows: tuple[tuple[Cell, ...], ...]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    x: Floats
+    y: Floats
+    style: Literal["line", "dashed", "points", "rings", "marked_line"] = "line"
+    low: Floats | None = None
+    high: Floats | None = None
+    """With `low`, a band round a line, or error bars on points."""
+    class_code: int | None = None
+    """Draws the series in that class's colour."""
+    reference: bool = False
+    """A guide, such as the diagonal of a ROC plot, drawn in grey."""
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x_label: str
+    y_label: str
+    series: tuple[Series, ...]
+    log_x: bool = False
+    log_y: bool = False
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Bars:
+    """One horizontal bar for each label, the first on top."""
+
+    title: str
+    value_label: str
+    labels: tuple[str, ...]
+    values: Floats
+    errors: Floats | None = None
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Heatmap:
+    title: str
+    row_title: str
+    column_title: str
+    row_labels: tuple[str, ...]
+    column_labels: tuple[str, ...]
+    values: Floats
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class TreeNode:
+    branch: str
+    """The answer that leads here from the parent, as in "≤ 2.45"; empty at the root."""
+    question: str
+    """What the node asks about, as in "petal length"; empty for a leaf."""
+    outcome: str
+    """The class or number that the node predicts."""
+    rows: float
+    shares: tuple[float, ...] = ()
+    gain: float | None = None
+    children: tuple["TreeNode", ...] = ()
+    """Empty below a question where a very large tree is cut off."""
+
+
+@dataclass(frozen=True)
+class TreeDiagram:
+    title: str
+    root: TreeNode
+    classes: tuple[str, ...] = ()
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Plain text, such as if-then rules."""
+
+    title: str
+    lines: tuple[str, ...]
+    caption: str = ""
+
+
+View = Table | Chart | Bars | Heatmap | TreeDiagram | Lines
+
+
+@dataclass(frozen=True)
+class Description:
+    """What a model learned."""
+
+    summary: str
+    """A sentence or two for a person."""
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    """Numbers, text, lists and dicts for a program: the "model" object of `train --json`."""
+    views: tuple[View, ...] = ()
+    """The most telling one first."""
+
+
+def curve_charts(curves: Iterable[Curve]) -> tuple[Chart, ...]:
+    """One chart for each quantity that the curves measure."""
+    groups: dict[tuple[str, str, bool], list[Series]] = {}
+    for curve in curves:
+        track = curve.track
+        series = Series(track.series, curve.x, curve.y, "marked_line" if len(curve.x) < 30 else "line")
+        groups.setdefault((track.quantity, track.against, track.log), []).append(series)
+    return tuple(
+        Chart(quantity[:1].upper() + quantity[1:], against, quantity, tuple(series), log_y=log)
+        for (quantity, against, log), series in groups.items()
+    )

@@ -1,0 +1,21 @@
+"""The errors that the workbench raises on purpose."""
+
+
+class WorkbenchError(ValueError):
+    """A fault in the user's input. The message names the cause, and is shown as it is."""
+
+
+class SpecError(WorkbenchError):
+    """A method, parameter or value that does not exist or is out of bounds."""
+
+
+class DataError(WorkbenchError):
+    """A file or table that cannot be read, or that does not suit what was asked of it."""
+
+
+class FitError(WorkbenchError):
+    """A method that cannot run on this data, or that failed while it ran."""
+
+
+class Cancelled(BaseException):
+    """The user pressed Stop. Not an `Exception`, so that code which survives failures lets it pass."""

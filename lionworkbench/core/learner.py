@@ -1,0 +1,132 @@
+"""A learner is a recipe. Fitting it gives a new, immutable model."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import ClassVar
+
+from lionworkbench.core.accepts import Accepts
+from lionworkbench.core.context import Context, start
+from lionworkbench.core.curves import TRAINING_ENERGY, Curve
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.description import Description, curve_charts
+from lionworkbench.core.errors import FitError
+from lionworkbench.core.matching import conform, drop_unseen_levels
+from lionworkbench.core.prediction import Prediction
+from lionworkbench.core.record import Record
+from lionworkbench.core.schema import Schema
+from lionworkbench.core.spec import Spec
+from lionworkbench.core.wording import count
+from lionworkbench.numerics.blas import single_blas_thread
+
+# Rows are predicted a block at a time, which bounds memory and the wait for Stop.
+_BLOCK_CELLS = 1_000_000
+
+
+class Predictor(Record):
+    """The arrays that a learner found, and the formula that predicts with them."""
+
+    def predict(self, data: Dataset, ctx: Context) -> Prediction:
+        """The rows have exactly the training features, and perhaps no target."""
+        raise NotImplementedError
+
+    def describe(self, schema: Schema) -> Description:
+        raise NotImplementedError
+
+    def verify(self, schema: Schema) -> None:
+        """Raises `DataError` if arrays read from a file could send a compiled kernel out of bounds."""
+
+    def needed_features(self, schema: Schema) -> Collection[str]:
+        return schema.feature_names
+
+
+class Learner(Spec):
+    family: ClassVar[str] = "learner"
+
+    @property
+    def accepts(self) -> Accepts:
+        """A subclass sets a constant, or a property where it depends on the parameters."""
+        raise NotImplementedError
+
+    def objection(self, data: Dataset) -> str | None:
+        """Why this learner cannot run on a table of this task and size, with a way out.
+
+        It reads no values, so that the window can ask before a run starts.
+        """
+        return self.accepts.task_objection(self.id, data.task)
+
+    def fit(self, data: Dataset, seed: int | None = None, *, ctx: Context | None = None) -> "Model":
+        """Learns from the rows that have a target. The seed is 0 unless it or `ctx` gives another."""
+        ctx = start(seed, ctx)
+        training = drop_unseen_levels(labelled_rows(data, ctx))
+        with single_blas_thread():
+            predictor = self.train(training, ctx)
+        return Model(self, training.schema, predictor, len(training), ctx.notes, ctx.log.curves())
+
+    def train(self, data: Dataset, ctx: Context) -> Predictor:
+        """`fit` for a learner inside another, on rows that all have a target."""
+        ctx.check()
+        if not len(data):
+            raise FitError("There are no rows to learn from.")
+        if problem := self.objection(data) or self.accepts.feature_objection(self.id, data):
+            raise FitError(problem)
+        if data.weights is not None and not self.accepts.weights:
+            raise FitError(f"{self.id} cannot use row weights.")
+        predictor = self._fit(data, ctx)
+        ctx.progress(1.0)
+        return predictor
+
+    def _fit(self, data: Dataset, ctx: Context) -> Predictor:
+        """The rows are as `accepts` says. They may lack some classes, or some of a feature's levels."""
+        raise NotImplementedError
+
+
+class Model(Record, id="model"):
+    learner: Learner
+    schema: Schema
+    predictor: Predictor
+    rows: int
+    notes: tuple[str, ...] = ()
+    curves: tuple[Curve, ...] = ()
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.schema.classes
+
+    def predict(self, data: Dataset, *, ctx: Context | None = None) -> Prediction:
+        """A prediction for every row. Columns are matched by name, and levels by their text."""
+        ctx = start(None, ctx)
+        data = conform(data, self.schema, ctx, set(self.predictor.needed_features(self.schema)))
+        size = max(1024, _BLOCK_CELLS // max(1, len(data.features)))
+
+        def predict_block(first: int, ctx: Context) -> Prediction:
+            block = data if len(data) <= size else data.take(slice(first, first + size))
+            if problem := self.learner.accepts.feature_objection(self.learner.id, block):
+                raise FitError(problem)
+            return self.predictor.predict(block, ctx)
+
+        with single_blas_thread():
+            parts = ctx.map(predict_block, range(0, max(1, len(data)), size))
+        return replace(Prediction.joined(parts), classes=self.classes, notes=ctx.notes)
+
+    def describe(self) -> Description:
+        """What the model learned, with the curves that it recorded."""
+        own = self.predictor.describe(self.schema)
+        facts = dict(own.facts)
+        for curve in self.curves:
+            if curve.track == TRAINING_ENERGY:
+                facts["energy"] = curve.y.tolist()
+        return Description(own.summary, facts, (*own.views, *curve_charts(self.curves)))
+
+
+def labelled_rows(data: Dataset, ctx: Context) -> Dataset:
+    """The rows that training and scoring can use, with a note that counts the others."""
+    labelled = data.labelled()
+    if not len(labelled):
+        raise FitError("No row has a value for the target, so there is nothing to learn from.")
+    if not data.features:
+        raise FitError("There are no features to learn from. Give at least one column the role 'feature'.")
+    if len(labelled) < len(data):
+        ctx.note(
+            f"Left out of training and scoring: {count(len(data) - len(labelled), 'row')} with no target."
+        )
+    return labelled

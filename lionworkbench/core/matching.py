@@ -1,0 +1,166 @@
+"""Lines new rows up with the columns that a model was trained on."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.errors import DataError
+from lionworkbench.core.schema import Column, Kind, Schema
+from lionworkbench.core.wording import count, listing, quoted
+from lionworkbench.numerics.arrays import Floats
+
+
+def fold_text(text: str) -> str:
+    """Text without the differences that people do not mean: letter case and outer spaces."""
+    return text.strip().casefold()
+
+
+def match_names(names: Sequence[str], has_header: bool, schema: Schema, ctx: Context) -> dict[str, str]:
+    """For each of the schema's features and its target that a table has, the name it has there."""
+    wanted = [*schema.feature_names, schema.target.name]
+    if not (has_header and schema.has_header) and not (has_header and set(wanted[:-1]) <= set(names)):
+        return _match_positions(names, has_header, schema, ctx)
+    present, taken = set(names), set(wanted)
+    loose: dict[str, list[str]] = {}
+    for name in names:
+        if name not in taken:
+            loose.setdefault(fold_text(name), []).append(name)
+    matches = {}
+    for name in wanted:
+        candidates = [name] if name in present else loose.pop(fold_text(name), [])
+        if len(candidates) > 1:
+            raise DataError(f"The columns {listing(candidates)} could each be {quoted(name)}. Rename one.")
+        if candidates:
+            matches[name] = candidates[0]
+            if candidates[0] != name:
+                ctx.note(f"The column {quoted(candidates[0])} was taken to be {quoted(name)}.")
+    return matches
+
+
+def _match_positions(names: Sequence[str], has_header: bool, schema: Schema, ctx: Context) -> dict[str, str]:
+    wanted = {*schema.feature_names, schema.target.name}
+    without_target = [name for name in schema.layout if name != schema.target.name]
+    for layout in (schema.layout, without_target, schema.feature_names):
+        if len(layout) == len(names):
+            if has_header or schema.has_header or len(layout) != len(schema.layout):
+                side = "training" if has_header else "new"
+                ctx.note(f"The {side} table has no header, so columns were matched by position.")
+            return {ours: theirs for ours, theirs in zip(layout, names, strict=True) if ours in wanted}
+    raise DataError(
+        f"Without a header on both sides, columns are matched by position. The new table has "
+        f"{count(len(names), 'column')}, but training had {len(schema.layout)}, "
+        f"or {len(without_target)} without the target."
+    )
+
+
+def conform(data: Dataset, schema: Schema, ctx: Context, needed: Collection[str] | None = None) -> Dataset:
+    """The rows with exactly the schema's features. One that is not `needed` may be absent."""
+    if data.features == schema.features:
+        return data
+    matches = match_names(data.names, data.has_header, schema, ctx)
+    lacking = [n for n in schema.feature_names if n not in matches and (needed is None or n in needed)]
+    if lacking:
+        raise DataError(f"The data lacks {listing(lacking, most=10)}, which the model needs.")
+    arrays = [
+        _feature_values(data, matches[column.name], column, ctx)
+        if column.name in matches
+        else np.full(len(data), np.nan)
+        for column in schema.features
+    ]
+    return data.with_columns(schema.features, arrays)
+
+
+def true_answers(data: Dataset, schema: Schema, ctx: Context) -> Floats | None:
+    """The rows' target in the schema's coding, NaN where unknown; None if the table has no target."""
+    name = match_names(data.names, data.has_header, schema, ctx).get(schema.target.name)
+    if name is None:
+        return None
+    answers, unknown = _recode(data.column(name), data.values(name), schema.target)
+    if unknown and np.isnan(answers).all():
+        raise DataError(
+            f"No label in {quoted(name)} is known to the model: the data has {listing(unknown)}, "
+            f"but training had {listing(schema.classes)}."
+        )
+    if unknown:
+        rows = count(sum(unknown.values()), "row")
+        ctx.note(f"Training never saw the class {listing(unknown)}, so {rows} cannot be scored.")
+    return answers
+
+
+def drop_unseen_levels(data: Dataset) -> Dataset:
+    """The table with each feature's levels cut to those that its rows hold."""
+    columns, arrays = list(data.columns), list(data.arrays)
+    for column in data.features:
+        if column.has_levels:
+            j = data.position(column.name)
+            seen = np.bincount(_level_indices(arrays[j], column), minlength=len(column.levels) + 1)[:-1] > 0
+            if not seen.all():
+                codes = np.append(np.cumsum(seen) - 1.0, np.nan)
+                arrays[j] = codes[_level_indices(arrays[j], column)]
+                columns[j] = replace(column, levels=tuple(column.levels[i] for i in np.flatnonzero(seen)))
+    return data if tuple(columns) == data.columns else data.with_columns(columns, arrays)
+
+
+def _feature_values(data: Dataset, name: str, wanted: Column, ctx: Context) -> Floats:
+    values, unknown = _recode(data.column(name), data.values(name), wanted)
+    if unknown:
+        ctx.note(
+            f"Training never saw {listing(unknown)} in {quoted(wanted.name)}: "
+            f"treated as missing in {count(sum(unknown.values()), 'row')}."
+        )
+    return values
+
+
+def _level_indices(values: Floats, column: Column) -> np.ndarray:
+    """Level codes, with one past the last for a missing value."""
+    return np.where(np.isnan(values), len(column.levels), values).astype(np.int64)
+
+
+def _recode(found: Column, values: Floats, wanted: Column) -> tuple[Floats, dict[str, int]]:
+    """The values in the wanted column's coding, and the row count of each level that it lacks."""
+    if not found.has_levels and not wanted.has_levels:
+        if found.kind is not wanted.kind and not np.isnan(values).all():
+            raise DataError(f"{quoted(found.name)} was {wanted.kind} in training, but is {found.kind} here.")
+        return values, {}
+    if found.has_levels and wanted.has_levels and found.levels == wanted.levels:
+        return values, {}
+    if found.has_levels:
+        texts, indices = found.levels, _level_indices(values, found)
+    else:
+        distinct = np.unique(values[~np.isnan(values)])
+        texts, indices = tuple(map(found.label, distinct)), np.searchsorted(distinct, values)
+    codes = _level_codes(texts, wanted.levels) if wanted.has_levels else [_as_number(text) for text in texts]
+    rows = np.bincount(indices, minlength=len(texts) + 1)
+    unknown = {
+        text: int(n) for text, code, n in zip(texts, codes, rows, strict=False) if n and np.isnan(code)
+    }
+    if not wanted.has_levels and (unknown or (wanted.kind is Kind.DATETIME and rows[:-1].any())):
+        examples = listing(unknown or texts)
+        raise DataError(f"{quoted(found.name)} was {wanted.kind} in training, but here it holds {examples}.")
+    return np.array([*codes, np.nan])[indices], unknown
+
+
+def _level_codes(texts: Sequence[str], levels: Sequence[str]) -> list[float]:
+    """Matches by exact text, then apart from case and spaces, then as numbers: 1 is 1.0."""
+    exact = {level: code for code, level in enumerate(levels)}
+    loose: dict[str | float, float] = {}
+    for code, level in enumerate(levels):
+        loose[_loose_key(level)] = np.nan if _loose_key(level) in loose else code
+    return [exact[text] if text in exact else loose.get(_loose_key(text), np.nan) for text in texts]
+
+
+def _loose_key(text: str) -> str | float:
+    value = _as_number(text)
+    # Past 15 digits, different codes would round to the same float.
+    return value if abs(value) < 1e15 else fold_text(text)
+
+
+def _as_number(text: str) -> float:
+    try:
+        value = np.nan if "_" in text else float(text)
+    except ValueError:
+        return np.nan
+    return value if np.isfinite(value) else np.nan

@@ -1,0 +1,189 @@
+"""Steps and a learner, fitted as one, so that no step can see the rows that it is scored on."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from lionworkbench.core.accepts import Accepts
+from lionworkbench.core.automatic_steps import Impute, OneHot, Standardize
+from lionworkbench.core.context import Context
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.description import Description
+from lionworkbench.core.errors import DataError, FitError
+from lionworkbench.core.learner import Learner, Predictor
+from lionworkbench.core.parameters import flag, nested, several
+from lionworkbench.core.prediction import Prediction
+from lionworkbench.core.schema import Schema
+from lionworkbench.core.step import Condition, Resampler, Step, Transform, Transformer
+from lionworkbench.numerics.arrays import Ints
+
+_STEPS_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class PlannedStep:
+    step: Step
+    automatic: bool = False
+
+
+def plan_steps(steps: Iterable[Step], accepts: Accepts, data: Dataset) -> tuple[PlannedStep, ...]:
+    """The steps, with those that each of them and a final learner need put in before it.
+
+    It reads no values. Imputing is planned even for complete rows, since new rows may have gaps.
+    """
+    condition = Condition(categorical=any(column.has_levels for column in data.features))
+    planned: list[PlannedStep] = []
+    for step in (*steps, None):
+        for needed in _needed_steps(accepts if step is None else step.accepts, condition):
+            planned.append(PlannedStep(needed, automatic=True))
+            condition = needed.leaves(condition)
+        if step is not None:
+            planned.append(PlannedStep(step))
+            condition = step.leaves(condition)
+    return tuple(planned)
+
+
+def _needed_steps(accepts: Accepts, condition: Condition) -> list[Step]:
+    needed: list[Step] = []
+    if condition.missing and not accepts.missing:
+        needed.append(Impute())
+    # Scaling comes before encoding, so that a rare level's indicator is not blown up.
+    if accepts.wants_scaling and not condition.scaled:
+        needed.append(Standardize())
+    if condition.categorical and not accepts.categorical:
+        needed.append(OneHot(drop_first=accepts.wants_independent_columns))
+    return needed
+
+
+def fit_steps(steps: Sequence[Step], data: Dataset, ctx: Context) -> tuple[tuple[Transform, ...], Dataset]:
+    """What the steps learn from the training rows, and those rows as the last step leaves them."""
+    source = data
+    transforms: list[Transform] = []
+    for position, step in enumerate(steps):
+        used = data
+        if isinstance(step, Transformer) and step.columns:
+            used = data.keep_features(column.name for column in step.chosen(data))
+        if problem := step.objection(data) or step.accepts.feature_objection(step.id, used):
+            raise FitError(problem)
+        # Named by kind, not position, so that an added step leaves the others' random numbers alone.
+        repeats = sum(earlier.id == step.id for earlier in steps[:position])
+        step_ctx = ctx.child(step.id, repeats, share=1 / len(steps))
+        if isinstance(step, Resampler):
+            data = step.resample(data, step_ctx)
+        elif isinstance(step, Transformer):
+            transforms.append(step.fit(data, step_ctx))
+            data = transforms[-1].apply(data)
+        if source.features and not data.features:
+            raise FitError(f"The step {step.id} leaves no features to learn from.")
+        data = data.with_upstream(_Preparation(source, tuple(steps[: position + 1])))
+        step_ctx.progress(1.0)
+    return tuple(transforms), data
+
+
+def apply_transforms(transforms: Iterable[Transform], data: Dataset, ctx: Context) -> Dataset:
+    for transform in transforms:
+        ctx.check()
+        data = transform.apply(data)
+    return data
+
+
+@dataclass(frozen=True)
+class _Preparation:
+    """The `Upstream` of rows that steps have prepared."""
+
+    rows: Dataset
+    steps: tuple[Step, ...]
+    row_ids: Ints | None = None
+
+    @property
+    def source(self) -> Dataset:
+        return self.rows if self.row_ids is None else self.rows.take(np.isin(self.rows.row_ids, self.row_ids))
+
+    def refit(self, train: Dataset, test: Dataset, ctx: Context) -> tuple[Dataset, Dataset]:
+        transforms, prepared = fit_steps(self.steps, train, ctx)
+        return prepared, apply_transforms(transforms, test, ctx)
+
+    def limited_to(self, row_ids: Ints) -> "_Preparation":
+        return replace(self, row_ids=row_ids)
+
+
+class FittedPipeline(Predictor, id="pipeline"):
+    transforms: tuple[Transform, ...]
+    prepared: Schema
+    """The columns that the final predictor sees."""
+    final: Predictor
+    refuses_missing: bool = False
+    """Without automatic steps, a gap in new rows can reach a learner that cannot use it."""
+
+    def predict(self, data: Dataset, ctx: Context) -> Prediction:
+        prepared = apply_transforms(self.transforms, data, ctx)
+        # Compiled predictors were verified against `prepared`, and trust the width of their input.
+        if len(prepared.features) != len(self.prepared.features):
+            raise DataError("The model's steps do not give the columns that its learner was trained on.")
+        if problem := Accepts(missing=not self.refuses_missing).feature_objection("The model", prepared):
+            raise FitError(problem)
+        return self.final.predict(prepared, ctx)
+
+    def describe(self, schema: Schema) -> Description:
+        own = self.final.describe(self.prepared)
+        return replace(own, views=(*own.views, *(view for step in self.transforms for view in step.views())))
+
+    def verify(self, schema: Schema) -> None:
+        if self.prepared.classes != schema.classes:
+            raise DataError("The model's steps and its learner disagree about the classes.")
+        self.final.verify(self.prepared)
+
+    def needed_features(self, schema: Schema) -> Collection[str]:
+        needed = self.final.needed_features(self.prepared)
+        for transform in reversed(self.transforms):
+            sources = transform.sources(needed)
+            if sources is None:
+                return schema.feature_names
+            needed = sources
+        return needed
+
+
+class Pipeline(Learner, id="pipeline"):
+    """Steps followed by a learner. It is itself a learner, so all of it is fitted inside each fold."""
+
+    listed: ClassVar[bool] = False
+
+    steps: tuple[Step, ...] = several(
+        nested(Step, None, help="A step."), help="What happens first, in order."
+    )
+    learner: Learner = nested(Learner, None, help="What learns from the prepared rows.")
+    auto: bool = flag(True, help="Adds the imputing, scaling and encoding that the steps and learner need.")
+
+    @property
+    def accepts(self) -> Accepts:
+        tasks = self.learner.accepts.tasks.intersection(*(step.accepts.tasks for step in self.steps))
+        return Accepts(tasks, weights=self.learner.accepts.weights)
+
+    def objection(self, data: Dataset) -> str | None:
+        # Sizes change along the way, so each part's own limits are checked when its turn comes.
+        for step in self.steps:
+            if problem := step.accepts.task_objection(step.id, data.task):
+                return problem
+        if self.steps:
+            return self.learner.accepts.task_objection(self.learner.id, data.task) or self.steps[0].objection(
+                data
+            )
+        return self.learner.objection(data)
+
+    def plan(self, data: Dataset) -> tuple[PlannedStep, ...]:
+        """Every step that will run on this table, the automatic ones included."""
+        if self.auto:
+            return plan_steps(self.steps, self.learner.accepts, data)
+        return tuple(map(PlannedStep, self.steps))
+
+    def _fit(self, data: Dataset, ctx: Context) -> FittedPipeline:
+        share = _STEPS_SHARE if self.steps else 0.0
+        steps = [planned.step for planned in self.plan(data)]
+        transforms, prepared = fit_steps(steps, data, ctx.child("steps", share=share))
+        # The learner draws the same random numbers as it would alone.
+        final = self.learner.train(prepared, ctx.child(share=1 - share))
+        return FittedPipeline(
+            transforms, prepared.schema, final, not (self.auto or self.learner.accepts.missing)
+        )

@@ -1,0 +1,39 @@
+"""Immutable values that can be stored in a file."""
+
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, dataclass_transform
+
+import numpy as np
+
+from lionworkbench.numerics.arrays import read_only
+
+RECORDS: dict[str, type["Record"]] = {}
+
+
+@dataclass_transform(frozen_default=True)
+class Record:
+    """A frozen dataclass whose `id` and field names are part of the file format.
+
+    A field holds a number, text, a bool, None, a numeric array, a spec, another record, or a
+    tuple of these. A field added after a release needs a default. Records compare by identity,
+    since arrays have no plain equality, unless the class says `eq=True`.
+    """
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+    record_id: ClassVar[str]
+
+    def __init_subclass__(cls, id: str = "", eq: bool = False) -> None:
+        dataclass(frozen=True, eq=eq)(cls)
+        if id:
+            if id in RECORDS:
+                raise TypeError(f"Two records are called {id!r}.")
+            cls.record_id = id
+            RECORDS[id] = cls
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if isinstance(value, np.ndarray):
+                object.__setattr__(self, field.name, read_only(value))
+            elif isinstance(value, tuple) and value and isinstance(value[0], np.ndarray):
+                object.__setattr__(self, field.name, tuple(map(read_only, value)))

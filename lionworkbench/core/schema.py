@@ -1,0 +1,119 @@
+"""What a table's columns are, apart from their values."""
+
+import math
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from lionworkbench.core.record import Record
+from lionworkbench.core.wording import exact_number
+
+_EPOCH = datetime(1970, 1, 1)
+_MILLISECONDS_A_DAY = 86_400_000
+
+
+class Kind(StrEnum):
+    NUMERIC = "numeric"
+    CATEGORICAL = "categorical"
+    DATETIME = "datetime"
+    TEXT = "text"
+
+
+class Role(StrEnum):
+    FEATURE = "feature"
+    TARGET = "target"
+    IGNORED = "ignored"
+    SIGMA = "sigma"
+
+
+class Task(StrEnum):
+    CLASSIFICATION = "classification"
+    REGRESSION = "regression"
+
+
+class Column(Record, id="column", eq=True):
+    """Every value is a float, and NaN is missing.
+
+    A category or a text is an index into `levels`. A date is days since 1970, and a method
+    treats it as any other number.
+    """
+
+    name: str
+    kind: Kind = Kind.NUMERIC
+    role: Role = Role.FEATURE
+    levels: tuple[str, ...] = ()
+    positive: str | None = None
+    """The positive class of a two-class target."""
+    remark: str = ""
+    """Why the column has its role, as in "looks like an identifier"."""
+    written: tuple[tuple[float, str], ...] = ()
+    """How the file spelled a number, such as 1.0, so that it keeps that spelling as a class."""
+    origin: str = ""
+    """For a column that a step made from a single feature, that feature's name in the file."""
+    offset: float = 0.0
+    scale: float = 1.0
+    """After rescaling steps, a value in the file's own units is `offset + scale * value`."""
+
+    @property
+    def has_levels(self) -> bool:
+        return self.kind in (Kind.CATEGORICAL, Kind.TEXT)
+
+    @property
+    def source(self) -> str:
+        return self.origin or self.name
+
+    def in_file_units(self, value: float) -> float:
+        return self.offset + self.scale * value
+
+    def cell(self, value: float) -> float | str | None:
+        """A value as plain data: a number, a level, an ISO date or None."""
+        if math.isnan(value):
+            return None
+        if self.has_levels:
+            return self.levels[int(value)]
+        return iso_date(value) if self.kind is Kind.DATETIME else float(value)
+
+    def label(self, value: float) -> str:
+        """A value as text, with every digit; empty when missing."""
+        cell = self.cell(value)
+        if isinstance(cell, float):
+            return next((text for number, text in self.written if number == cell), exact_number(cell))
+        return cell or ""
+
+
+class Schema(Record, id="schema", eq=True):
+    """The columns that a model learns from and predicts."""
+
+    features: tuple[Column, ...]
+    target: Column
+    has_header: bool = True
+    layout: tuple[str, ...] = ()
+    """Every column of the training table in order, to match a table without a header by position."""
+
+    @property
+    def task(self) -> Task:
+        return task_of(self.target)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.target.levels
+
+    @property
+    def positive_code(self) -> int | None:
+        return None if self.target.positive is None else self.classes.index(self.target.positive)
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.features)
+
+
+def task_of(target: Column) -> Task:
+    return Task.CLASSIFICATION if target.has_levels else Task.REGRESSION
+
+
+def iso_date(days: float) -> str:
+    """The date alone at midnight, and otherwise the date and time."""
+    milliseconds = round(days * _MILLISECONDS_A_DAY)
+    moment = _EPOCH + timedelta(milliseconds=milliseconds)
+    if milliseconds % _MILLISECONDS_A_DAY == 0:
+        return moment.date().isoformat()
+    return moment.isoformat(timespec="milliseconds" if milliseconds % 1000 else "seconds")

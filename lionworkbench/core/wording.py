@@ -1,0 +1,49 @@
+"""Numbers, counts and lists as they appear in messages and tables."""
+
+import difflib
+import math
+from collections.abc import Iterable
+
+UNDEFINED = "–"
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    """A result to `digits` significant digits. Whole digits are never rounded away."""
+    if value is None or math.isnan(value):
+        return UNDEFINED
+    if 10 ** (digits - 1) <= abs(value) < 1e12:
+        return f"{value:,.0f}"
+    return f"{value + 0.0:.{digits}g}"
+
+
+def exact_number(value: float) -> str:
+    """The shortest text that reads back as the same number: 3, not 3.0."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def count(amount: int, noun: str, plural: str = "") -> str:
+    """As in "1 row" and "2,500 rows"."""
+    return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def quoted(text: str, longest: int = 60) -> str:
+    """A user's text inside a message."""
+    return f"'{text if len(text) <= longest else text[: longest - 1] + '…'}'"
+
+
+def listing(texts: Iterable[str], most: int = 5) -> str:
+    """As in "'a', 'b' and 3 more"."""
+    every = list(texts)
+    shown = [quoted(text) for text in every[:most]]
+    if len(every) > most:
+        shown.append(f"{len(every) - most:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def suggestion(wrong: str, valid: Iterable[str]) -> str:
+    """A sentence that offers the nearest valid name, or else lists them."""
+    by_folded = {name.casefold(): name for name in valid}
+    nearest = difflib.get_close_matches(wrong[:200].casefold(), by_folded, n=1, cutoff=0.5)
+    if nearest:
+        return f"Did you mean {quoted(by_folded[nearest[0]])}?"
+    return f"The choices are {listing(by_folded.values(), most=25)}." if by_folded else "There are none."

@@ -1,0 +1,7 @@
+"""One module for each method. Importing a learner registers it."""
+
+from lionworkbench.learners.baseline import Baseline as Baseline
+from lionworkbench.learners.ensembles import *
+from lionworkbench.learners.linear import *
+from lionworkbench.learners.probabilistic import *
+from lionworkbench.learners.trees import *

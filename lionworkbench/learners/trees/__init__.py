@@ -1,0 +1,1 @@
+"""Decision trees, alone and in numbers."""

@@ -1,0 +1,1 @@
+"""The work as one immutable value, with its history and its files."""

@@ -1,0 +1,1 @@
+"""Extraction, resampling and feature selection."""

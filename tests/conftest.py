@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """The folder of public data sets, which is not part of the project."""
+    folder = os.environ.get("LIONWORKBENCH_TEST_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("LIONWORKBENCH_TEST_DATA does not name the folder of public data sets")
+    return Path(folder)
