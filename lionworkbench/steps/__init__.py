@@ -1,1 +1,3 @@
 """Extraction, resampling and feature selection."""
+
+from lionworkbench.steps.selection import Select as Select

@@ -1,0 +1,64 @@
+"""Keeps the features that a ranker puts first."""
+
+from collections.abc import Collection, Iterable
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.description import Lines, View
+from lionworkbench.core.errors import FitError
+from lionworkbench.core.parameters import integer, nested
+from lionworkbench.core.schema import Column
+from lionworkbench.core.step import Transform, Transformer
+from lionworkbench.core.wording import count, listing
+from lionworkbench.ranking.information import InformationGain
+from lionworkbench.ranking.ranker import Ranker, Ranking
+
+_MOST_NAMES = 200
+
+
+class Selection(Transform, id="selection"):
+    """Drops features. Those outside the step's `columns` are in neither list, and stay."""
+
+    kept: tuple[str, ...]
+    dropped: tuple[str, ...]
+    ranking: Ranking | None = None
+
+    def apply(self, data: Dataset) -> Dataset:
+        dropped = set(self.dropped)
+        return data.keep_features(column.name for column in data.features if column.name not in dropped)
+
+    def views(self) -> tuple[View, ...]:
+        caption = f"Kept {len(self.kept):,} of {count(len(self.kept) + len(self.dropped), 'feature')}."
+        if self.dropped:
+            caption += f" Dropped: {listing(self.dropped, most=20)}."
+        kept = Lines("Kept features", self.kept[:_MOST_NAMES], caption)
+        return (kept,) if self.ranking is None else (*self.ranking.views[:1], kept)
+
+    def sources(self, made: Collection[str]) -> Collection[str]:
+        return made
+
+
+def others(candidates: Iterable[Column], kept: Iterable[str]) -> tuple[str, ...]:
+    staying = set(kept)
+    return tuple(column.name for column in candidates if column.name not in staying)
+
+
+class Select(Transformer, id="select", title="Select the best features"):
+    """Ranks the features on the training rows and keeps the best few.
+
+    Features that the ranker cannot score come after the others, and constant ones come last.
+    """
+
+    by: Ranker = nested(Ranker, InformationGain(), help="The score that ranks the features.")
+    keep: int = integer(10, low=1, search=(1, 50), help="How many features stay.")
+
+    def fit(self, data: Dataset, ctx: Context) -> Selection:
+        candidates = self.chosen(data)
+        if len(candidates) <= self.keep:
+            return Selection(tuple(column.name for column in candidates), ())
+        target = data.schema.target
+        if all(reasons := [self.by.inapplicable(column, target) for column in candidates]):
+            raise FitError(f"select cannot score any feature. {reasons[0]} Rank by information_gain instead.")
+        among = data.keep_features(column.name for column in candidates)
+        ranking = self.by.rank(among, ctx=ctx, best=self.keep)
+        return Selection(ranking.features, others(candidates, ranking.features), ranking)
