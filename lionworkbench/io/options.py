@@ -1,0 +1,60 @@
+"""The choices that turn a file into a table."""
+
+from dataclasses import field
+from typing import Any, ClassVar
+
+from lionworkbench.core.errors import SpecError
+from lionworkbench.core.parameters import Flag, flag, integer, several, text
+from lionworkbench.core.spec import Spec
+from lionworkbench.core.wording import quoted
+
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " ", "none": ""}
+_ALIASES = {**SEPARATORS, "\\t": "\t", "spaces": " ", "whitespace": " ", "point": ".", "dot": "."}
+_GUESS = "automatic"
+
+
+def _yes_no_or_guess(help: str) -> Any:
+    return field(default=None, metadata={"parameter": Flag(default=None, help=help, unset=_GUESS)})
+
+
+class ReadOptions(Spec, id="read_options", title="Import options"):
+    """How a file is read. What is left at None is guessed."""
+
+    family: ClassVar[str] = "set of reading options"
+    listed: ClassVar[bool] = False
+
+    encoding: str | None = text(None, unset=_GUESS, help="How bytes become text, such as utf-8 or cp1251.")
+    separator: str | None = text(
+        None,
+        unset=_GUESS,
+        help="The character between fields. A space means any run of spaces and tabs; empty is one column.",
+    )
+    decimal: str | None = text(None, unset=_GUESS, help="The decimal mark: a point or a comma.")
+    header: bool | None = _yes_no_or_guess("Whether the first row holds the names of the columns.")
+    skip_rows: int | None = integer(None, low=0, unset=_GUESS, help="How many lines come before the table.")
+    missing: tuple[str, ...] = several(
+        text(help="A mark."), help="Further texts that stand for a missing value, such as -999."
+    )
+    sheet: str | None = text(None, unset=_GUESS, help="The sheet of a workbook, by name or by number from 1.")
+    day_first: bool | None = _yes_no_or_guess("Whether 01/02/2024 is the first of February.")
+    merge_case: bool = flag(True, help="Merges levels that differ only in letter case.")
+    usual_missing: bool = flag(True, help="Takes ?, NA, N/A, NaN, null and spreadsheet errors as missing.")
+
+    def _validate(self) -> None:
+        for name in ("separator", "decimal"):
+            if value := getattr(self, name):
+                object.__setattr__(self, name, _ALIASES.get(value.lower(), value))
+        if self.separator and (len(self.separator) > 1 or self.separator in '"\r\n\0'):
+            raise SpecError(
+                f"The separator must be one character other than a quote, or one of {', '.join(SEPARATORS)}; "
+                f"not {quoted(self.separator)}."
+            )
+        if self.decimal not in (None, ".", ","):
+            raise SpecError(f"The decimal mark must be '.' or ',', not {quoted(self.decimal or '')}.")
+        if self.encoding is not None:
+            try:
+                "a".encode(self.encoding)
+            except (LookupError, ValueError):
+                raise SpecError(
+                    f"There is no encoding called {quoted(self.encoding)}. Usual ones are utf-8 and cp1252."
+                ) from None

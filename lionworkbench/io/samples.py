@@ -1,0 +1,56 @@
+"""The bundled tables."""
+
+from dataclasses import dataclass
+
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.errors import DataError
+from lionworkbench.core.resources import resource_path
+from lionworkbench.core.wording import quoted, suggestion
+from lionworkbench.io.reading import read
+from lionworkbench.io.source import Source
+
+
+@dataclass(frozen=True)
+class Sample:
+    key: str
+    title: str
+    description: str
+    credit: str
+    target: str
+
+    @property
+    def source(self) -> Source:
+        return Source.from_path(resource_path("samples", f"{self.key}.csv"))
+
+
+SAMPLES = (
+    Sample(
+        "iris",
+        "Iris flowers",
+        "Tell three species apart by four measurements. 150 rows.",
+        "R. A. Fisher (1936), from scikit-learn's copy (BSD licence).",
+        "species",
+    ),
+    Sample(
+        "churn",
+        "Customer churn",
+        "Predict who cancels, from numbers and categories with gaps. 1,000 rows.",
+        "Generated for LION Workbench; the customers are not real.",
+        "churn",
+    ),
+    Sample(
+        "diabetes",
+        "Diabetes progression",
+        "Predict a number: how far the disease advances in a year. 442 rows.",
+        "Efron, Hastie, Johnstone and Tibshirani (2004), from scikit-learn's copy (BSD licence).",
+        "progression",
+    ),
+)
+
+
+def read_sample(key: str) -> Dataset:
+    """One of the `SAMPLES`, with its target set."""
+    for sample in SAMPLES:
+        if sample.key == key:
+            return read(sample.source, sample.target)
+    raise DataError(f"There is no sample called {quoted(key)}. {suggestion(key, (s.key for s in SAMPLES))}")
