@@ -13,13 +13,15 @@ from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Description
 from lionworkbench.core.errors import DataError, FitError
 from lionworkbench.core.learner import Learner, Predictor
-from lionworkbench.core.parameters import flag, nested, several
+from lionworkbench.core.parameters import flag, nested, real, several
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.schema import Schema
 from lionworkbench.core.step import Condition, Resampler, Step, Transform, Transformer
-from lionworkbench.numerics.arrays import Ints
+from lionworkbench.core.wording import number, quoted
+from lionworkbench.numerics.arrays import Floats, Ints
 
 _STEPS_SHARE = 0.3
+_NEEDS_TWO_CLASSES = "A threshold needs a target with two classes. Leave it unset."
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,25 @@ class _Preparation:
         return replace(self, row_ids=row_ids)
 
 
+def threshold_values(prediction: Prediction, schema: Schema) -> Floats:
+    """What a threshold is compared with: the positive class's probability, or else its score."""
+    values = prediction.scores if prediction.probabilities is None else prediction.probabilities
+    if schema.positive_code is None:
+        raise FitError(_NEEDS_TWO_CLASSES)
+    if values is None:
+        raise FitError("A threshold needs a model that gives probabilities or scores. Leave it unset.")
+    return values[:, schema.positive_code]
+
+
+def apply_threshold(prediction: Prediction, threshold: float | None, schema: Schema) -> Prediction:
+    """Answers the positive class at the threshold and above, else the other. An abstention stays one."""
+    if threshold is None:
+        return prediction
+    reached = threshold_values(prediction, schema) >= threshold
+    codes = reached if schema.positive_code == 1 else ~reached
+    return replace(prediction, estimates=np.where(prediction.abstained, np.nan, codes))
+
+
 class FittedPipeline(Predictor, id="pipeline"):
     transforms: tuple[Transform, ...]
     prepared: Schema
@@ -116,6 +137,7 @@ class FittedPipeline(Predictor, id="pipeline"):
     final: Predictor
     refuses_missing: bool = False
     """Without automatic steps, a gap in new rows can reach a learner that cannot use it."""
+    threshold: float | None = None
 
     def predict(self, data: Dataset, ctx: Context) -> Prediction:
         prepared = apply_transforms(self.transforms, data, ctx)
@@ -124,10 +146,13 @@ class FittedPipeline(Predictor, id="pipeline"):
             raise DataError("The model's steps do not give the columns that its learner was trained on.")
         if problem := Accepts(missing=not self.refuses_missing).feature_objection("The model", prepared):
             raise FitError(problem)
-        return self.final.predict(prepared, ctx)
+        return apply_threshold(self.final.predict(prepared, ctx), self.threshold, self.prepared)
 
     def describe(self, schema: Schema) -> Description:
         own = self.final.describe(self.prepared)
+        if self.threshold is not None:
+            rule = f"Predicts {quoted(schema.target.positive or '')} from a threshold of {number(self.threshold)}."
+            own = Description(f"{own.summary} {rule}", {**own.facts, "threshold": self.threshold}, own.views)
         return replace(own, views=(*own.views, *(view for step in self.transforms for view in step.views())))
 
     def verify(self, schema: Schema) -> None:
@@ -155,6 +180,11 @@ class Pipeline(Learner, id="pipeline"):
     )
     learner: Learner = nested(Learner, None, help="What learns from the prepared rows.")
     auto: bool = flag(True, help="Adds the imputing, scaling and encoding that the steps and learner need.")
+    threshold: float | None = real(
+        None,
+        unset="the learner's own answer",
+        help="Predicts the positive class when its probability, or else its score, is at least this.",
+    )
 
     @property
     def accepts(self) -> Accepts:
@@ -162,6 +192,8 @@ class Pipeline(Learner, id="pipeline"):
         return Accepts(tasks, weights=self.learner.accepts.weights)
 
     def objection(self, data: Dataset) -> str | None:
+        if self.threshold is not None and data.target is not None and len(data.classes) != 2:
+            return _NEEDS_TWO_CLASSES
         # Sizes change along the way, so each part's own limits are checked when its turn comes.
         for step in self.steps:
             if problem := step.accepts.task_objection(step.id, data.task):
@@ -184,6 +216,5 @@ class Pipeline(Learner, id="pipeline"):
         transforms, prepared = fit_steps(steps, data, ctx.child("steps", share=share))
         # The learner draws the same random numbers as it would alone.
         final = self.learner.train(prepared, ctx.child(share=1 - share))
-        return FittedPipeline(
-            transforms, prepared.schema, final, not (self.auto or self.learner.accepts.missing)
-        )
+        refuses_missing = not (self.auto or self.learner.accepts.missing)
+        return FittedPipeline(transforms, prepared.schema, final, refuses_missing, self.threshold)

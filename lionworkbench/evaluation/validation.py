@@ -1,0 +1,161 @@
+"""Fits whole recipes inside each fold, and scores them on the rows that they never saw."""
+
+import time
+import traceback
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from lionworkbench.core.context import Context, start
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.errors import FitError, WorkbenchError
+from lionworkbench.core.learner import Learner, Model
+from lionworkbench.core.pipeline import Pipeline
+from lionworkbench.core.prediction import Prediction
+from lionworkbench.evaluation.design import Design, Division
+from lionworkbench.evaluation.notes import merge_notes
+from lionworkbench.evaluation.plans import Plan
+from lionworkbench.evaluation.results import Evaluation, Fold
+from lionworkbench.evaluation.scoring import ScoredRows
+from lionworkbench.evaluation.splitting import draw_share, real_rows
+
+# Training metrics come from about this many rows, shared among the folds.
+_TRAINING_SAMPLE = 10_000
+_LEAST_SAMPLE_A_FOLD = 20
+
+
+def evaluate(
+    learner: Learner,
+    data: Dataset,
+    plan: Plan | None = None,
+    seed: int | None = None,
+    *,
+    test: Dataset | None = None,
+    ctx: Context | None = None,
+) -> Evaluation:
+    """Scores a learner by `plan` (shuffled, stratified 10-fold by default), or on the table `test`.
+
+    A bare learner adds no steps: wrap it in a `Pipeline` for those. With `test`, a plan only says
+    which columns are not features. The seed is 0 unless it or `ctx` gives another.
+    """
+    seed = 0 if seed is None and ctx is None else seed
+    ctx = start(seed, ctx)
+    design = Design(data, plan, test, ctx)
+    return run_design(learner, design, seed, ctx)
+
+
+def compare(
+    learners: Iterable[Learner],
+    data: Dataset,
+    plan: Plan | None = None,
+    seed: int | None = None,
+    *,
+    test: Dataset | None = None,
+    ctx: Context | None = None,
+) -> tuple[Evaluation, ...]:
+    """`evaluate` for each learner, on the same folds. One that fails keeps the reason in `failure`.
+
+    Each result is published as ("evaluation", learner) when it is ready.
+    """
+    seed = 0 if seed is None and ctx is None else seed
+    ctx, every = start(seed, ctx), tuple(learners)
+    design = Design(data, plan, test, ctx)
+    results = []
+    for learner in every:
+        # The child has no name, so a model's random numbers do not depend on its place in the list.
+        model_ctx = ctx.child(share=1 / len(every))
+        try:
+            result = run_design(learner, design, seed, model_ctx, ctx.notes)
+        except Exception as error:
+            result = _failed(Evaluation(learner, design.plan, seed, design.data.schema, (), ctx.notes), error)
+        model_ctx.progress(1.0)
+        ctx.publish(("evaluation", learner), result)
+        results.append(result)
+    return tuple(results)
+
+
+def run_design(
+    learner: Learner, design: Design, seed: int | None, ctx: Context, notes: tuple[str, ...] = ()
+) -> Evaluation:
+    """Each fold publishes its live curves as ("curves", learner, fold index) when it starts."""
+    # The threshold is applied afterwards, so that the learner's own answers are kept beside it.
+    threshold = learner.threshold if isinstance(learner, Pipeline) else None
+    if threshold is not None and (problem := learner.objection(design.data.take(slice(0, 1)))):
+        raise FitError(problem)
+    recipe = learner if threshold is None else learner.replace(threshold=None)
+    sample = max(_LEAST_SAMPLE_A_FOLD, _TRAINING_SAMPLE // len(design))
+
+    def run_fold(division: Division, fold_ctx: Context) -> tuple[Fold, tuple[str, ...]]:
+        fold_ctx.publish(("curves", learner, division.index), fold_ctx.log)
+        return score_fold(recipe, division, sample, fold_ctx), fold_ctx.notes
+
+    folds, fold_notes = zip(*design.map(run_fold, ctx), strict=True)
+    result = Evaluation(recipe, design.plan, seed, design.data.schema, folds)
+    notes = (*notes, *ctx.notes, *merge_notes(fold_notes), *_pooling_notes(result))
+    result = replace(result, notes=notes).with_prediction_notes()
+    if threshold is not None:
+        result = result.with_threshold(threshold)
+    # Computed here, on the worker, so that whoever shows the result finds them ready.
+    for scores in (result.scores, result.training_scores):
+        ctx.check()
+        _ = scores.metrics
+    return result
+
+
+def score_fold(learner: Learner, division: Division, sample: int, ctx: Context) -> Fold:
+    """Fits on the training table, then predicts the test table and at most `sample` training rows."""
+    train, test = division.train, division.test
+    started = time.perf_counter()
+    model = learner.fit(train, ctx=ctx.child(share=0.85))
+    fitted = time.perf_counter()
+    prediction = checked_prediction(model, test, ctx.child(share=0.1))
+    predicted = time.perf_counter()
+    rows = real_rows(train)
+    if len(rows) > sample:
+        rows = draw_share(train, rows, sample / len(rows), True, ctx.rng("training_sample"))
+    seen = train.take(rows)
+    recalled = checked_prediction(model, seen, ctx.child(share=0.05, quiet=True))
+    return Fold(
+        test.row_ids,
+        division.truth,
+        prediction,
+        training=ScoredRows(seen.row_ids, seen.y, recalled),
+        training_rows=len(train),
+        repeat=division.repeat,
+        curves=model.curves,
+        fit_seconds=fitted - started,
+        predict_seconds=predicted - fitted,
+    )
+
+
+def checked_prediction(model: Model, data: Dataset, ctx: Context) -> Prediction:
+    prediction = model.predict(data, ctx=ctx)
+    numbers = (prediction.scores, prediction.probabilities) if model.classes else (prediction.estimates,)
+    if not all(values is None or np.isfinite(values).all() for values in numbers):
+        raise FitError(
+            "The model's predictions are not finite numbers. Look for extreme values in the features, "
+            "or choose steadier settings."
+        )
+    return replace(prediction, notes=())
+
+
+def _pooling_notes(result: Evaluation) -> tuple[str, ...]:
+    if result.classes and len(result.folds) > 1 and all(np.ptp(fold.truth) == 0 for fold in result.folds):
+        return (
+            "No fold tests two classes, so AUC pools the folds. That understates a weak model, since "
+            "leaving rows out makes their own class rarer in training.",
+        )
+    return ()
+
+
+def _failed(result: Evaluation, error: Exception) -> Evaluation:
+    if isinstance(error, WorkbenchError):
+        return replace(result, failure=str(error))
+    if isinstance(error, MemoryError):
+        return replace(result, failure="There is not enough memory. Use fewer rows or a smaller model.")
+    return replace(
+        result,
+        failure=f"An unexpected error stopped this model: {type(error).__name__}: {error}",
+        failure_details="".join(traceback.format_exception(error)),
+    )
