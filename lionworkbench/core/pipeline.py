@@ -151,7 +151,8 @@ class FittedPipeline(Predictor, id="pipeline"):
     def describe(self, schema: Schema) -> Description:
         own = self.final.describe(self.prepared)
         if self.threshold is not None:
-            rule = f"Predicts {quoted(schema.target.positive or '')} from a threshold of {number(self.threshold)}."
+            positive = quoted(schema.target.positive or "")
+            rule = f"It predicts {positive} at a threshold of {number(self.threshold)} and above."
             own = Description(f"{own.summary} {rule}", {**own.facts, "threshold": self.threshold}, own.views)
         return replace(own, views=(*own.views, *(view for step in self.transforms for view in step.views())))
 

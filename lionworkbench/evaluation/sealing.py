@@ -1,0 +1,39 @@
+"""Sets test rows aside before any of the work begins."""
+
+import numpy as np
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.errors import DataError
+from lionworkbench.core.wording import quoted
+from lionworkbench.evaluation.plans import Holdout
+from lionworkbench.evaluation.splitting import Split, group_numbers
+from lionworkbench.numerics.arrays import Ints
+
+
+def seal(
+    data: Dataset, share: float = 0.2, seed: int = 0, *, group: str | None = None
+) -> tuple[Dataset, Dataset]:
+    """The working rows, and a random share of the rows for the final test, stratified for classes.
+
+    Rows without a target stay among the working ones. With `group`, a column's name, whole groups
+    are sealed instead. The final test is `evaluate(learner, working, test=sealed)`.
+    """
+    plan, ctx = Holdout(share), Context(seed).child("seal")
+    labelled = np.flatnonzero(~np.isnan(data.y))
+    if group is None:
+        target = data.with_columns([data.schema.target], [data.y])
+        chosen = plan.splits(target.take(labelled), ctx)[0].test
+    else:
+        chosen = _whole_groups(group_numbers(data.values(group)[labelled]), plan.share, group, ctx)
+    working, sealed = Split(data, labelled[chosen])
+    return data.take(working), data.take(sealed)
+
+
+def _whole_groups(groups: Ints, share: float, name: str, ctx: Context) -> Ints:
+    sizes = np.bincount(groups)
+    if len(sizes) < 2:
+        raise DataError(f"{quoted(name)} has a single group, so none can be sealed. Choose another column.")
+    order = ctx.rng().permutation(len(sizes))
+    taken = np.abs(np.cumsum(sizes[order])[:-1] - share * len(groups)).argmin() + 1
+    return np.flatnonzero(np.isin(groups, order[:taken]))
