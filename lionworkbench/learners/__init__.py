@@ -2,6 +2,7 @@
 
 from lionworkbench.learners.baseline import Baseline as Baseline
 from lionworkbench.learners.ensembles import *
+from lionworkbench.learners.knn import KNN as KNN
 from lionworkbench.learners.linear import *
 from lionworkbench.learners.probabilistic import *
 from lionworkbench.learners.trees import *

@@ -1,0 +1,121 @@
+"""Exact Euclidean nearest neighbours. Of two rows at one distance, the earlier is nearer."""
+
+import math
+
+import numpy as np
+
+from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.numerics.monitor import Monitor
+
+# A tree prunes well only in few dimensions, and repays its growth only over many queries.
+_TREE_MOST_FEATURES = 6
+_TREE_FEWEST_QUERIES = 1000
+
+_QUERY_BLOCK = 128
+_CELLS_A_SLICE = 1_000_000
+_FLOAT32_ROUNDING = 2.0**-24
+
+
+def nearest(reference: Floats, queries: Floats, k: int, monitor: Monitor) -> tuple[Ints, Floats]:
+    """The positions of each query's k nearest reference rows, nearest first, and their distances.
+
+    Both are queries by k, or by the number of reference rows if that is smaller. Values must be finite.
+    """
+    return build_index(reference, len(queries), monitor).search(queries, k, monitor)
+
+
+def build_index(reference: Floats, expected_queries: int, monitor: Monitor) -> "NeighbourIndex":
+    """The faster index for this much work. Both kinds give the same answers."""
+    if 0 < reference.shape[1] <= _TREE_MOST_FEATURES and expected_queries >= _TREE_FEWEST_QUERIES:
+        return TreeIndex(reference, monitor)
+    return ScanIndex(reference, monitor)
+
+
+class NeighbourIndex:
+    """Reference rows arranged for searching. Several threads may search at once."""
+
+    def __init__(self, reference: Floats) -> None:
+        self._reference = np.asarray(reference, np.float64)
+        largest = max(-float(reference.min(initial=0.0)), float(reference.max(initial=0.0)))
+        # A power of two changes no digit, and keeps squares of very large or small values finite.
+        self._scale = 2.0 ** -max(math.frexp(largest)[1], -1000)
+
+    def search(self, queries: Floats, k: int, monitor: Monitor) -> tuple[Ints, Floats]:
+        from lionworkbench.numerics.kernels.neighbours import sort_heaps
+
+        size, width = self._reference.shape
+        if queries.shape[1] != width or min(k, size) < 1:
+            raise ValueError("A search needs reference rows as wide as the queries, and k of at least 1.")
+        queries = np.asarray(queries, np.float64)
+        squares = np.full((len(queries), min(k, size)), np.inf)
+        rows = np.full(squares.shape, size, np.int64)
+        for first in range(0, len(queries), _QUERY_BLOCK):
+            block = slice(first, first + _QUERY_BLOCK)
+            self._fill(queries[block], squares[block], rows[block], monitor)
+            sort_heaps(squares[block], rows[block])
+            monitor.progress(min(1.0, block.stop / len(queries)))
+        return rows, np.sqrt(squares) / self._scale
+
+    def _fill(self, queries: Floats, squares: Floats, rows: Ints, monitor: Monitor) -> None:
+        raise NotImplementedError
+
+
+class ScanIndex(NeighbourIndex):
+    """Screens every row with |r|^2 - 2 q.r + |q|^2 in float32, and measures the survivors in float64.
+
+    The two squared norms are shrunk by more than float32 can err, so no true neighbour is screened out.
+    """
+
+    def __init__(self, reference: Floats, monitor: Monitor) -> None:
+        from lionworkbench.numerics.kernels.neighbours import TILE
+
+        super().__init__(reference)
+        size, width = reference.shape
+        self._centre = (reference[:: max(1, size // 1000)] * self._scale).mean(axis=0) if size else 0.0
+        self._shrink = 1 - 4 * (width + 8) * _FLOAT32_ROUNDING
+        self._tiles = np.empty((-(-size // TILE), width + 1, TILE), np.float32)
+        step = max(1, _CELLS_A_SLICE // (TILE * (width + 1)))
+        for first in range(0, len(self._tiles), step):
+            monitor.check()
+            tiles, part = self._tiles[first : first + step], reference[first * TILE : (first + step) * TILE]
+            columns = np.zeros((width + 1, len(tiles) * TILE), np.float32)
+            centred = part * self._scale - self._centre
+            columns[:width, : len(part)] = centred.T
+            columns[width, : len(part)] = self._shrink * np.einsum("ij,ij->i", centred, centred)
+            tiles[:] = columns.reshape(width + 1, len(tiles), TILE).swapaxes(0, 1)
+
+    def _fill(self, queries: Floats, squares: Floats, rows: Ints, monitor: Monitor) -> None:
+        from lionworkbench.numerics.kernels.neighbours import TILE, scan
+
+        probes = np.ones((len(queries), queries.shape[1] + 1), np.float32)
+        with np.errstate(over="ignore"):
+            centred = queries * self._scale - self._centre
+            probes[:, :-1] = -2 * centred
+            norms = np.einsum("ij,ij->i", centred, centred)
+        # A query too large for float32 is screened against nothing; 1e-35 covers underflow.
+        floors = np.where(norms < 1e30, self._shrink * norms - 1e-35, -np.inf)
+        products = np.empty((len(queries), TILE), np.float32)
+        screen = self._tiles, probes, floors, products
+        scan(self._reference, queries, self._scale, *screen, squares, rows, monitor.stop_flag)
+
+
+class TreeIndex(NeighbourIndex):
+    """A k-d tree that cuts each box's widest side at the mean."""
+
+    def __init__(self, reference: Floats, monitor: Monitor) -> None:
+        from lionworkbench.numerics.kernels.neighbours import LEAF, grow_tree
+
+        super().__init__(reference)
+        size, width = reference.shape
+        most_nodes = 1 + 6 * size // LEAF
+        points, order = np.array(reference, np.float64, order="C"), np.arange(size, dtype=np.int64)
+        self._tree = points, order, np.zeros((most_nodes, 4), np.int64), np.empty((most_nodes, 2, width))
+        if size:
+            grow_tree(*self._tree, monitor.stop_flag)
+        monitor.check()
+
+    def _fill(self, queries: Floats, squares: Floats, rows: Ints, monitor: Monitor) -> None:
+        from lionworkbench.numerics.kernels.neighbours import search_tree
+
+        stack = np.empty(len(self._tree[2]), np.int64)
+        search_tree(*self._tree, queries, self._scale, stack, squares, rows, monitor.stop_flag)
