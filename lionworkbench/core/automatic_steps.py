@@ -120,7 +120,7 @@ class Standardize(Transformer, id="standardize"):
         return condition if self.columns else replace(condition, scaled=True)
 
     def fit(self, data: Dataset, ctx: Context) -> Rescaling:
-        names = tuple(column.name for column in self.chosen(data) if not column.has_levels)
+        names = tuple(column.name for column in self.chosen_numbers(data, ctx))
         means, deviations = np.empty(len(names)), np.empty(len(names))
         for j, name in enumerate(names):
             ctx.check()

@@ -13,7 +13,7 @@ from lionworkbench.core.parameters import column_name, several
 from lionworkbench.core.record import Record
 from lionworkbench.core.schema import Column, Role
 from lionworkbench.core.spec import Spec
-from lionworkbench.core.wording import quoted, suggestion
+from lionworkbench.core.wording import listing, quoted, suggestion
 from lionworkbench.numerics.arrays import Floats
 
 
@@ -71,19 +71,34 @@ class Transformer(Step):
     def fit(self, data: Dataset, ctx: Context) -> Transform:
         raise NotImplementedError
 
+    def objection(self, data: Dataset) -> str | None:
+        return super().objection(data) or self._unknown_column(data)
+
     def chosen(self, data: Dataset) -> tuple[Column, ...]:
         """The features to work on. A name also stands for the columns that steps made from it."""
         if not self.columns:
             return data.features
-        known = {name for column in data.features for name in (column.name, column.source)}
-        original = data if data.upstream is None else data.upstream.source
-        # A feature that an earlier step dropped is no mistake: it may survive in another fold.
-        known.update(column.name for column in original.features)
-        for name in self.columns:
-            if name not in known:
-                raise DataError(f"{self.id}: there is no feature {quoted(name)}. {suggestion(name, known)}")
+        if problem := self._unknown_column(data):
+            raise DataError(problem)
         wanted = set(self.columns)
         return tuple(column for column in data.features if {column.name, column.source} & wanted)
+
+    def chosen_numbers(self, data: Dataset, ctx: Context) -> tuple[Column, ...]:
+        """The chosen features that are numbers, with a note on any category that was named."""
+        chosen = self.chosen(data)
+        if self.columns and (skipped := [column.name for column in chosen if column.has_levels]):
+            ctx.note(f"{self.id} works on numbers, so it left {listing(skipped)} unchanged.")
+        return tuple(column for column in chosen if not column.has_levels)
+
+    def _unknown_column(self, data: Dataset) -> str | None:
+        known = {name: None for column in data.features for name in (column.name, column.source)}
+        if data.upstream is not None and not known.keys() >= set(self.columns):
+            # A feature that an earlier step dropped is no mistake: it may survive in another fold.
+            known |= {column.name: None for column in data.upstream.source.features}
+        for name in self.columns:
+            if name not in known:
+                return f"{self.id}: there is no feature {quoted(name)}. {suggestion(name, known)}"
+        return None
 
 
 class Resampler(Step):
@@ -102,6 +117,17 @@ def replace_features(data: Dataset, made: Mapping[str, Sequence[tuple[Column, Fl
         for column, values in zip(data.columns, data.arrays, strict=True)
         for pair in made.get(column.name, [(column, values)])
     ]
+    return _with_distinct_names(data, pairs)
+
+
+def add_features(data: Dataset, columns: Sequence[Column], arrays: Sequence[Floats]) -> Dataset:
+    """The table with new features after its own."""
+    return _with_distinct_names(
+        data, list(zip((*data.columns, *columns), (*data.arrays, *arrays), strict=True))
+    )
+
+
+def _with_distinct_names(data: Dataset, pairs: list[tuple[Column, Floats]]) -> Dataset:
     # Features keep their names over the other columns, which rows to be predicted may not have.
     taken: set[str] = set()
     for j in sorted(range(len(pairs)), key=lambda j: pairs[j][0].role is not Role.FEATURE):

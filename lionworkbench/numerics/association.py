@@ -39,7 +39,7 @@ def correlation_ratios(block: Floats, groups: Ints) -> Floats:
     cells = (groups + width * np.arange(len(block))[:, None]).ravel()
     sums = np.bincount(cells, x.ravel(), len(block) * width)
     sizes = np.bincount(cells, ~np.isnan(block).ravel(), len(block) * width)
-    between = _ratio(sums * sums, sizes).reshape(-1, width).sum(axis=1)
+    between = _ratio(sums.astype(np.float64) ** 2, sizes).reshape(-1, width).sum(axis=1)
     return np.minimum(_ratio(between, (x * x).sum(axis=1)), 1.0)
 
 

@@ -4,16 +4,27 @@ from collections.abc import Collection, Iterable
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
-from lionworkbench.core.description import Lines, View
+from lionworkbench.core.description import Lines, Table, View
 from lionworkbench.core.errors import FitError
 from lionworkbench.core.parameters import integer, nested
+from lionworkbench.core.record import Record
 from lionworkbench.core.schema import Column
 from lionworkbench.core.step import Transform, Transformer
 from lionworkbench.core.wording import count, listing
 from lionworkbench.ranking.information import InformationGain
 from lionworkbench.ranking.ranker import Ranker, Ranking
 
+OPTIMISM = "The search chose by this error, so it flatters. Evaluate the recipe for a fair score."
+
 _MOST_NAMES = 200
+
+
+class Move(Record, id="selection_move"):
+    """One point of a wrapper's curve of error against size."""
+
+    size: int
+    change: str
+    error: float
 
 
 class Selection(Transform, id="selection"):
@@ -22,6 +33,7 @@ class Selection(Transform, id="selection"):
     kept: tuple[str, ...]
     dropped: tuple[str, ...]
     ranking: Ranking | None = None
+    path: tuple[Move, ...] = ()
 
     def apply(self, data: Dataset) -> Dataset:
         dropped = set(self.dropped)
@@ -31,8 +43,13 @@ class Selection(Transform, id="selection"):
         caption = f"Kept {len(self.kept):,} of {count(len(self.kept) + len(self.dropped), 'feature')}."
         if self.dropped:
             caption += f" Dropped: {listing(self.dropped, most=20)}."
-        kept = Lines("Kept features", self.kept[:_MOST_NAMES], caption)
-        return (kept,) if self.ranking is None else (*self.ranking.views[:1], kept)
+        views: list[View] = [Lines("Kept features", self.kept[:_MOST_NAMES], caption)]
+        if self.ranking is not None:
+            views.insert(0, self.ranking.views[0])
+        if self.path:
+            rows = tuple((move.size, move.change, move.error) for move in self.path)
+            views.append(Table("Search", ("Features", "Move", "Inner error"), rows, OPTIMISM))
+        return tuple(views)
 
     def sources(self, made: Collection[str]) -> Collection[str]:
         return made
