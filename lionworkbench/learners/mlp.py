@@ -1,0 +1,252 @@
+"""Training a multilayer perceptron by backpropagation."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from lionworkbench.core.accepts import BOTH, CLASSES, Accepts
+from lionworkbench.core.context import Context
+from lionworkbench.core.curves import TRAINING_ENERGY, VALIDATION_ENERGY, Track
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.errors import FitError, SpecError
+from lionworkbench.core.learner import Learner
+from lionworkbench.core.parameters import choice, integer, real, several
+from lionworkbench.core.schema import Task
+from lionworkbench.core.wording import number
+from lionworkbench.evaluation.inner import early_stopping_split
+from lionworkbench.learners.network import Network
+from lionworkbench.numerics.arrays import Floats, Ints, mean_and_sd
+from lionworkbench.numerics.perceptron import ACTIVATIONS, Energy
+
+LEARNING_RATE = Track("learning rate", "epoch", log=True)
+
+_MOST_LAYERS = 10
+_MOST_WEIGHTS = 5_000_000
+_ADAM_RATE = 0.005
+# Flatter energies bear longer steps.
+_ONLINE_GAINS = {"linear": 0.2, "softmax": 0.5, "logistic": 4.0}
+# A gain in validation energy below this share does not put off stopping.
+_NOTABLE_GAIN = 1e-3
+
+Epochs = Iterator[tuple[Floats, float, float]]
+"""After each epoch: the weights, their energy on the training rows, and the rate of the step."""
+
+
+def batch(energy: Energy, weights: Floats, rows: Ints, rate: float) -> Epochs:
+    _, gradient = energy.value_and_gradient(weights, rows)
+    while True:
+        weights = weights - rate * gradient
+        value, gradient = energy.value_and_gradient(weights, rows)
+        yield weights, value, rate
+
+
+def bold_driver(energy: Energy, weights: Floats, rows: Ints, rate: float) -> Epochs:
+    value, gradient = energy.value_and_gradient(weights, rows)
+    # Once a step is too short to change any weight, this is the minimum, as far as floats can tell.
+    while rate > 0 and ((trial := weights - rate * gradient) != weights).any():
+        trial_value, trial_gradient = energy.value_and_gradient(trial, rows)
+        if trial_value < value:
+            weights, value, gradient = trial, trial_value, trial_gradient
+            yield weights, value, rate
+            rate = min(1.1 * rate, 1e300)
+        else:
+            rate *= 0.5
+    while True:
+        yield weights, value, rate
+
+
+def online(energy: Energy, weights: Floats, rows: Ints, rate: float, rng: np.random.Generator) -> Epochs:
+    while True:
+        energy.online_epoch(weights, rng.permutation(rows), rate)
+        yield weights, energy.value(weights, rows), rate
+
+
+def adam(
+    energy: Energy, weights: Floats, rows: Ints, rate: float, batch_size: int, rng: np.random.Generator
+) -> Epochs:
+    while True:
+        energy.adam_epoch(weights, rng.permutation(rows), rate, batch_size)
+        yield weights, energy.value(weights, rows), rate
+
+
+class MLP(Learner, id="mlp", title="Multilayer perceptron"):
+    """A neural network: layers of simple units, trained by backpropagation.
+
+    Each hidden unit gives activation(w . inputs + bias). With the squared loss, the energy is
+    E = 1/2 sum (target - output)^2 over all patterns, with one logistic output and a 0 or 1 target
+    for each class. With cross-entropy the outputs are a softmax, and E = -sum ln(output of the true
+    class). A number is standardised, and predicted by one linear output.
+
+    batch: w -= rate * gradient of E, once an epoch. The gradient is a sum over the patterns, so a
+    good rate shrinks as the table grows.
+    bold_driver: as batch, but after a step that lowers E, rate *= 1.1; otherwise the step is undone
+    and rate *= 0.5 until E falls.
+    online: w -= rate * gradient of one pattern, taking all of them in random order each epoch.
+    adam: steps on mini-batches, scaled by running means of the gradient and of its square.
+
+    The curves show E divided by the number of patterns, so that training and validation compare.
+    Early stopping returns the weights of the epoch with the lowest validation energy.
+    """
+
+    hidden: tuple[int, ...] = several(
+        integer(16, low=1, high=1024, help="The units in one layer."),
+        (64,),
+        help="The number of units in each hidden layer.",
+    )
+    method: str = choice(
+        "adam", ("batch", "bold_driver", "online", "adam"), help="How the weights are updated."
+    )
+    activation: str = choice("relu", ACTIVATIONS, help="The function that each hidden unit applies.")
+    epochs: int | None = integer(
+        None,
+        low=1,
+        high=1_000_000,
+        unset="automatic",
+        help="The most passes over the rows. Automatic is 200, or 1,000 for batch and bold_driver.",
+    )
+    rate: float | None = real(
+        None,
+        above=0.0,
+        log=True,
+        search=(1e-4, 0.1),
+        unset="automatic",
+        help="The learning rate. Automatic suits it to the method and the table.",
+    )
+    batch_size: int | None = integer(
+        None,
+        low=1,
+        log=True,
+        unset="automatic",
+        when=("method", ("adam",)),
+        help="The rows in each step. Automatic is 16 to 256, growing with the table.",
+    )
+    validation: float = real(
+        0.1, low=0.0, high=0.5, help="The share of rows held back to decide when to stop; 0 runs every epoch."
+    )
+    patience: int | None = integer(
+        None,
+        low=1,
+        unset="automatic",
+        help="Training stops after this many epochs without a better validation energy.",
+    )
+    loss: str | None = choice(
+        None,
+        ("squared", "cross_entropy"),
+        unset="automatic",
+        help="The energy. Automatic is cross_entropy for adam on classes, and otherwise squared.",
+    )
+
+    @property
+    def accepts(self) -> Accepts:
+        tasks = CLASSES if self.loss == "cross_entropy" else BOTH
+        return Accepts(tasks, categorical=False, missing=False, wants_scaling=True)
+
+    def _validate(self) -> None:
+        if len(self.hidden) > _MOST_LAYERS:
+            raise SpecError(f"mlp: hidden can list at most {_MOST_LAYERS} layers.")
+
+    def objection(self, data: Dataset) -> str | None:
+        if self.loss == "cross_entropy" and data.task is Task.REGRESSION:
+            return "mlp's cross_entropy loss needs classes. For a number, use the squared loss."
+        sizes = np.array([len(data.features), *self.hidden, len(data.classes) or 1])
+        if (weights := int((sizes[:-1] + 1) @ sizes[1:])) > _MOST_WEIGHTS:
+            return (
+                f"mlp would have {weights:,} weights, and its limit is {_MOST_WEIGHTS:,}. "
+                "Use smaller hidden layers or fewer features."
+            )
+        return super().objection(data)
+
+    def _fit(self, data: Dataset, ctx: Context) -> Network:
+        training, validation = early_stopping_split(data, self.validation, ctx)
+        if data.classes:
+            (classes, targets), (mean, sd) = np.unique(data.codes, return_inverse=True), (0.0, 1.0)
+            loss = self.loss or ("cross_entropy" if self.method == "adam" else "squared")
+            output = "softmax" if loss == "cross_entropy" else "logistic"
+        else:
+            classes, output, (mean, sd) = np.empty(0, np.int64), "linear", mean_and_sd(data.y[training])
+            targets = (data.y - mean) / (sd or np.inf)
+        sizes = (len(data.features), *self.hidden, len(classes) or 1)
+        energy = Energy(data.X, targets.astype(np.float64), sizes, self.activation, output, ctx)
+        # Overflow is how divergence shows, and it is reported as that.
+        with np.errstate(over="ignore", invalid="ignore"):
+            weights, epochs, kept_epoch = self._descend(energy, training, validation, ctx)
+        layers = energy.layers(weights)
+        return Network(
+            layers, self.activation, output, classes, len(data.classes), mean, sd, epochs, kept_epoch
+        )
+
+    def _descend(
+        self, energy: Energy, training: Ints, validation: Ints, ctx: Context
+    ) -> tuple[Floats, int, int]:
+        """The weights to keep, the number of epochs run, and the epoch that the weights are from."""
+        weights = self._first_weights(energy, ctx.rng("weights"))
+        start = energy.value(weights, training) / len(training)
+        if not math.isfinite(start):
+            raise FitError("The features are too large for mlp. Add the standardize step.")
+        descent, steps_an_epoch = self._epochs(energy, weights, training, ctx.rng("descent"))
+        whole_batches = self.method in ("batch", "bold_driver")
+        epochs = self.epochs or (1000 if whole_batches else 200)
+        patience = self.patience or (100 if whole_batches else int(np.clip(1000 // steps_an_epoch, 6, 30)))
+
+        best, lowest, bar, last_gain = (weights, 0), math.inf, math.inf, 0
+        for epoch in range(1, epochs + 1):
+            weights, total, rate = next(descent)
+            value = total / len(training)
+            if not value < 1e6 * (start + 1) or (value > start and np.abs(weights).max() > 1e4):
+                raise self._divergence(rate, epoch)
+            ctx.record(TRAINING_ENERGY, epoch, value)
+            if len(validation):
+                held_out = energy.value(weights, validation) / len(validation)
+                ctx.record(VALIDATION_ENERGY, epoch, held_out)
+                if held_out < lowest:
+                    best, lowest = (weights.copy(), epoch), held_out
+                if held_out < bar:
+                    bar, last_gain = held_out * (1 - _NOTABLE_GAIN), epoch
+            else:
+                best, last_gain = (weights, epoch), epoch
+            ctx.record(LEARNING_RATE, epoch, rate)
+            ctx.progress(epoch / epochs)
+            if epoch - last_gain >= patience:
+                break
+        # Saturated units keep the energy finite, so a rate that is too large can also end like this.
+        if energy.value(best[0], training) / len(training) > 1.5 * start + 0.05:
+            raise self._divergence(rate, epoch)
+        return best[0], epoch, best[1]
+
+    def _first_weights(self, energy: Energy, rng: np.random.Generator) -> Floats:
+        """Glorot's range keeps signals the same size from layer to layer."""
+        weights = rng.uniform(-1, 1, energy.weight_count)
+        layers = energy.layers(weights)
+        for layer in layers:
+            layer *= math.sqrt(6 / sum(layer.shape))
+        if energy.output == "logistic":
+            # Outputs start near 1 / classes: the rush down from 1/2 would leave them saturated.
+            layers[-1][:, -1] = -math.log(max(1, len(layers[-1]) - 1))
+        return weights
+
+    def _epochs(
+        self, energy: Energy, weights: Floats, rows: Ints, rng: np.random.Generator
+    ) -> tuple[Epochs, int]:
+        """The method's endless run of epochs, and the number of steps in each."""
+        if self.method == "adam":
+            size = self.batch_size or int(np.clip(len(rows) // 32, 16, 256))
+            return adam(energy, weights, rows, self.rate or _ADAM_RATE, size, rng), -(-len(rows) // size)
+        if self.method == "online":
+            return online(energy, weights, rows, self.rate or _online_rate(energy), rng), len(rows)
+        rate = self.rate or 1 / max(energy.curvature(weights, rows, rng), 0.25 * len(rows))
+        return (batch if self.method == "batch" else bold_driver)(energy, weights, rows, rate), 1
+
+    def _divergence(self, rate: float, epoch: int) -> FitError:
+        return FitError(
+            f"mlp diverged: by epoch {epoch:,} its energy had grown instead of falling. The learning rate "
+            f"{number(rate)} is too large. Lower the rate, standardize the features, or use bold_driver."
+        )
+
+
+def _online_rate(energy: Energy) -> float:
+    """A step moves a pattern's output by about rate * error * the sum of its squared signals."""
+    signals = np.einsum("ij,ij->i", energy.X, energy.X) + sum(energy.sizes[1:])
+    rate = _ONLINE_GAINS[energy.output] / float(signals.mean())
+    # A linear output has no bound on its error, so even the largest pattern must not overshoot.
+    return min(rate, 0.5 / float(signals.max())) if energy.output == "linear" else rate
