@@ -1,1 +1,5 @@
 """Models that are linear in their weights."""
+
+from lionworkbench.learners.linear.least_squares import LeastSquares as LeastSquares
+from lionworkbench.learners.linear.logistic import Logistic as Logistic
+from lionworkbench.learners.linear.ridge import Ridge as Ridge

@@ -1,0 +1,160 @@
+"""Ordinary least squares."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lionworkbench.core.accepts import Accepts
+from lionworkbench.core.context import Context
+from lionworkbench.core.curves import TRAINING_ENERGY
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.errors import FitError
+from lionworkbench.core.learner import Learner
+from lionworkbench.core.parameters import choice, flag, integer, real
+from lionworkbench.core.wording import count, listing, number
+from lionworkbench.learners.linear.fitted_curve import Points
+from lionworkbench.learners.linear.model import LinearModel, Uncertainty, file_origin, file_units
+from lionworkbench.learners.linear.outputs import Outputs, counted_rows, design_of
+from lionworkbench.numerics.arrays import Floats, Mask
+from lionworkbench.numerics.least_squares import (
+    Reduced,
+    Solution,
+    gradient_descent,
+    largest_curvature,
+    minimum_norm,
+    reduce_rows,
+)
+
+_MOST_COLUMNS = 1000
+_DESCENT = ("solver", ("gradient_descent",))
+
+
+class LeastSquares(Learner, id="least_squares", title="Least squares"):
+    """The weighted sum of the features that has the least squared error.
+
+    Minimises |Xw + b - y|^2. The pseudo-inverse gives w in one shot, from QR and singular value
+    factors of the scaled columns. Where columns are collinear, it is the shortest w in the file's
+    own units; b is free. Gradient descent repeats w -= rate * gradient on standardised columns,
+    with the energy |Xw + b - y|^2 / 2n.
+
+    Classes become targets of +1 and -1, one class against the rest. For a number, the
+    pseudo-inverse also gives standard errors from s^2 (X'X)^-1, where s^2 is the squared error per
+    degree of freedom, and each prediction has the standard deviation of a new row,
+    s * sqrt(1 + x'(X'X)^-1 x).
+    """
+
+    solver: str = choice(
+        "pseudo_inverse", ("pseudo_inverse", "gradient_descent"), help="In one shot, or in small steps."
+    )
+    intercept: bool = flag(True, help="Without it, the fit is 0 where every feature is 0.")
+    rate: float | None = real(
+        None,
+        above=0.0,
+        high=1e6,
+        log=True,
+        unset="automatic",
+        when=_DESCENT,
+        help="The size of a step. Automatic is one over the energy's steepest curvature.",
+    )
+    epochs: int = integer(
+        5000, low=1, high=1_000_000, log=True, when=_DESCENT, help="The most steps to take."
+    )
+
+    @property
+    def accepts(self) -> Accepts:
+        return Accepts(
+            categorical=False, missing=False, weights=True, wants_independent_columns=self.intercept
+        )
+
+    def objection(self, data: Dataset) -> str | None:
+        return super().objection(data) or size_objection(self.id, len(data), len(data.features))
+
+    def _fit(self, data: Dataset, ctx: Context) -> LinearModel:
+        data = counted_rows(data)
+        design, outputs, origin = design_of(data, ctx), Outputs.of(data), file_origin(data.features)
+        if not self.intercept:
+            design = design.about(origin)
+        share = 0.8 if self.solver == "pseudo_inverse" else 0.4
+        system = reduce_rows(design, outputs.targets(data), ctx, intercept=self.intercept, share=share)
+        uncertainty = None
+        if self.solver == "gradient_descent":
+            scaled = self._descend(system, ctx.child(share=0.5))
+        else:
+            units = file_units(data.features)
+            solution = minimum_norm(system, -origin * units, units, ctx)
+            note_collinear(solution.collinear, data.schema.feature_names, ctx)
+            scaled = solution.scaled
+            if not data.classes:
+                uncertainty = estimated_uncertainty(system, solution, intercept=self.intercept)
+        return LinearModel(
+            *system.unscaled(scaled),
+            design.means,
+            design.deviations,
+            outputs,
+            through_origin=not self.intercept,
+            uncertainty=uncertainty,
+            points=Points.of(data),
+        )
+
+    def _descend(self, system: Reduced, ctx: Context) -> Floats:
+        def report(epoch: int, energy: float) -> None:
+            ctx.record(TRAINING_ENERGY, epoch, energy)
+            ctx.progress(epoch / self.epochs)
+
+        curvature = largest_curvature(system) or 1.0
+        try:
+            scaled, settled = gradient_descent(system, self.rate or 1 / curvature, self.epochs, report)
+        except OverflowError:
+            raise FitError(
+                f"Gradient descent diverged: the energy rose. On this data the rate must be below "
+                f"{number(2 / curvature, 3)}. Lower it, or leave it automatic."
+            ) from None
+        if not settled:
+            ctx.note(
+                f"Gradient descent had not settled after {count(self.epochs, 'epoch')}. "
+                "Allow more, or use solver=pseudo_inverse."
+            )
+        return scaled
+
+
+def size_objection(name: str, rows: int, columns: int) -> str | None:
+    """The factorisation costs columns * min(rows, columns)^2, in calls that Stop cannot cut short."""
+    most = max(_MOST_COLUMNS, _MOST_COLUMNS**3 // max(rows, 1) ** 2)
+    if columns <= most:
+        return None
+    return (
+        f"With {count(rows, 'row')}, {name} takes at most {most:,} columns, not {columns:,}. "
+        "Select features or add pca first, or use ridge or lasso with a penalty."
+    )
+
+
+def note_collinear(collinear: Mask, names: Sequence[str], ctx: Context) -> None:
+    if collinear.any():
+        tied = listing(dict.fromkeys(names[j] for j in np.flatnonzero(collinear)))
+        ctx.note(
+            f"The columns {tied} are collinear, so many sets of coefficients fit equally well. "
+            "This is the one of minimum norm."
+        )
+
+
+def unit_uncertainty(system: Reduced, solution: Solution, *, intercept: bool = True) -> Uncertainty:
+    """The covariance of the fit if a row of weight 1 has noise of variance 1."""
+    design = system.design
+    factor = np.zeros((len(design.means) + 1, solution.rank + 1))
+    factor[1:, 1:] = solution.factor * design.inverse_scales[:, None]
+    factor[0] = (design.means - design.centre) @ factor[1:]
+    factor[0, 0] = intercept / np.sqrt(design.total_weight)
+    return Uncertainty(factor[None], np.flatnonzero(solution.collinear | (design.scales == 0)))
+
+
+def estimated_uncertainty(
+    system: Reduced, solution: Solution, *, intercept: bool = True
+) -> Uncertainty | None:
+    """With the noise estimated from the residuals; None if no degree of freedom is left for that."""
+    freedom = system.design.total_weight - solution.rank - intercept
+    if freedom < 0.5:
+        return None
+    noise = float(np.sqrt(system.squared_errors(solution.scaled)[0] / freedom))
+    unit = unit_uncertainty(system, solution, intercept=intercept)
+    return replace(unit, factors=noise * unit.factors, noise=noise, freedom=freedom)

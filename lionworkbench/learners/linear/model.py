@@ -1,0 +1,144 @@
+"""The predictor that every linear learner gives: outputs = X @ weights + intercepts."""
+
+import numpy as np
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.description import Description, View
+from lionworkbench.core.learner import Predictor
+from lionworkbench.core.prediction import Prediction
+from lionworkbench.core.record import Record
+from lionworkbench.core.schema import Column, Schema
+from lionworkbench.core.wording import count, quoted
+from lionworkbench.learners.linear.coefficients import Coefficients, effects_view
+from lionworkbench.learners.linear.fitted_curve import Points
+from lionworkbench.learners.linear.outputs import Outputs, require
+from lionworkbench.numerics.arrays import Floats, Ints
+
+
+class Uncertainty(Record, id="linear_uncertainty"):
+    factors: Floats
+    """For each output F, where FF' is the covariance of its value at the means and of its weights."""
+    undetermined: Ints
+    """The features whose weights the rows do not settle."""
+    noise: float = 0.0
+    """The standard deviation of a row about the fit, where that was estimated."""
+    freedom: float | None = None
+    """The degrees of freedom behind `noise`."""
+    penalised: bool = False
+
+    def of_combinations(self, combinations: Floats) -> Floats:
+        """The standard errors of `combinations @ (value at the means, weights)`, by outputs."""
+        return np.hypot.reduce(combinations @ self.factors, axis=2, initial=0.0).T
+
+
+class LinearModel(Predictor, id="linear_model"):
+    weights: Floats
+    """Features by outputs, in the units in which the learner saw the features."""
+    intercepts: Floats
+    means: Floats
+    deviations: Floats
+    """Of the features in the training rows."""
+    outputs: Outputs
+    log_odds: bool = False
+    through_origin: bool = False
+    uncertainty: Uncertainty | None = None
+    points: Points | None = None
+
+    def predict(self, data: Dataset, ctx: Context) -> Prediction:
+        return self.predict_matrix(data.X)
+
+    def predict_matrix(self, X: Floats) -> Prediction:
+        values = X @ self.weights + self.intercepts
+        if self.log_odds:
+            return self.outputs.probabilities(values)
+        if self.uncertainty is None:
+            return self.outputs.prediction(values)
+        factor, noise = self.uncertainty.factors[0], self.uncertainty.noise
+        unit = noise or 1.0
+        spread = ((X - self.means) @ factor[1:] + factor[0]) / unit
+        return self.outputs.prediction(values, np.hypot(noise, unit * np.linalg.norm(spread, axis=1)))
+
+    def contributions(self, row: Floats, schema: Schema, class_code: int | None = None) -> Floats:
+        """How far each feature moves one row's output from the output at the training means.
+
+        For classes, the output is the score or log-odds of `class_code`: by default the positive
+        class of two, or the predicted one of more.
+        """
+        shares = (row - self.means)[:, None] * self.weights
+        if self.outputs.classes > 2:
+            chosen = self.predict_matrix(row[None]).estimates[0] if class_code is None else class_code
+            return shares[:, int(chosen)]
+        against = self.outputs.classes == 2 and class_code not in (None, self.outputs.positive)
+        return -shares[:, 0] if against else shares[:, 0]
+
+    def coefficients(self, schema: Schema) -> Coefficients:
+        origin, units = file_origin(schema.features), file_units(schema.features)[:, None]
+        intercepts = 0.0 * self.intercepts if self.through_origin else self.intercepts + origin @ self.weights
+        values = np.vstack([intercepts, self.weights / units])
+        if (uncertainty := self.uncertainty) is None:
+            return Coefficients(schema.feature_names, values)
+        at_origin = uncertainty.of_combinations(np.concatenate([[1.0], origin - self.means])[None])
+        of_weights = np.hypot.reduce(uncertainty.factors[:, 1:], axis=2, initial=0.0).T / np.abs(units)
+        errors = np.vstack([at_origin, of_weights])
+        errors[1 + uncertainty.undetermined] = np.nan
+        if self.through_origin or self.deviations[uncertainty.undetermined].any():
+            errors[0] = np.nan
+        if self.outputs.classes > 2:
+            errors[:, self.outputs.absent] = np.nan
+        freedom = None if uncertainty.penalised else uncertainty.freedom or np.inf
+        return Coefficients(schema.feature_names, values, errors, freedom)
+
+    def describe(self, schema: Schema) -> Description:
+        coefficients, uncertainty = self.coefficients(schema), self.uncertainty
+        facts, caption = coefficients.facts(schema), ""
+        if uncertainty is not None and uncertainty.freedom is not None:
+            facts |= {"residual_sd": uncertainty.noise, "degrees_of_freedom": uncertainty.freedom}
+        if uncertainty is not None and uncertainty.penalised:
+            caption = "The standard errors include the penalty; set it to 0 for the classical ones and tests."
+        views: list[View] = [coefficients.table(schema, caption)]
+        if len(self.weights) > 1:
+            spreads = (self.deviations * file_units(schema.features))[:, None]
+            errors = None if coefficients.errors is None else coefficients.errors[1:] * np.abs(spreads)
+            views.append(effects_view(coefficients.values[1:] * spreads, errors, schema))
+        if self.points is not None:
+            views.insert(0, self.points.chart(self.predict, schema))
+        return Description(self.summary(coefficients, schema), facts, tuple(views))
+
+    def summary(self, coefficients: Coefficients, schema: Schema, noun: str = "feature") -> str:
+        terms = count(len(coefficients.names), noun)
+        if self.outputs.classes > 2:
+            rule = "Softmax turns the scores into probabilities" if self.log_odds else "The highest wins"
+            return (
+                f"Each of the {self.outputs.classes} classes has a score that is linear in {terms}. {rule}."
+            )
+        output = schema.target.name
+        if schema.classes:
+            positive = quoted(schema.classes[self.outputs.positive])
+            output = f"{'log-odds' if self.log_odds else 'score'} of {positive}"
+        return coefficients.equation(output) or f"A weighted sum of {terms} gives the {output}."
+
+    def verify(self, schema: Schema) -> None:
+        self.verify_width(len(schema.features), schema)
+
+    def verify_width(self, width: int, schema: Schema) -> None:
+        self.outputs.verify(schema)
+        outputs = self.outputs.count
+        require(self.weights.shape == (width, outputs) and self.intercepts.shape == (outputs,))
+        require(self.means.shape == self.deviations.shape == (width,))
+        require(bool(schema.classes) or not self.log_odds)
+        if self.uncertainty is not None:
+            factors, features = self.uncertainty.factors, self.uncertainty.undetermined
+            require(factors.ndim == 3 and factors.shape[:2] == (outputs, width + 1))
+            require(features.dtype.kind == "i" and bool(((features >= 0) & (features < width)).all()))
+        if self.points is not None:
+            self.points.verify(schema)
+
+
+def file_units(features: tuple[Column, ...]) -> Floats:
+    return np.array([column.scale for column in features])
+
+
+def file_origin(features: tuple[Column, ...]) -> Floats:
+    """What the learner sees where each feature is 0 in the file."""
+    return np.array([-column.offset / column.scale for column in features])

@@ -1,0 +1,244 @@
+"""Penalised log-loss, minimised by L-BFGS steps that start from the exact Hessian where it is affordable."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from lionworkbench.numerics.arrays import Floats, Ints, Mask
+from lionworkbench.numerics.cholesky import cholesky_in_place, invert_lower_in_place, solve_factored
+from lionworkbench.numerics.design import Design, Workers, over_blocks, row_blocks
+
+_MOST_FOR_HESSIAN = 1000
+# The fall in loss that is still to come; its root is the distance left, in standard errors.
+_TOLERANCE = 1e-10
+_MEMORY = 20
+
+
+@dataclass(frozen=True)
+class LogisticFit:
+    weights: Floats
+    intercepts: Floats
+    converged: bool
+    separable: bool
+    """Whether every training row is on its own class's side."""
+    unbounded: bool
+    """Whether, with no penalty, some weights could grow for ever."""
+    factors: Floats | None
+    """For each output F, where FF' is the covariance of the score at the means and of the weights."""
+    collinear: Mask
+
+
+class LogLoss:
+    """A function of theta: for each output, an intercept and the weights of the scaled columns.
+
+    Two classes have one output, the log-odds of class 1. More have one each.
+    """
+
+    def __init__(self, design: Design, codes: Ints, classes: int, penalty: float, workers: Workers) -> None:
+        self.design = design = design.for_penalty(penalty)
+        self.codes, self.workers = codes, workers
+        self.shape = (1 if classes == 2 else classes, design.X.shape[1] + 1)
+        self.penalties = np.concatenate([[0.0], (np.sqrt(penalty) * design.inverse_scales) ** 2])
+        # Centring can be left to the intercept, which saves a copy, unless that would cost digits.
+        self._far = bool((np.abs(design.centre) * design.inverse_scales).max() > 100)
+        self._signs = 2.0 * codes - 1 if classes == 2 else None
+        self._blocks = row_blocks(len(codes), max(design.X.shape[1] // 2, 2 * classes))
+
+    def _scores(self, theta: Floats, rows: slice) -> tuple[Floats, Floats]:
+        """The scores, outputs by rows, and the columns that they came from."""
+        design = self.design
+        weights = theta[:, 1:] * design.inverse_scales
+        X = design.X[rows] - design.centre if self._far else design.X[rows]
+        scores = weights @ X.T
+        scores += (theta[:, 0] if self._far else theta[:, 0] - weights @ design.centre)[:, None]
+        return scores, X
+
+    def _losses_and_slopes(self, scores: Floats, rows: slice) -> tuple[Floats, Floats]:
+        """Each row's loss, and its derivative by each score: probability minus truth."""
+        if self._signs is not None:
+            margins = scores[0] * self._signs[rows]
+            losses = np.log1p(np.exp(-np.abs(margins))) - np.minimum(margins, 0.0)
+            return losses, (np.expm1(-losses) * self._signs[rows])[None]
+        true = self.codes[rows], np.arange(scores.shape[1])
+        scores -= scores.max(axis=0)
+        own = scores[true]
+        totals = np.exp(scores, out=scores).sum(axis=0)
+        scores /= totals
+        scores[true] -= 1.0
+        return np.log(totals) - own, scores
+
+    def __call__(self, theta: Floats) -> tuple[float, Floats]:
+        """The penalised loss and its gradient."""
+        design = self.design
+
+        def sums(rows: slice) -> tuple[float, Floats, Floats]:
+            scores, X = self._scores(theta, rows)
+            losses, slopes = self._losses_and_slopes(scores, rows)
+            if design.weights is not None:
+                losses, slopes = losses * design.weights[rows], slopes * design.weights[rows]
+            return losses.sum(), slopes.sum(axis=1), slopes @ X
+
+        loss, by_intercept, by_weight = over_blocks(sums, self._blocks, self.workers)
+        if not self._far:
+            by_weight -= np.outer(by_intercept, design.centre)
+        gradient = np.column_stack([by_intercept, by_weight * design.inverse_scales])
+        return float(loss + (self.penalties * theta**2).sum() / 2), gradient + self.penalties * theta
+
+    def hessian(self, theta: Floats) -> Floats:
+        outputs, width = self.shape
+
+        def curvature(rows: slice) -> Floats:
+            scores, block = self._scores(theta, rows)[0], self.design.block(rows)
+            if outputs == 1:
+                root = np.exp(-np.abs(scores[0]) / 2)
+                block *= (root / (1 + root * root))[:, None]
+                return block.T @ block
+            shares = np.exp(np.maximum(scores - scores.max(axis=0), -100.0))
+            shares /= shares.sum(axis=0)
+            spread = (shares[:, None, :] * np.ascontiguousarray(block.T)).reshape(outputs * width, -1)
+            result = -(spread @ spread.T)
+            own = (spread @ block).reshape(outputs, width, width)
+            result.reshape(outputs, width, outputs, width)[range(outputs), :, range(outputs), :] += own
+            return result
+
+        blocks = row_blocks(len(self.codes), theta.size, fewest_rows=512)
+        hessian = over_blocks(curvature, blocks, self.workers, merge=np.add)
+        hessian[np.diag_indices(theta.size)] += np.tile(self.penalties, outputs)
+        return hessian
+
+    def separates(self, theta: Floats) -> bool:
+        for rows in self._blocks:
+            self.workers.check()
+            scores = self._scores(theta, rows)[0]
+            chosen = scores[0] > 0 if len(scores) == 1 else scores.argmax(axis=0)
+            if (chosen != self.codes[rows]).any():
+                return False
+        return True
+
+
+def fit_logistic(
+    design: Design,
+    codes: Ints,
+    classes: int,
+    penalty: float,
+    steps: int,
+    workers: Workers,
+    report: Callable[[int, float], None],
+) -> LogisticFit:
+    """Every class from 0 to `classes` - 1 must have a row. `report` gets each step's mean loss."""
+    loss = LogLoss(design, codes, classes, penalty, workers)
+    theta, logs = np.zeros(loss.shape), np.log(np.bincount(codes, design.weights))
+    theta[:, 0] = logs[1] - logs[0] if classes == 2 else logs - logs.mean()
+    # Below this loss every row is classed rightly and firmly, and with no penalty there is no minimum.
+    enough = 0.0 if penalty else 1e-3 * (1.0 if design.weights is None else design.weights.min())
+    theta, converged = _minimise(loss, theta, steps, enough, report)
+    if classes > 2:
+        theta -= theta.mean(axis=0)
+    weights = (theta[:, 1:] * loss.design.inverse_scales).T
+    separable = loss.separates(theta)
+    intercepts, none = theta[:, 0] - design.centre @ weights, np.zeros(len(weights), bool)
+    fit = LogisticFit(weights, intercepts, converged, separable, separable and not penalty, None, none)
+    if theta.size > _MOST_FOR_HESSIAN or fit.unbounded:
+        return fit
+    return _with_covariance(fit, loss, theta, penalised=penalty > 0)
+
+
+def _minimise(
+    loss: LogLoss, theta: Floats, steps: int, enough: float, report: Callable[[int, float], None]
+) -> tuple[Floats, bool]:
+    rows, exact = loss.design.total_weight, theta.size <= _MOST_FOR_HESSIAN
+    # A Hessian is kept for about as many steps as it costs.
+    lifetime = 3 + theta.size // 40
+    history: deque[tuple[Floats, Floats]] = deque(maxlen=_MEMORY)
+    value, gradient = loss(theta)
+    tolerance = _TOLERANCE * min(1.0, rows) + 1e-14 * value
+    report(0, value / rows)
+    for step in range(steps):
+        if exact and step % lifetime == 0:
+            precondition = partial(_solve, _factor(loss, theta))
+            history.clear()
+        elif not exact:
+            precondition = _diagonal_guess(loss, history)
+        direction = -_two_loop(gradient, history, precondition)
+        promise = -float(np.vdot(gradient, direction))
+        if promise <= tolerance:
+            return theta + direction, True
+        if not step:
+            first_promise = promise
+        loss.workers.progress(0.95 * np.log(first_promise / promise) / np.log(first_promise / tolerance))
+        for _ in range(60):
+            new_value, new_gradient = loss(theta + direction)
+            if new_value <= value + 1e-4 * np.vdot(gradient, direction):
+                break
+            direction /= 2
+        if not new_value < value:
+            return theta, True
+        if np.vdot(direction, change := new_gradient - gradient) > 0:
+            history.append((direction, change))
+        theta, value, gradient = theta + direction, new_value, new_gradient
+        report(step + 1, value / rows)
+        if value < enough:
+            return theta, True
+    return theta, False
+
+
+def _two_loop(
+    gradient: Floats, history: deque[tuple[Floats, Floats]], precondition: Callable[[Floats], Floats]
+) -> Floats:
+    """The inverse Hessian times the gradient, as the recent steps and changes of gradient imply it."""
+    result, amounts = gradient.copy(), []
+    for move, change in reversed(history):
+        amounts.append(np.vdot(move, result) / np.vdot(move, change))
+        result -= amounts[-1] * change
+    result = precondition(result)
+    for move, change in history:
+        result += (amounts.pop() - np.vdot(change, result) / np.vdot(move, change)) * move
+    return result
+
+
+def _diagonal_guess(loss: LogLoss, history: deque[tuple[Floats, Floats]]) -> Callable[[Floats], Floats]:
+    inverse = 1 / (loss.design.total_weight / 100 + loss.penalties)
+    if not history:
+        return partial(np.multiply, inverse / 25)
+    move, change = history[-1]
+    return partial(np.multiply, inverse * np.vdot(move, change) / np.vdot(change, inverse * change))
+
+
+def _solve(lower: Floats, gradient: Floats) -> Floats:
+    return solve_factored(lower, gradient.ravel()).reshape(gradient.shape)
+
+
+def _factor(loss: LogLoss, theta: Floats) -> Floats:
+    """The Hessian's Cholesky factor, with curvature lent to the directions that change nothing."""
+    hessian, rows = loss.hessian(theta), loss.design.total_weight
+    outputs, width = loss.shape
+    if outputs > 1:
+        hessian += np.kron(np.full((outputs, outputs), rows / outputs**2), np.eye(width))
+    hessian[np.diag_indices(theta.size)] += 1e-12 * rows
+    return cholesky_in_place(hessian, loss.workers)
+
+
+def _with_covariance(fit: LogisticFit, loss: LogLoss, theta: Floats, *, penalised: bool) -> LogisticFit:
+    """Adds the inverse Hessian. Beyond two classes, it is that of weights which sum to 0 over classes."""
+    outputs, width = loss.shape
+    if penalised:
+        root = invert_lower_in_place(_factor(loss, theta), loss.workers).T.reshape(outputs, width, -1)
+        root = root - root.mean(axis=0) if outputs > 1 else root
+    else:
+        spreads, axes = np.linalg.eigh(loss.design.products(None, loss.workers))
+        real = spreads > 1e-12 * spreads[-1]
+        tied = np.linalg.norm(axes[1:, ~real], axis=1) > 1e-5
+        fit = replace(fit, collinear=tied & (loss.design.scales > 0))
+        contrasts = np.linalg.eigh(np.eye(outputs) - 1 / outputs)[1][:, 1:] if outputs > 1 else np.eye(1)
+        basis = np.kron(contrasts, axes[:, real] / np.sqrt(spreads[real]))
+        # In this basis a curvature is a mean of p(1 - p), which vanishes only where rows are separated.
+        curvatures, axes = np.linalg.eigh(basis.T @ loss.hessian(theta) @ basis)
+        if curvatures[0] < 1e-7:
+            return replace(fit, unbounded=True)
+        root = (basis @ (axes / np.sqrt(curvatures))).reshape(outputs, width, -1)
+    if outputs > 1:
+        root = np.linalg.qr(root.transpose(0, 2, 1), mode="r").transpose(0, 2, 1)
+    return replace(fit, factors=root * np.concatenate([[1.0], loss.design.inverse_scales])[:, None])
