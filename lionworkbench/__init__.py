@@ -27,6 +27,8 @@ from lionworkbench.evaluation import *
 from lionworkbench.io import *
 from lionworkbench.learners import *
 from lionworkbench.optimize import *
+from lionworkbench.project.model_file import load_model as load_model
+from lionworkbench.project.model_file import save_model as save_model
 from lionworkbench.ranking import *
 from lionworkbench.steps import *
 

@@ -1,0 +1,107 @@
+"""The commands and their options."""
+
+import argparse
+from pathlib import Path
+
+from lionworkbench.core.schema import Task
+from lionworkbench.core.version import VERSION
+
+COMMANDS = {
+    "inspect": "Show how a file is read: its columns, their kinds and roles, and its first rows.",
+    "rank": "Score the features by what they say about the target.",
+    "evaluate": "Compare models on rows that they never saw.",
+    "train": "Fit one model on all the rows, show what it learned, and save it.",
+    "predict": "Apply a saved model to new rows.",
+    "methods": "List the learners, rankers, steps and plans.",
+    "self-test": "Open the window, do the main job on a sample, and report whether it worked.",
+}
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="lionworkbench",
+        usage="%(prog)s [FILE]\n       %(prog)s COMMAND [options]",
+        description="A workbench for data mining. With no command, or with only a file, the window opens.",
+        epilog="For the options of a command: lionworkbench COMMAND --help",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"LION Workbench {VERSION}")
+    group = parser.add_subparsers(dest="command", metavar="COMMAND", required=True, prog="lionworkbench")
+    commands = {
+        name: group.add_parser(name, help=text, description=text, allow_abbrev=False)
+        for name, text in COMMANDS.items()
+    }
+    commands["predict"].add_argument(
+        "model_file", metavar="MODEL", type=Path, help="A file from train --out."
+    )
+    for name in ("inspect", "rank", "evaluate", "train", "predict"):
+        _add_reading(commands[name])
+    for name in ("evaluate", "train"):
+        _add_modelling(commands[name], several=name == "evaluate")
+
+    commands["inspect"].add_argument(
+        "--head", metavar="N", type=_count, default=5, help="How many rows to show (default 5)."
+    )
+    commands["rank"].add_argument(
+        "--by", metavar="RANKER", default="information_gain", help="The score (default information_gain)."
+    )
+    scoring = commands["evaluate"].add_mutually_exclusive_group()
+    scoring.add_argument("--plan", metavar="PLAN", help="How rows are divided (default kfold(folds=10)).")
+    scoring.add_argument("--test", metavar="FILE", type=Path, help="Train on all rows, and score this file.")
+    commands["train"].add_argument("--out", metavar="M.lion", type=Path, help="Where to save the model.")
+    commands["predict"].add_argument(
+        "--out", metavar="P.csv", type=Path, help="Where to save the rows with their predictions."
+    )
+    commands["methods"].add_argument("name", nargs="?", help="One method, to see its formula and parameters.")
+    commands["self-test"].add_argument(
+        "--screenshots", metavar="DIR", type=Path, help="A folder for a picture of each page."
+    )
+    for name in ("rank", "evaluate", "train"):
+        commands[name].add_argument(
+            "--seed", metavar="N", type=int, default=0, help="Fixes every random choice (default 0)."
+        )
+    for command in commands.values():
+        command.add_argument("--json", action="store_true", help="Print one JSON object instead of text.")
+    return parser
+
+
+def _add_reading(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", type=Path, help="The table.")
+    add = parser.add_argument_group("columns").add_argument
+    add("--target", metavar="NAME", help="The column to predict.")
+    add("--task", choices=[task.value for task in Task], help="Whether the target is classes or a number.")
+    add("--positive", metavar="LABEL", help="The positive one of two classes.")
+    add("--sigma", metavar="NAME", help="The column with each target value's standard deviation.")
+    for option, text in (
+        ("--ignore", "Leave this column out."),
+        ("--feature", "Use this column, although it looks like an identifier or free text."),
+        ("--categorical", "Take this column's values as categories."),
+    ):
+        add(option, metavar="NAME", action="append", default=[], help=f"{text} Repeatable.")
+
+    add = parser.add_argument_group("reading (what is not given is guessed)").add_argument
+    add("--separator", metavar="CHARACTER", help="What parts the fields; also tab, space or semicolon.")
+    add("--decimal", metavar="MARK", help="The decimal mark: a point or a comma.")
+    add("--encoding", metavar="NAME", help="How bytes become text, such as utf-8 or cp1251.")
+    add("--missing", metavar="TEXT", action="append", default=[], help="A missing value's mark. Repeatable.")
+    add("--header", action=argparse.BooleanOptionalAction, help="Whether the first row names the columns.")
+    add("--skip-rows", metavar="N", type=_count, help="How many lines come before the table.")
+    add("--sheet", metavar="NAME", help="The sheet of a workbook, by name or by number from 1.")
+    add("--day-first", action=argparse.BooleanOptionalAction, help="Whether 01/02/2024 is in February.")
+    add("--keep-case", action="store_true", help="Keep levels apart that differ only in letter case.")
+    add("--no-usual-missing", action="store_true", help="Take ?, NA, null and the like as ordinary text.")
+
+
+def _add_modelling(parser: argparse.ArgumentParser, several: bool) -> None:
+    add = parser.add_argument_group("modelling").add_argument
+    more = " Repeatable. Without it, the default comparison runs." if several else ""
+    text = f"A learner, such as 'forest(trees=200)'.{more}"
+    add("--model", metavar="SPEC", action="append", default=[], required=not several, help=text)
+    add("--step", metavar="SPEC", action="append", default=[], help="A step before the learner. Repeatable.")
+    add("--no-auto", action="store_true", help="Add no imputing, scaling or encoding.")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"must be a whole number that is at least 0, not {text!r}")
+    return int(text)

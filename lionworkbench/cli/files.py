@@ -1,0 +1,55 @@
+"""The files that a command reads and writes."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.errors import DataError
+from lionworkbench.core.wording import quoted
+from lionworkbench.io import read
+
+
+def read_table(options: Namespace, ctx: Context, like: Any = None) -> Dataset:
+    """The command's FILE, with the roles that its options give."""
+    ctx.announce(f"Reading {options.file.name}")
+    return read(
+        options.file,
+        target=options.target,
+        task=options.task,
+        positive=options.positive,
+        sigma=options.sigma,
+        ignore=options.ignore,
+        features=options.feature,
+        categorical=options.categorical,
+        like=like,
+        ctx=ctx,
+        **format_options(options),
+    )
+
+
+def read_training_table(options: Namespace, ctx: Context) -> Dataset:
+    data = read_table(options, ctx)
+    if data.target is None:
+        raise DataError("No column looks like the one to predict. Name it with --target.")
+    return data
+
+
+def format_options(options: Namespace) -> dict[str, Any]:
+    names = ("separator", "decimal", "encoding", "missing", "header", "skip_rows", "sheet", "day_first")
+    given = {name: getattr(options, name) for name in names}
+    return given | {"merge_case": not options.keep_case, "usual_missing": not options.no_usual_missing}
+
+
+def check_destination(out: Path | None, *inputs: Path) -> None:
+    """Refuses, before any work is done, an --out that is an input or that cannot be a file."""
+    if out is None:
+        return
+    name = quoted(str(out), 200)
+    if out.is_dir():
+        raise DataError(f"Cannot write {name}: it is a folder.")
+    if not out.parent.is_dir():
+        raise DataError(f"Cannot write {name}: its folder does not exist.")
+    if out.is_file() and any(path.exists() and out.samefile(path) for path in inputs):
+        raise DataError(f"--out {name} would overwrite a file that this command reads. Choose another name.")

@@ -1,0 +1,77 @@
+"""The `methods` command, from the declarations."""
+
+from argparse import Namespace
+from typing import Any
+
+from lionworkbench.cli.output import Output
+from lionworkbench.cli.text import page, paragraph
+from lionworkbench.core.context import Context
+from lionworkbench.core.description import Table
+from lionworkbench.core.learner import Learner
+from lionworkbench.core.parameters import Choice, Parameter
+from lionworkbench.core.spec import Spec, catalog, value_text
+from lionworkbench.core.spec_text import parse
+from lionworkbench.core.step import Step
+from lionworkbench.evaluation import Plan
+from lionworkbench.ranking import Ranker
+
+FAMILIES: dict[str, type[Spec]] = {"learners": Learner, "rankers": Ranker, "steps": Step, "plans": Plan}
+
+
+def methods(options: Namespace, ctx: Context) -> Output:
+    chosen = None if options.name is None else type(parse(options.name))
+    found = {
+        family: [spec for spec in catalog(base) if chosen in (None, spec)]
+        for family, base in FAMILIES.items()
+    }
+    document = {family: list(map(_method, specs)) for family, specs in found.items()}
+    if chosen is not None:
+        return Output(document, _details(chosen))
+    tables = [
+        Table("", (family.capitalize(), ""), tuple(sorted((spec.id, spec.summary()) for spec in specs)))
+        for family, specs in found.items()
+    ]
+    return Output(
+        document, page(*tables, "For a method's formula and parameters: lionworkbench methods NAME")
+    )
+
+
+def allowed_values(parameter: Parameter) -> str:
+    return parameter.expectation() + (f", or none for {parameter.unset}" if parameter.unset else "")
+
+
+def condition(spec: type[Spec], parameter: Parameter) -> str:
+    """A sentence that says when the parameter has an effect, if not always."""
+    if parameter.when is None:
+        return ""
+    other, values = parameter.when
+    return f"Used when {other} is {' or '.join(value_text(v, spec.parameters()[other]) for v in values)}."
+
+
+def _method(spec: type[Spec]) -> dict[str, Any]:
+    parameters = [
+        {
+            "name": name,
+            "default": _default(parameter),
+            "help": parameter.help,
+            "values": allowed_values(parameter),
+            **({"choices": parameter.options} if isinstance(parameter, Choice) else {}),
+        }
+        for name, parameter in spec.parameters().items()
+    ]
+    return {"name": spec.id, "title": spec.title, "help": spec.summary(), "parameters": parameters}
+
+
+def _default(parameter: Parameter) -> Any:
+    default = parameter.default
+    if isinstance(default, tuple):
+        return [item.text() if isinstance(item, Spec) else item for item in default]
+    return default.text() if isinstance(default, Spec) else default
+
+
+def _details(spec: type[Spec]) -> str:
+    blocks = [paragraph(f"{spec.id}: {spec.title}. {spec.summary()}"), spec.details()]
+    for name, parameter in spec.parameters().items():
+        about = paragraph(f"{parameter.help} Takes {allowed_values(parameter)}. {condition(spec, parameter)}")
+        blocks.append(f"{name}={value_text(parameter.default, parameter)}\n{about}".replace("\n", "\n    "))
+    return "\n\n".join(filter(None, blocks))

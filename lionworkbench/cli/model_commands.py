@@ -1,0 +1,155 @@
+"""evaluate, train and predict."""
+
+import math
+from argparse import Namespace
+from collections.abc import Sequence
+
+from lionworkbench.cli.data_commands import target_sentence
+from lionworkbench.cli.files import check_destination, format_options, read_table, read_training_table
+from lionworkbench.cli.output import Output
+from lionworkbench.cli.text import MOST_ROWS, Figure, has_text, page
+from lionworkbench.core.context import Context
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.description import Cell, Table
+from lionworkbench.core.errors import FitError, SpecError
+from lionworkbench.core.learner import Learner
+from lionworkbench.core.pipeline import Pipeline
+from lionworkbench.core.prediction import Prediction
+from lionworkbench.core.spec_text import parse
+from lionworkbench.core.step import Step
+from lionworkbench.core.wording import count, number, quoted
+from lionworkbench.evaluation import Evaluation, Plan, compare
+from lionworkbench.evaluation.metrics import METRICS
+from lionworkbench.io import read
+from lionworkbench.learners import Baseline
+from lionworkbench.project.model_file import load_model, save_model
+from lionworkbench.project.prediction_table import with_predictions
+from lionworkbench.project.results_json import evaluation_json
+
+_CLASS_METRICS = ("accuracy", "balanced_accuracy", "auc", "precision", "recall", "f1", "mcc", "log_loss")
+_MOST_CLASSES_SHOWN = 12
+
+
+def evaluate(options: Namespace, ctx: Context) -> Output:
+    learners = [parse(text, Learner) for text in options.model]
+    steps = tuple(parse(text, Step) for text in options.step)
+    plan = None if options.plan is None else parse(options.plan, Plan)
+    data = read_training_table(options, ctx.child(share=0.05))
+    notes, test = list(data.notes), None
+    if options.test is not None:
+        test = read(options.test, like=data.schema, ctx=ctx.child(share=0.05), **format_options(options))
+        notes += [f"In the test file: {note}" for note in test.notes]
+    if not learners:
+        from lionworkbench.project.defaults import default_learners
+
+        learners = list(default_learners(data.schema.task))
+    recipes = [Pipeline(steps, learner, auto=not options.no_auto) for learner in learners]
+    ctx.announce(f"Evaluating {count(len(recipes), 'model')}")
+    baseline, *results = compare([Baseline(), *recipes], data, plan, options.seed, test=test, ctx=ctx)
+    named = [(learner.text(), result) for learner, result in zip(learners, results, strict=True)]
+    if all(result.failure for result in results):
+        raise FitError(" ".join(dict.fromkeys(str(result.failure) for result in results)))
+    document = evaluation_json(baseline, named, notes)
+    scoring = f"on {quoted(options.test.name)}" if baseline.plan is None else f"by {document['plan']}"
+    text = page(
+        f"{target_sentence(data)} Scored {scoring}, with seed {options.seed}.",
+        _comparison([*named, ("baseline", baseline)]),
+        *(
+            _confusion(*pair)
+            for pair in named
+            if pair[1].folds and 0 < len(data.classes) <= _MOST_CLASSES_SHOWN
+        ),
+    )
+    return Output(document, text, document["notes"])
+
+
+def _comparison(named: Sequence[tuple[str, Evaluation]]) -> Table:
+    classes = named[0][1].classes
+    keys = list(_CLASS_METRICS if classes else ("rmse", "mae", "r2"))
+    if classes and any(result.folds and result.abstained.any() for _, result in named):
+        keys += ["coverage", "accuracy_answered"]
+    rows = tuple(
+        (f"{name} (failed)" if result.failure else name, *(_metric(result, key) for key in keys))
+        for name, result in named
+    )
+    caption = "Precision, recall and F1 are means over the classes." if len(classes) > 2 else ""
+    return Table("", ("Model", *(METRICS[key].title for key in keys)), rows, caption)
+
+
+def _metric(result: Evaluation, key: str) -> Cell:
+    value = result.metrics[key]
+    if math.isnan(value):
+        return None
+    return Figure(number(value) if key in ("rmse", "mae") else f"{value:z.4f}")
+
+
+def _confusion(name: str, result: Evaluation) -> Table:
+    header, counts = ["true \\ predicted", *result.classes], result.confusion.tolist()
+    if result.abstained.any():
+        header.append("(no answer)")
+        counts = [[*row, silent] for row, silent in zip(counts, result.abstained.tolist(), strict=True)]
+    rows = tuple((label, *row) for label, row in zip(result.classes, counts, strict=True))
+    return Table(f"Confusion matrix of {name}", tuple(header), rows)
+
+
+def train(options: Namespace, ctx: Context) -> Output:
+    if len(options.model) > 1:
+        raise SpecError("train fits one model, so give --model once. To compare several, use evaluate.")
+    learner = parse(options.model[0], Learner)
+    recipe = Pipeline(tuple(parse(text, Step) for text in options.step), learner, auto=not options.no_auto)
+    check_destination(options.out, options.file)
+    data = read_training_table(options, ctx.child(share=0.1))
+    ctx.announce(f"Training {learner.id}")
+    model = recipe.fit(data, options.seed, ctx=ctx.child(share=0.8))
+    description = model.describe()
+    if options.out is not None:
+        ctx.announce(f"Saving {options.out.name}")
+        save_model(model, options.out, ctx=ctx)
+    steps = [f"{planned.step}{' (automatic)' if planned.automatic else ''}" for planned in recipe.plan(data)]
+    text = page(
+        f"Trained {learner} on {count(model.rows, 'row')}. {target_sentence(data)}",
+        f"Steps: {', '.join(steps)}." if steps else "",
+        description.summary,
+        *filter(has_text, description.views),
+        "" if options.out is None else f"Saved the model as {quoted(str(options.out), 200)}.",
+        most_rows=MOST_ROWS,
+    )
+    facts = {"spec": learner.text(), "summary": description.summary, **description.facts}
+    return Output({"model": facts}, text, (*data.notes, *model.notes))
+
+
+def predict(options: Namespace, ctx: Context) -> Output:
+    check_destination(options.out, options.file, options.model_file)
+    ctx.announce(f"Opening {options.model_file.name}")
+    model = load_model(options.model_file, ctx=ctx.child(share=0.1))
+    data = read_table(options, ctx.child(share=0.2), like=model)
+    ctx.announce(f"Predicting {count(len(data), 'row')}")
+    prediction = model.predict(data, ctx=ctx.child(share=0.5))
+    if options.out is not None:
+        ctx.announce(f"Saving {options.out.name}")
+        from lionworkbench.io import write_table
+
+        write_table(with_predictions(data, prediction), options.out, ctx=ctx.child(share=0.2))
+        text = page(f"Saved {count(len(data), 'prediction')} in {quoted(str(options.out), 200)}.")
+    else:
+        text = "" if options.json else page(_prediction_rows(data, prediction))
+    probabilities = prediction.probabilities
+    document = {
+        "predictions": prediction.values,
+        "probabilities": None
+        if probabilities is None
+        else dict(zip(model.classes, probabilities.T, strict=True)),
+        "std": prediction.std,
+    }
+    return Output(document, text, (*data.notes, *prediction.notes))
+
+
+def _prediction_rows(data: Dataset, prediction: Prediction) -> Table:
+    answers = with_predictions(data.with_columns((), ()), prediction)
+    columns = [
+        [Figure(f"{value:.4f}") for value in values.tolist()]
+        if column.name.startswith("probability_")
+        else list(map(column.cell, values.tolist()))
+        for column, values in zip(answers.columns, answers.arrays, strict=True)
+    ]
+    return Table("", ("row", *answers.names), tuple(zip(range(1, len(data) + 1), *columns, strict=True)))

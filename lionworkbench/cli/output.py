@@ -1,0 +1,13 @@
+"""What a command has to say."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Output:
+    document: Mapping[str, Any]
+    """What `--json` prints, apart from the notes."""
+    text: str
+    notes: Sequence[str] = ()

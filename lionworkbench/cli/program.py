@@ -1,0 +1,103 @@
+"""From arguments to an exit status."""
+
+import codecs
+import io
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from lionworkbench.cli import data_commands, model_commands
+from lionworkbench.cli.arguments import COMMANDS, build_parser
+from lionworkbench.cli.methods import methods
+from lionworkbench.cli.output import Output
+from lionworkbench.cli.terminal import run_watched
+from lionworkbench.cli.text import printable
+from lionworkbench.cli.window import open_window, self_test
+from lionworkbench.core.context import Context
+from lionworkbench.core.errors import DataError, WorkbenchError
+from lionworkbench.core.wording import quoted, suggestion
+from lionworkbench.project.results_json import json_text
+
+USER_FAULT = 2
+
+_WORK: dict[str, Callable[[Namespace, Context], Output]] = {
+    "inspect": data_commands.inspect,
+    "rank": data_commands.rank,
+    "evaluate": model_commands.evaluate,
+    "train": model_commands.train,
+    "predict": model_commands.predict,
+    "methods": methods,
+}
+_IN_ASCII = str.maketrans(
+    {"–": "-", "−": "-", "≤": "<=", "≥": ">=", "±": "+-", "²": "2", "…": "...", "×": "*"}
+)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs a command, or opens the window, and returns the exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        return _run(list(sys.argv[1:] if argv is None else argv))
+    except WorkbenchError as error:
+        message = str(error)
+    except KeyboardInterrupt:
+        message = "Stopped."
+    except MemoryError:
+        message = "There is not enough memory. Use fewer rows or a smaller model."
+    except BrokenPipeError:
+        # The reader, such as `head`, has all that it wants.
+        return USER_FAULT
+    except OSError as error:
+        message = f"{error.strerror}: {quoted(str(error.filename), 200)}." if error.filename else f"{error}."
+    with suppress(OSError):
+        print(f"lionworkbench: {printable(message)}", file=sys.stderr)
+    return USER_FAULT
+
+
+def _run(arguments: list[str]) -> int:
+    if not arguments:
+        return open_window(None)
+    first = arguments[0]
+    if first not in COMMANDS and not first.startswith("-"):
+        if not Path(first).exists():
+            hint = "" if Path(first).suffix else f" {suggestion(first, COMMANDS)}"
+            raise DataError(f"There is no file or command called {quoted(first, 200)}.{hint}")
+        if len(arguments) == 1:
+            return open_window(Path(first))
+    try:
+        options = build_parser().parse_args(arguments)
+    except SystemExit as leaving:
+        return int(leaving.code or 0)
+    if options.command == "self-test":
+        output = self_test(options.screenshots)
+    else:
+        output = run_watched(lambda ctx: _WORK[options.command](options, ctx))
+    _show(output, options.json)
+    return 0
+
+
+def _show(output: Output, as_json: bool) -> None:
+    notes = list(dict.fromkeys(output.notes))
+    if as_json:
+        _print(json_text({**output.document, "notes": notes}))
+        return
+    unicode = codecs.lookup(getattr(sys.stdout, "encoding", None) or "utf-8").name.startswith("utf")
+    _print(output.text if unicode else output.text.translate(_IN_ASCII))
+    for note in notes:
+        print(f"Note: {printable(note)}", file=sys.stderr)
+
+
+def _print(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except OSError as error:
+        # Python would flush the rest again on its way out, and report that failure too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise DataError(f"Cannot write the output: {error.strerror}.") from error

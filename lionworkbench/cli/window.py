@@ -1,0 +1,34 @@
+"""The commands that draw. Only they load Qt."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from lionworkbench.cli.output import Output
+from lionworkbench.core.errors import WorkbenchError
+
+
+def open_window(path: Path | None) -> int:
+    with _loading_qt():
+        from lionworkbench.gui.app import run
+    return run(path)
+
+
+def self_test(screenshots: Path | None) -> Output:
+    with _loading_qt():
+        from lionworkbench.gui.self_test import run
+    run(screenshots)
+    return Output({}, "The self-test passed.")
+
+
+@contextmanager
+def _loading_qt() -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        if (error.name or "").startswith("lionworkbench"):
+            raise
+        raise WorkbenchError(
+            f"The window cannot open, because a library is missing: {error}. In the source folder, "
+            "`python3 packaging/bootstrap.py run` installs what is needed or prints the command that does."
+        ) from error

@@ -1,0 +1,30 @@
+"""New rows with a model's answers beside them."""
+
+from dataclasses import replace
+
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.prediction import Prediction
+from lionworkbench.core.schema import Column, Kind, Role
+
+
+def with_predictions(data: Dataset, prediction: Prediction) -> Dataset:
+    """The table's columns, then prediction, probability_<class> and std, as far as the model gives them.
+
+    The new columns always have these names, so a column of the table that has one gets `_input` added.
+    """
+    kind = Kind.CATEGORICAL if prediction.classes else Kind.NUMERIC
+    added = {Column("prediction", kind, Role.IGNORED, prediction.classes): prediction.estimates}
+    if prediction.probabilities is not None:
+        for label, values in zip(prediction.classes, prediction.probabilities.T, strict=True):
+            added[Column(f"probability_{label}", role=Role.IGNORED)] = values
+    if prediction.std is not None:
+        added[Column("std", role=Role.IGNORED)] = prediction.std
+    new_names = {column.name for column in added}
+    taken, columns = {*data.names, *new_names}, []
+    for column in data.columns:
+        if column.name in new_names:
+            while column.name in taken:
+                column = replace(column, name=f"{column.name}_input")
+            taken.add(column.name)
+        columns.append(column)
+    return data.with_columns([*columns, *added], [*data.arrays, *added.values()])

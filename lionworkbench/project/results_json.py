@@ -1,0 +1,82 @@
+"""Results as strict JSON. The command line and exported scripts print the same."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from lionworkbench.evaluation.results import Evaluation
+
+
+def evaluation_json(
+    baseline: Evaluation, results: Sequence[tuple[str, Evaluation]], notes: Iterable[str] = ()
+) -> dict[str, Any]:
+    """What `evaluate --json` prints, for results that each come with their model's name."""
+    return plain(
+        {
+            "task": baseline.task,
+            "target": baseline.schema.target.name,
+            "classes": baseline.classes,
+            "positive": baseline.schema.target.positive,
+            "plan": baseline.plan and baseline.plan.text(full=True),
+            "seed": baseline.seed,
+            "baseline": _result("baseline", baseline),
+            "results": [_result(name, result) for name, result in results],
+            "notes": evaluation_notes(baseline, results, notes),
+        }
+    )
+
+
+def evaluation_notes(
+    baseline: Evaluation, results: Sequence[tuple[str, Evaluation]], notes: Iterable[str] = ()
+) -> list[str]:
+    """Every warning once. One that concerns only some of the models starts with the model's name."""
+    shared = [note for note in baseline.notes if all(note in result.notes for _, result in results)]
+    merged = [*notes, *shared]
+    for name, result in results:
+        merged += [f"{name}: {note}" for note in result.notes if note not in shared]
+        if result.failure:
+            merged.append(f"{name} failed: {result.failure}")
+    return list(dict.fromkeys(merged))
+
+
+def json_text(document: Mapping[str, Any]) -> str:
+    """One line of ASCII, which any terminal can show and any parser can read."""
+    return json.dumps(plain(document), allow_nan=False)
+
+
+def plain(value: Any) -> Any:
+    """The value in JSON's own types, with None for a number that is not finite."""
+    if isinstance(value, np.ndarray):
+        if value.dtype.kind == "f":
+            return np.where(np.isfinite(value), value.astype(object), np.array(None)).tolist()
+        return value.tolist()
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return value
+
+
+def _result(name: str, result: Evaluation) -> dict[str, Any]:
+    entry: dict[str, Any] = {"model": name, "metrics": result.metrics, "confusion": None}
+    if result.failure:
+        return entry | {"failure": result.failure}
+    if result.classes:
+        per_class = result.per_class
+        entry["confusion"] = result.confusion
+        if result.abstained.any():
+            entry["abstained"] = result.abstained
+        entry["per_class"] = {
+            label: {key: values[code] for key, values in per_class.items()}
+            for code, label in enumerate(result.classes)
+        }
+    return entry | {"training_metrics": result.training_metrics}
