@@ -15,6 +15,8 @@ from lionworkbench.numerics.arrays import Floats, Ints, Mask
 Codes = NDArray[np.int32]
 """Levels counted from 0, with -1 for a missing value."""
 
+COMPILED_FROM = 20_000_000
+
 _ROUNDING = 8 * np.finfo(np.float64).eps
 
 
@@ -57,7 +59,7 @@ class Contingency:
     def of(cls, block: Codes, other: Codes) -> "Contingency":
         count, height, width = len(block), int(block.max()) + 2, int(other.max()) + 2
         keys = (block + (1 + height * np.arange(count))[:, None]) * width + (other + 1)
-        if height * width <= 8 * len(other) + 1024:
+        if _is_dense(height * width, len(other)):
             dense = np.bincount(keys.ravel())
             cells = np.flatnonzero(dense)
             observed = dense[cells]
@@ -89,6 +91,33 @@ class Contingency:
 
     def _sum(self, terms: Floats) -> Floats:
         return np.bincount(self.owner, terms, len(self.totals)).astype(np.float64)
+
+
+class SharedInformation:
+    """The mutual information, in bits, between any columns of one block."""
+
+    def __init__(self, block: Codes) -> None:
+        self._block = block
+        self._levels = block.max(axis=1).astype(np.int64) + 1
+        # A small block is done before the compiled loop could be loaded.
+        self._compiled = len(block) * block.size > COMPILED_FROM
+        counts = np.arange(4096.0)
+        self._count_log_count = counts * np.log2(np.maximum(counts, 1))
+
+    def between(self, among: Ints, other: int) -> Floats:
+        block, levels = self._block, self._levels
+        if not (self._compiled and _is_dense(levels[among].max() * levels[other], block.shape[1])):
+            return Contingency.of(block[among], block[other]).mutual_information()
+        from lionworkbench.numerics.kernels.information import shared_bits
+
+        result = np.empty(len(among))
+        shared_bits(block, levels, among, other, self._count_log_count, result)
+        return result
+
+
+def _is_dense(cells: int, rows: int) -> bool:
+    """Whether going through a whole table of counts beats sorting the rows."""
+    return cells <= 8 * rows + 1024
 
 
 def _deviations(block: Floats) -> Floats:

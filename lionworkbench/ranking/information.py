@@ -10,7 +10,7 @@ from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.parameters import integer, real
 from lionworkbench.core.schema import Column
 from lionworkbench.numerics.arrays import Floats, Ints
-from lionworkbench.numerics.association import Codes, Contingency
+from lionworkbench.numerics.association import Codes, Contingency, SharedInformation
 from lionworkbench.numerics.discretization import bin_codes, equal_frequency_cuts
 from lionworkbench.ranking.ranker import RankedFeature, Ranker, block_slices, by_size
 
@@ -60,7 +60,7 @@ class InformationGain(Ranker, id="information_gain"):
 
     def _ranked(self, data: Dataset, best: int, ctx: Context) -> list[RankedFeature]:
         features, target = _categories(data, self.bins, ctx.child(share=0.7))
-        return by_size(data, _information(features, np.arange(len(features)), target, ctx.child(share=0.3)))
+        return by_size(data, _gains(features, target, ctx.child(share=0.3)))
 
 
 class MIFS(Ranker, id="mifs", title="MIFS"):
@@ -80,13 +80,14 @@ class MIFS(Ranker, id="mifs", title="MIFS"):
     def _ranked(self, data: Dataset, best: int, ctx: Context) -> list[RankedFeature]:
         features, target = _categories(data, self.bins, ctx.child(share=0.1))
         left = np.arange(len(features))
-        relevance = _information(features, left, target, ctx.child())
+        relevance = _gains(features, target, ctx.child())
+        shared = SharedInformation(features)
         redundancy = np.zeros(len(features))
         best = min(best, len(features))
         picked: list[RankedFeature] = []
         while True:
             scores = relevance - self.beta * redundancy
-            f = left[scores[left].argmax()]
+            f = int(left[scores[left].argmax()])
             picked.append(
                 RankedFeature(
                     data.features[f].name,
@@ -98,7 +99,7 @@ class MIFS(Ranker, id="mifs", title="MIFS"):
             if len(picked) == best:
                 return picked
             left = left[left != f]
-            redundancy[left] += _information(features, left, features[f], ctx.child())
+            redundancy[left] += _overlaps(shared, left, f, len(data), ctx)
             ctx.progress(0.1 + 0.9 * len(picked) / best)
 
     def _unvarying(self, column: Column, reason: str) -> RankedFeature:
@@ -123,9 +124,19 @@ def _categories(data: Dataset, bins: int, ctx: Context) -> tuple[Codes, Codes]:
     return codes[:-1], codes[-1]
 
 
-def _information(features: Codes, among: Ints, other: Codes, ctx: Context) -> Floats:
+def _gains(features: Codes, target: Codes, ctx: Context) -> Floats:
     parts = ctx.map(
-        lambda part, _: Contingency.of(features[among[part]], other).mutual_information(),
-        block_slices(len(among), len(other)),
+        lambda part, _: Contingency.of(features[part], target).mutual_information(),
+        block_slices(*features.shape),
+    )
+    return np.concatenate(parts)
+
+
+def _overlaps(shared: SharedInformation, among: Ints, other: int, rows: int, ctx: Context) -> Floats:
+    parts = ctx.map(
+        lambda part, _: shared.between(among[part], other),
+        block_slices(len(among), rows),
+        share=0.0,
+        parallel=len(among) * rows > 2_000_000,
     )
     return np.concatenate(parts)

@@ -9,6 +9,7 @@ from lionworkbench.steps.resampling import Undersample as Undersample
 from lionworkbench.steps.rescaling import Discretize as Discretize
 from lionworkbench.steps.rescaling import Log as Log
 from lionworkbench.steps.rescaling import MinMax as MinMax
+from lionworkbench.steps.selection import LassoSelect as LassoSelect
 from lionworkbench.steps.selection import Select as Select
 from lionworkbench.steps.wrappers import RFE as RFE
 from lionworkbench.steps.wrappers import Backward as Backward

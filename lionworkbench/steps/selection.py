@@ -1,4 +1,4 @@
-"""Keeps the features that a ranker puts first."""
+"""Keeps the features that a ranker puts first, or that the LASSO gives a weight."""
 
 from collections.abc import Collection, Iterable
 
@@ -6,13 +6,15 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Lines, Table, View
 from lionworkbench.core.errors import FitError
-from lionworkbench.core.parameters import integer, nested
+from lionworkbench.core.parameters import integer, nested, real
 from lionworkbench.core.record import Record
 from lionworkbench.core.schema import Column
 from lionworkbench.core.step import Transform, Transformer
 from lionworkbench.core.wording import count, listing
+from lionworkbench.learners import Lasso
 from lionworkbench.ranking.information import InformationGain
-from lionworkbench.ranking.ranker import Ranker, Ranking
+from lionworkbench.ranking.ranker import Ranker, Ranking, by_size
+from lionworkbench.ranking.weights import feature_weights
 
 OPTIMISM = "The search chose by this error, so it flatters. Evaluate the recipe for a fair score."
 
@@ -44,7 +46,7 @@ class Selection(Transform, id="selection"):
         if self.dropped:
             caption += f" Dropped: {listing(self.dropped, most=20)}."
         views: list[View] = [Lines("Kept features", self.kept[:_MOST_NAMES], caption)]
-        if self.ranking is not None:
+        if self.ranking is not None and self.kept:
             views.insert(0, self.ranking.views[0])
         if self.path:
             rows = tuple((move.size, move.change, move.error) for move in self.path)
@@ -78,4 +80,38 @@ class Select(Transformer, id="select", title="Select the best features"):
             raise FitError(f"select cannot score any feature. {reasons[0]} Rank by information_gain instead.")
         among = data.keep_features(column.name for column in candidates)
         ranking = self.by.rank(among, ctx=ctx, best=self.keep)
+        return Selection(ranking.features, others(candidates, ranking.features), ranking)
+
+
+class LassoSelect(Transformer, id="lasso_select", title="Select by LASSO"):
+    """Keeps the features to which the LASSO gives a weight other than 0.
+
+    The LASSO minimises |Xw + b - y|^2 / 2n + penalty * |w|_1 on standardized features. A category
+    stays if any of its levels has a weight. If the automatic penalty leaves nothing, the feature with
+    the largest information gain stays.
+    """
+
+    penalty: float | None = real(
+        None,
+        above=0.0,
+        log=True,
+        unset="automatic",
+        search=(1e-4, 10.0),
+        help="Larger values keep fewer features. It is in the target's units.",
+    )
+
+    def fit(self, data: Dataset, ctx: Context) -> Selection:
+        candidates = self.chosen(data)
+        if not candidates:
+            return Selection((), ())
+        among, fitting = data.keep_features(column.name for column in candidates), ctx.child(share=1.0)
+        weights = feature_weights(Lasso(self.penalty), among, fitting)
+        ranking = Ranking("absolute weight", tuple(entry for entry in by_size(among, weights) if entry.score))
+        if not ranking.entries and len(candidates) == len(data.features):
+            if self.penalty is not None:
+                raise FitError(
+                    " ".join(["lasso_select keeps no feature. Lower its penalty.", *fitting.notes])
+                )
+            ranking = InformationGain().rank(among, ctx=ctx.child(), best=1)
+            ctx.note("lasso_select found no useful feature, so it kept the one with the largest gain.")
         return Selection(ranking.features, others(candidates, ranking.features), ranking)

@@ -112,6 +112,14 @@ def test_each_mifs_pick_is_the_best_by_the_formula(seed, beta):
         picked.append(entry.feature)
 
 
+@pytest.mark.parametrize("rows", [50, 20_000])
+def test_the_compiled_loop_for_large_tables_gives_the_same_scores(rows, monkeypatch):
+    data = few_values(rows)
+    expected = lw.rank("mifs", data).scores
+    monkeypatch.setattr("lionworkbench.numerics.association.COMPILED_FROM", 0)
+    assert lw.rank("mifs", data).scores == pytest.approx(expected, abs=1e-12)
+
+
 def test_mifs_passes_over_a_copy_that_the_gain_ranks_second():
     a, b = [0, 0, 1, 1] * 5, [0, 1, 0, 1] * 5
     data = table("y", a=a, copy=a, b=b, y=["p", "q", "r", "r"] * 5)

@@ -129,3 +129,21 @@ def test_a_search_that_would_explode_is_refused_before_it_starts():
     assert "limit is 50,000" in lw.Backward().objection(wide)
     assert lw.Forward(order=lw.MIFS()).objection(wide) is None
     assert "needs a target" in lw.Forward(lw.Logistic()).objection(plane())
+
+
+@pytest.mark.parametrize("penalty", [0.01, 0.5, 2.5])
+def test_lasso_select_keeps_what_scikit_learn_gives_a_weight(penalty):
+    data = sparse_plane()
+    theirs = linear_model.Lasso(penalty, tol=1e-10).fit(StandardScaler().fit_transform(data.X), data.y)
+    assert set(selection(lw.LassoSelect(penalty), data).kept) == {
+        f"x{j + 1}" for j in theirs.coef_.nonzero()[0]
+    }
+
+
+def test_lasso_select_never_leaves_a_learner_with_nothing():
+    with pytest.raises(lw.FitError, match="Lower its penalty"):
+        selection(lw.LassoSelect(100), sparse_plane())
+    unrelated = lw.Dataset.from_arrays([[0], [1]] * 10, [0, 0, 1, 1] * 5)
+    ctx = lw.Context()
+    assert lw.LassoSelect().fit(unrelated, ctx).kept == ("x1",)
+    assert "no useful feature" in ctx.notes[-1]
