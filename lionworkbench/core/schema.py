@@ -52,6 +52,8 @@ class Column(Record, id="column", eq=True):
     offset: float = 0.0
     scale: float = 1.0
     """After rescaling steps, a value in the file's own units is `offset + scale * value`."""
+    notation: str = ""
+    """The decimal mark or date order that the file used, so that new rows are read the same way."""
 
     @property
     def has_levels(self) -> bool:
