@@ -10,3 +10,5 @@ from lionworkbench.io.samples import SAMPLES as SAMPLES
 from lionworkbench.io.samples import Sample as Sample
 from lionworkbench.io.samples import read_sample as read_sample
 from lionworkbench.io.source import Source as Source
+from lionworkbench.io.writing import write_dataset as write_dataset
+from lionworkbench.io.writing import write_table as write_table

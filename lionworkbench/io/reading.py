@@ -1,30 +1,96 @@
-"""Reads a table."""
+"""From a file or a DataFrame to a `Dataset`."""
 
-import io
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
-
-import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
-from lionworkbench.core.schema import Column, Kind, Role
+from lionworkbench.core.errors import DataError
+from lionworkbench.core.learner import Model
+from lionworkbench.core.matching import match_names
+from lionworkbench.core.schema import Column, Role, Schema, Task
+from lionworkbench.io.assignment import Wishes, assign_roles
+from lionworkbench.io.cells import Declared
+from lionworkbench.io.findings import Findings
+from lionworkbench.io.formats import read_file
+from lionworkbench.io.frames import read_frame
+from lionworkbench.io.kinds import Typist
+from lionworkbench.io.names import distinct_names, drop_margins
 from lionworkbench.io.options import ReadOptions
-from lionworkbench.io.retyping import retype, with_task
-from lionworkbench.io.roles import guess_target, guess_task, with_guessed_roles
+from lionworkbench.io.retyping import as_task
 from lionworkbench.io.source import Source
 
 
 @dataclass(frozen=True)
 class Reading:
+    """A table, with what an import view needs to know about how it was read."""
+
     data: Dataset
     resolved: ReadOptions
+    """The options as they were used. One that does not apply, or differs between columns, is None."""
     sheets: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
+    """Sentences on what could be read in two ways."""
     strays: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each column that would be numbers or dates without a few words, those words."""
     merged: tuple[str, ...] = ()
+    """The columns whose levels were merged by letter case."""
+
+
+def read(
+    source: Any,
+    target: str | None = None,
+    task: Task | str | None = None,
+    *,
+    positive: str | None = None,
+    sigma: str | None = None,
+    ignore: Iterable[str] = (),
+    features: Iterable[str] = (),
+    categorical: Iterable[str] = (),
+    like: Model | Schema | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    missing: Iterable[str | float] = (),
+    header: bool | None = None,
+    skip_rows: int | None = None,
+    sheet: str | int | None = None,
+    day_first: bool | None = None,
+    merge_case: bool = True,
+    usual_missing: bool = True,
+    ctx: Context | None = None,
+) -> Dataset:
+    """Reads a path, a `Source` or a pandas DataFrame. What is not given is guessed, and told in `notes`.
+
+    `features` names columns to use although they look like identifiers or are dates. With `like`,
+    the columns have the kinds and roles that they had in training, and the target may be absent.
+    """
+    options = ReadOptions(
+        encoding=encoding,
+        separator=separator,
+        decimal=decimal,
+        header=header,
+        skip_rows=skip_rows,
+        missing=_texts(missing),
+        sheet=_text(sheet),
+        day_first=day_first,
+        merge_case=merge_case,
+        usual_missing=usual_missing,
+    )
+    wishes = Wishes(
+        _text(target),
+        None if task is None else as_task(task),
+        _text(positive),
+        sigma,
+        *map(_texts, (ignore, features, categorical)),
+    )
+    findings = Findings()
+    reading = _load(source, options, wishes, like, None, findings, ctx or Context())
+    if findings.grave:
+        raise DataError(findings.grave[0])
+    return reading.data
 
 
 def load(
@@ -32,65 +98,76 @@ def load(
     options: ReadOptions | None = None,
     ctx: Context | None = None,
     *,
-    like: Any = None,
+    like: Model | Schema | None = None,
     limit: int | None = None,
+    target: str | None = None,
 ) -> Reading:
-    import pandas as pd
+    """Like `read`, but an ambiguous file gives the likelier reading and `doubts`. `limit` caps the rows."""
+    return _load(source, options or ReadOptions(), Wishes(target), like, limit, Findings(), ctx or Context())
 
-    options, ctx, frame = options or ReadOptions(), ctx or Context(), source
+
+def _load(
+    source: Any,
+    options: ReadOptions,
+    wishes: Wishes,
+    like: Model | Schema | None,
+    limit: int | None,
+    findings: Findings,
+    ctx: Context,
+) -> Reading:
+    schema = like.schema if isinstance(like, Model | Dataset) else like
     if isinstance(source, str | os.PathLike):
         source = Source.from_path(source)
     if isinstance(source, Source):
-        raw = source.content(ctx)
-        separator = options.separator or max(",;\t", key=raw[:2000].decode("latin-1").count)
-        header = None if options.header is False else 0
-        frame = pd.read_csv(
-            io.BytesIO(raw), sep=separator, header=header, nrows=limit, na_values="?", skipinitialspace=True
+        ctx.announce(f"Reading {source.name}")
+        table = read_file(source, options, schema, limit, findings, ctx.child(share=0.8))
+    else:
+        table = read_frame(source, options, limit, ctx.child(share=0.8))
+    drop_margins(table, schema)
+    if not table.columns:
+        raise DataError("The table is empty.")
+    if not len(table.columns[0]):
+        findings.note("The table has a header but no rows.")
+    names, unnamed = distinct_names(table, findings)
+    has_header = table.names is not None
+    declared = {names[j]: known for j, known in table.declared.items()}
+    trained = {} if schema is None else _trained_columns(names, has_header, schema)
+    for name, column in trained.items():
+        declared[name] = Declared(
+            column.kind, column.role, column.levels, column.notation, from_training=True
         )
-    columns, arrays = [], []
-    for name, series in frame.items():
-        name = f"column_{name + 1}" if isinstance(name, int) else name
-        if series.dtype.kind in "iuf":
-            columns.append(Column(name))
-            arrays.append(series.to_numpy(float))
-        else:
-            codes, levels = pd.factorize(series, sort=True)
-            columns.append(Column(name, Kind.CATEGORICAL, levels=tuple(map(str, levels))))
-            arrays.append(np.where(codes < 0, np.nan, codes))
-    data = Dataset.of(columns, arrays, has_header=options.header is not False)
-    if like is None:
-        data = with_guessed_roles(data, (), (), ctx)
-        if guess := guess_target(data):
-            data = data.with_role(guess[0], Role.TARGET)
-            data = with_task(data, guess_task(data.column(guess[0]), data.y))
-    return Reading(data, options)
+    typist = Typist(table.resolved, findings, ctx.child(share=0.17))
+    typed = typist.type_all(names, table.columns, [declared.get(name, Declared()) for name in names])
+    columns = [column if schema is None else _with_trained_role(column, trained) for column, _ in typed]
+    data = Dataset.of(columns, [values for _, values in typed], has_header=has_header, notes=findings.notes)
+    if schema is None:
+        data = assign_roles(data, wishes, declared, unnamed, findings.strays, ctx.child())
+    ctx.progress(1.0)
+    resolved = typist.notation.resolved()
+    return Reading(
+        data, resolved, table.sheets, tuple(findings.doubts), findings.strays, tuple(findings.merged)
+    )
 
 
-def read(
-    source: Any,
-    target: str | None = None,
-    task: str | None = None,
-    *,
-    positive: str | None = None,
-    sigma: str | None = None,
-    ignore: Iterable[str] = (),
-    features: Iterable[str] = (),
-    categorical: Iterable[str] = (),
-    like: Any = None,
-    ctx: Context | None = None,
-    **options: Any,
-) -> Dataset:
-    data = load(source, ReadOptions(**options), ctx, like=like).data
-    for name in categorical:
-        data = retype(data, name, Kind.CATEGORICAL)
-    for names, role in (
-        ([target], Role.TARGET),
-        ([sigma], Role.SIGMA),
-        (ignore, Role.IGNORED),
-        (features, Role.FEATURE),
-    ):
-        for name in filter(None, names):
-            data = data.with_role(name, role)
-    if data.target:
-        data = with_task(data, task or guess_task(data.target, data.y))
-    return data.with_positive(positive) if positive else data
+def _trained_columns(names: Sequence[str], has_header: bool, schema: Schema) -> dict[str, Column]:
+    """The training column for each name that has one. Predicting repeats the match, with its notes."""
+    by_name = {column.name: column for column in (*schema.features, schema.target)}
+    return {
+        ours: by_name[theirs] for theirs, ours in match_names(names, has_header, schema, Context()).items()
+    }
+
+
+def _with_trained_role(column: Column, trained: Mapping[str, Column]) -> Column:
+    if column.name not in trained:
+        return replace(column, role=Role.IGNORED, remark="the model does not use it")
+    return replace(column, role=trained[column.name].role, positive=trained[column.name].positive)
+
+
+def _text(value: object) -> str | None:
+    return None if value is None else str(value)
+
+
+def _texts(values: Iterable[object] | str | float | None) -> tuple[str, ...]:
+    if values is None:
+        return ()
+    return (str(values),) if isinstance(values, str | int | float) else tuple(map(str, values))

@@ -4,24 +4,95 @@ from dataclasses import replace
 
 import numpy as np
 
+from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
-from lionworkbench.core.schema import Kind, Task
+from lionworkbench.core.errors import DataError, SpecError
+from lionworkbench.core.schema import Column, Kind, Role, Task
+from lionworkbench.core.wording import count, exact_number, listing, quoted, suggestion
+from lionworkbench.io import dates, numerals
+from lionworkbench.io.cells import SLICE, Cells, Declared
+from lionworkbench.io.findings import Findings
+from lionworkbench.io.kinds import Typist
+from lionworkbench.io.options import ReadOptions
+from lionworkbench.numerics.arrays import Floats
 
 
-def retype(data: Dataset, name: str, kind: Kind | str) -> Dataset:
-    column, values, kind = data.column(name), data.values(name), Kind(kind)
-    if column.has_levels == (kind in (Kind.CATEGORICAL, Kind.TEXT)):
-        return data.with_column(name, replace(column, kind=kind))
-    if column.has_levels:
-        numbers = np.array([*map(float, column.levels), np.nan])[np.nan_to_num(values, nan=-1).astype(int)]
-        return data.with_column(name, replace(column, kind=kind, levels=()), numbers)
-    distinct = np.unique(values[~np.isnan(values)])
-    codes = np.where(np.isnan(values), np.nan, np.searchsorted(distinct, values))
-    return data.with_column(
-        name, replace(column, kind=kind, levels=tuple(map(column.label, distinct))), codes
+def retype(data: Dataset, name: str, kind: Kind | str, ctx: Context | None = None) -> Dataset:
+    """The table with one column as another kind. Cells that do not fit become missing, with a note."""
+    column, values, ctx = data.column(name), data.values(name), ctx or Context()
+    if kind not in tuple(Kind):
+        raise SpecError(f"There is no kind called {quoted(str(kind))}. {suggestion(str(kind), Kind)}")
+    kind, notes = Kind(kind), list[str]()
+    if kind is column.kind:
+        return data
+    if column.role is Role.SIGMA or (column.role is Role.TARGET and kind in (Kind.TEXT, Kind.DATETIME)):
+        raise DataError(f"The {column.role} column {quoted(name)} cannot be {kind}. Change its role first.")
+    if kind in (Kind.CATEGORICAL, Kind.TEXT):
+        changed, values = _as_levels(column, values, ctx)
+    elif kind is Kind.NUMERIC and column.kind is Kind.DATETIME:
+        changed, notes = replace(column, notation=""), [f"{quoted(name)} now counts days since 1970."]
+    else:
+        changed, values, notes = _as_values(*_as_levels(column, values, ctx), kind, ctx)
+    role, remark = column.role, column.remark
+    if kind is Kind.TEXT:
+        role = Role.IGNORED
+    elif column.has_levels and kind is Kind.NUMERIC and remark:
+        role, remark = Role.FEATURE, ""  # It was ignored for its many texts, which are numbers now.
+    return data.with_column(name, replace(changed, kind=kind, role=role, remark=remark), values).with_notes(
+        *notes
     )
 
 
-def with_task(data: Dataset, task: Task | str) -> Dataset:
-    kind = Kind.CATEGORICAL if Task(task) is Task.CLASSIFICATION else Kind.NUMERIC
-    return retype(data, data.schema.target.name, kind)
+def with_task(data: Dataset, task: Task | str, ctx: Context | None = None) -> Dataset:
+    """The table with its target as classes, or as numbers."""
+    kind = Kind.CATEGORICAL if as_task(task) is Task.CLASSIFICATION else Kind.NUMERIC
+    return retype(data, data.schema.target.name, kind, ctx)
+
+
+def as_task(task: Task | str) -> Task:
+    if task not in tuple(Task):
+        raise SpecError(f"There is no task called {quoted(str(task))}. {suggestion(str(task), Task)}")
+    return Task(task)
+
+
+def _as_levels(column: Column, values: Floats, ctx: Context) -> tuple[Column, Floats]:
+    if column.has_levels:
+        return column, values
+    distinct, written = np.unique(values[~np.isnan(values)]), dict(column.written)
+    spell = exact_number if column.kind is Kind.NUMERIC else column.label
+    levels: list[str] = []
+    for start in range(0, len(distinct), SLICE):
+        ctx.check()
+        levels += (written.get(value) or spell(value) for value in distinct[start : start + SLICE].tolist())
+    codes = np.where(np.isnan(values), np.nan, np.searchsorted(distinct, values))
+    return replace(column, kind=Kind.CATEGORICAL, levels=tuple(levels), written=()), codes
+
+
+def _as_values(column: Column, codes: Floats, kind: Kind, ctx: Context) -> tuple[Column, Floats, list[str]]:
+    texts, sort = list(column.levels), "numbers" if kind is Kind.NUMERIC else "dates"
+    if kind is Kind.NUMERIC:
+        parsed = numerals.readings(texts, ".,", ctx)[0].values
+    else:
+        texts = [f"{t[:4]}-{t[4:6]}-{t[6:]}" if len(t) == 8 and t.isdigit() else t for t in texts]
+        parsed = min(dates.parse_dates(texts, ctx), key=lambda days: np.isnan(days).sum())
+    cells = Cells([*texts, ""], np.nan_to_num(codes, nan=len(texts)).astype(np.int32))
+    rows, failed = cells.counts()[:-1], np.isnan(parsed)
+    strays = [column.levels[position] for position in np.flatnonzero(failed)]
+    if rows[failed].sum() > rows[~failed].sum():
+        raise DataError(
+            f"{quoted(column.name)} cannot be read as {sort}: it holds {listing(strays, most=3)}."
+        )
+    kept = np.append(~failed, False)
+    cells = Cells(
+        [*(text for text, keep in zip(texts, kept, strict=False) if keep), ""],
+        np.where(kept, np.cumsum(kept) - 1, kept.sum()).astype(np.int32)[cells.codes],
+    )
+    findings = Findings()
+    typist = Typist(
+        ReadOptions(decimal=column.notation if column.notation in (".", ",") else None), findings, ctx
+    )
+    [(changed, values)] = typist.type_all([column.name], [cells], [Declared(kind, notation=column.notation)])
+    if strays:
+        lost = count(int(rows[failed].sum()), "cell")
+        findings.note(f"Took {listing(strays)} as missing to read {quoted(column.name)} as {sort}: {lost}.")
+    return changed, values, findings.notes

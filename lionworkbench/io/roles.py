@@ -130,7 +130,7 @@ def _first_stands_out(data: Dataset, columns: Sequence[Column]) -> bool:
         return False
     last_blends_in = sorts.count(sort_of(last)) > len(sorts) / 2
     if first.has_levels:
-        return last_blends_in and not data.has_header
+        return last_blends_in and (not data.has_header or first.name == "column_1")
     # A file without a header that ends in a label for each row starts with its answer.
     return not data.has_header and data.columns[-1].kind is Kind.TEXT
 

@@ -1,0 +1,43 @@
+"""What the reader has to tell the user."""
+
+from lionworkbench.core.wording import count, quoted
+
+_MOST_COLUMNS_NAMED = 12
+
+
+class Findings:
+    def __init__(self) -> None:
+        self.doubts: list[str] = []
+        self.grave: list[str] = []
+        """The doubts that `read` refuses to pass over, because values could be far from what was meant."""
+        self.strays: dict[str, tuple[str, ...]] = {}
+        self.merged: list[str] = []
+        self._notes: list[str] = []
+        self._changes: dict[str, dict[str, int]] = {}
+
+    def note(self, text: str) -> None:
+        self._notes.append(text)
+
+    def doubt(self, question: str, assumed: str, *, grave: bool = False) -> None:
+        """The file can be read in two ways. `question` names the option that decides."""
+        self.doubts.append(f"{question} {assumed}")
+        self.note(self.doubts[-1])
+        if grave:
+            self.grave.append(question)
+
+    def change(self, what: str, column: str, cells: int) -> None:
+        """A guess changed some values. Columns with the same change share a note."""
+        if cells:
+            self._changes.setdefault(what, {})[column] = int(cells)
+
+    @property
+    def notes(self) -> list[str]:
+        notes = list(self._notes)
+        for what, columns in self._changes.items():
+            named = list(columns.items())[:_MOST_COLUMNS_NAMED]
+            parts = [f"{count(cells, 'cell')} in {quoted(name)}" for name, cells in named]
+            if len(columns) > len(named):
+                rest = sum(columns.values()) - sum(cells for _, cells in named)
+                parts.append(f"{count(rest, 'cell')} in {count(len(columns) - len(named), 'other column')}")
+            notes.append(f"{what}: {', '.join(parts)}.")
+        return notes

@@ -1,0 +1,241 @@
+"""Finds the table among a file's first rows: titles above it, its header and its width."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from lionworkbench.core.errors import DataError
+from lionworkbench.core.matching import fold_text
+from lionworkbench.core.schema import Schema
+from lionworkbench.core.wording import count, quoted
+from lionworkbench.io.cells import Declared
+from lionworkbench.io.dates import is_date
+from lionworkbench.io.findings import Findings
+from lionworkbench.io.missing import USUAL_MARKS
+from lionworkbench.io.numerals import is_number, is_plain
+from lionworkbench.io.options import ReadOptions
+from lionworkbench.io.records import Row, is_comment
+from lionworkbench.io.source import check_width
+
+_MOST_COMPARED = 120
+_BODY_ROWS = 40
+_RULE = re.compile(r":?[-=+]{3,}:?|")
+
+
+@dataclass
+class Layout:
+    names: list[str] | None
+    width: int
+    first_line: int
+    """Where the table starts: its header, or its first row."""
+    body_line: int
+    """Records that start on this line or later are data."""
+    declared: dict[int, Declared] = field(default_factory=dict)
+
+
+def find_layout(rows: Sequence[Row], options: ReadOptions, like: Schema | None, findings: Findings) -> Layout:
+    filled = [row for row in rows if any(row[1])]
+    if not filled:
+        raise DataError("The file is empty" + (" after the skipped rows." if options.skip_rows else "."))
+    width = _usual_width(filled)
+    check_width(width)
+    guess = _Guess(filled, width, options, like)
+    start = 0 if options.skip_rows is not None else guess.table_start()
+    if start:
+        text = quoted(" ".join(filter(None, filled[0][1])))
+        findings.note(f"Skipped {count(filled[start][0] - 1, 'line')} above the table, starting with {text}.")
+        above = filled[start - 1]
+        if _filled(above[1]) > 1 and not is_comment(above[1][0]) and not guess.has_header(start)[0]:
+            findings.doubt(
+                f"Line {above[0]} has {count(len(above[1]), 'field')}, but the rows below it have {width}. "
+                "If it is the header, check the separator; otherwise set the rows to skip.",
+                "It was skipped.",
+                grave=above[0] + 1 == filled[start][0] and not any(map(_is_value, above[1])),
+            )
+    (line, first), body = filled[start], filled[start + 1 :]
+    header, sure = guess.has_header(start)
+    if not sure:
+        findings.doubt(
+            f"Line {line} could be a header or a row of data. The header option decides.",
+            f"It was read as {'the header' if header else 'data'}.",
+        )
+    if not header:
+        if options.header is None and sure:
+            findings.note(
+                "The first row looks like data, so the columns are called column_1, column_2 and so on."
+            )
+        return Layout(None, max(width, _reach(first)), line, line)
+    names = _uncommented(first)
+    last_filled = sum(_reach(fields) == width for _, fields in body)
+    if len(names) == width - 1 and last_filled > len(body) / 2:
+        findings.note("Each row has one more field than the header, so the first column has no name.")
+        names = ["", *names]
+    check_width(len(names))
+    layout = Layout(names, len(names), line, line + 1)
+    if body and guess.is_subheading(start + 1):
+        findings.note(f"Skipped line {body[0][0]}, which holds units or a rule and no values.")
+        layout.body_line = body[0][0] + 1
+    return layout
+
+
+def _filled(fields: Sequence[str]) -> int:
+    return len(fields) - fields.count("")
+
+
+def _reach(fields: Sequence[str]) -> int:
+    """The number of fields up to the last one that is filled."""
+    return next((len(fields) - back for back, text in enumerate(reversed(fields)) if text), 0)
+
+
+def _usual_width(rows: Sequence[Row]) -> int:
+    plain = [fields for _, fields in rows if not is_comment(fields[0])] or [fields for _, fields in rows]
+    widths = Counter(len(fields) for fields in plain if len(fields) > 1) or Counter([1])
+    # In a tie the earlier wins, so that a header sets the width for a single row that is too long.
+    return max(widths, key=lambda width: (widths[width], len(plain) == 2 and width == len(plain[0]) + 1))
+
+
+def _uncommented(names: list[str]) -> list[str]:
+    """A header as NumPy writes it, after a #."""
+    return [names[0][2:].strip(), *names[1:]] if re.match(r"# (?!of )", names[0]) else names
+
+
+def _is_value(text: str) -> bool:
+    return is_number(text) or is_date(text)
+
+
+def _is_series(fields: Sequence[str]) -> bool:
+    """Whether numbers could be names: years, wavelengths, or positions from 0."""
+    values = [float(text) for text in fields if is_plain(text, ".")]
+    steps = [after - before for before, after in pairwise(values)]
+    if not steps or not (min(steps) > 0 or max(steps) < 0):
+        return False
+    years = all(value.is_integer() and 1800 <= value <= 2100 for value in values)
+    return (
+        years or len(steps) >= 9 or (set(steps) == {1} and values[0] in (0, 1) and "." not in "".join(fields))
+    )
+
+
+class _Guess:
+    def __init__(self, rows: Sequence[Row], width: int, options: ReadOptions, like: Schema | None) -> None:
+        self.rows, self.width, self.options, self.like = rows, width, options, like
+        self.marks = {"", *USUAL_MARKS, *options.missing}
+
+    def table_start(self) -> int:
+        """The position of the first row that is not a title, a comment or a detail of the export."""
+        rows, start = self.rows, 0
+        while start < len(rows) - 1 and self._is_outside(start):
+            start += 1
+        # Titles that are padded with separators are known only by the header that follows them.
+        for later in range(start + 1, min(start + 25, len(rows) - 1)):
+            above, fields = [fields for _, fields in rows[start:later]], rows[later][1]
+            sparse = all(_filled(row) <= max(1, 0.6 * _filled(fields)) < _filled(fields) for row in above)
+            apart = rows[later][0] > rows[later - 1][0] + 1 and later - start < 10
+            if not (sparse or apart) or len(fields) < self.width - 1:
+                continue
+            words, values, repeats = self._votes(later)
+            if sparse and not (words or values or repeats) and all(_filled(row) == 1 for row in above):
+                return later if _reach(above[0]) == 1 else start
+            if words and not values and not repeats and not self._is_units(later):
+                return later
+        return start
+
+    def _is_outside(self, position: int) -> bool:
+        fields = self.rows[position][1]
+        if is_comment(fields[0]) and (
+            len(fields) != self.width or (self.width == 1 and fields[0][:2] == "# ")
+        ):
+            return True
+        if is_comment(fields[0]) and fields[0][1:2] in (" ", ""):
+            return _filled(fields) == 1 or self._votes(position + 1)[0] > 0
+        if len(fields) >= self.width - 1 and (len(fields) > 1 or self.width == 1):
+            # A sentence that happens to hold separators, above a proper header.
+            odd = len(fields) != self.width and len(self.rows[position + 1][1]) == self.width
+            return odd and self._votes(position + 1)[0] > 0 and not self._votes(position + 1)[1]
+        if len(fields) == 1 and self.width == 2 and " " not in fields[0] and not is_comment(fields[0]):
+            below = self.rows[position + 1]
+            return self._votes(position + 1)[0] > 0 or below[0] > self.rows[position][0] + 1
+        return True
+
+    def _columns_below(self, position: int) -> list[tuple[str, list[str]]]:
+        """Each cell of a row, with the filled cells below it."""
+        fields = _uncommented(self.rows[position][1])
+        body = [row for _, row in self.rows[position + 1 :] if len(row) == self.width]
+        if len(fields) == self.width - 1 and any(row[-1] for row in body):
+            fields = ["", *fields]
+        size = min(len(fields), self.width)
+        compared = (
+            range(size) if size <= _MOST_COMPARED else [*range(_MOST_COMPARED - 5), *range(size - 5, size)]
+        )
+        return [(fields[j], [row[j] for row in body if row[j] not in self.marks]) for j in compared]
+
+    def _votes(self, position: int) -> tuple[int, int, int]:
+        """How many cells of a row are words above values, values above values, and words that recur."""
+        words = values = repeats = 0
+        for cell, below in self._columns_below(position):
+            if cell in self.marks or not below:
+                continue
+            if sum(map(_is_value, below[:_BODY_ROWS])) >= 0.6 * len(below[:_BODY_ROWS]):
+                values += _is_value(cell)
+                words += not _is_value(cell) and cell not in below
+            else:
+                repeats += cell in below
+        return words, values, repeats
+
+    def has_header(self, position: int) -> tuple[bool, bool]:
+        """Whether a row is the header, and whether that is sure."""
+        if self.options.header is not None:
+            return self.options.header, True
+        fields = self.rows[position][1]
+        if self.like is not None and (known := self._header_by_training(fields, self.like)) is not None:
+            return known, True
+        if any(later == fields for _, later in self.rows[position + 2 :]) and self._is_repeated_header(
+            position
+        ):
+            return True, True
+        words, values, repeats = self._votes(position)
+        below = [row for _, row in self.rows[position + 1 : position + 6]]
+        series = _is_series(fields) and bool(below) and not any(map(_is_series, below))
+        if words:
+            return (True, True) if words >= values or series else (not repeats, False)
+        if values:
+            named = series or (all(map(is_date, fields[1:])) and not any(is_date(row[-1]) for row in below))
+            if named and not repeats and len(fields) > 2:
+                return True, not _is_value(fields[0]) or len(fields) > 4
+            return False, True
+        if not below:
+            return sum(map(_is_value, fields)) < max(1, _filled(fields) / 3), True
+        if repeats:
+            return (False, True) if repeats >= _filled(fields) / 2 else (True, False)
+        return True, True
+
+    def _is_repeated_header(self, position: int) -> bool:
+        """Files that were joined have their header more than once."""
+        first = self.rows[position]
+        rows = [first, *(row for row in self.rows[position + 1 :] if row[1] != first[1])]
+        words, values, _ = _Guess(rows, self.width, self.options, None)._votes(0)
+        return words > values
+
+    def _header_by_training(self, fields: Sequence[str], like: Schema) -> bool | None:
+        names = {fold_text(name) for name in (*like.layout, *like.feature_names)}
+        cells = [fold_text(text) for text in fields if text not in self.marks]
+        if sum(cell in names for cell in cells) >= min(len(cells), len(like.features)) / 2 > 0:
+            return True
+        levels = {fold_text(level) for column in (*like.features, like.target) for level in column.levels}
+        return False if sum(cell in levels or _is_value(cell) for cell in cells) > len(cells) / 2 else None
+
+    def _is_units(self, position: int) -> bool:
+        fields = [text for text in self.rows[position][1] if text]
+        return all(text[0] + text[-1] in ("()", "[]") for text in fields)
+
+    def is_subheading(self, position: int) -> bool:
+        """Whether the row under the header is a rule, or gives units."""
+        fields = self.rows[position][1]
+        if all(map(_RULE.fullmatch, fields)) and (len(fields) > 1 or self.width > 1):
+            return True
+        words, values, repeats = self._votes(position)
+        if values or repeats or not words or len(self.rows) < position + 3:
+            return False
+        # The same word in every column, such as "unknown", is a row with gaps.
+        return self._is_units(position) or (words > 1 and len(set(fields) - {""}) > 1 + bool(fields[0]))

@@ -1,0 +1,163 @@
+"""Numbers as people write them: either decimal mark, thousands marks, signs and units."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lionworkbench.core.context import Context
+from lionworkbench.io.cells import SLICE
+from lionworkbench.numerics.arrays import Floats
+
+OTHER_MARK = {".": ",", ",": "."}
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿])"
+_WRAPPED = re.compile(
+    rf"(?P<sign>[-+]?)(?:(?P<before>{_CURRENCY}) ?)?(?P<inner_sign>-?)"
+    r"(?P<body>[.,]?[0-9](?:[0-9.,' ]*[0-9])?[.,]?(?:[eE][-+]?[0-9]+)?)"
+    rf"(?: ?(?P<after>%|{_CURRENCY}|°[CF]?)| (?P<word>[^\W\d][\w/]{{0,9}}))?"
+)
+_LOOKALIKES = str.maketrans("−–’", "--'")
+_INFINITE = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
+_PLAIN = {m: re.compile(rf"[-+]?(?:[0-9]+(?:[{m}][0-9]*)?|[{m}][0-9]+)(?:[eE][-+]?[0-9]+)?") for m in ".,"}
+_NOT_PLAIN = {mark: re.compile(rf"[^-+0-9eE\n{mark}]") for mark in ".,"}
+_GROUPED = {
+    # Groups of three, or India's groups of two before the last three.
+    mark: re.compile(
+        rf"(?:[1-9][0-9]{{0,2}}([{other}' ])[0-9]{{3}}(?:\1[0-9]{{3}})*|[1-9][0-9]?(?:[{other}][0-9]{{2}})+"
+        rf"[{other}][0-9]{{3}})(?:[{mark}][0-9]*)?"
+    )
+    for mark, other in OTHER_MARK.items()
+}
+_EITHER_WAY = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_GROUP_MARKS = {mark: str.maketrans(mark, ".", f"{other}' ") for mark, other in OTHER_MARK.items()}
+_CODE = re.compile(r"^(?:0[0-9]+|\+[0-9]{9,})$", re.MULTILINE)
+_LONGEST = 400
+
+
+@dataclass
+class Parsed:
+    """Texts read by one decimal mark."""
+
+    values: Floats
+    """NaN where a text is not a number."""
+    mark: str
+    grouped: list[int]
+    """The positions of the texts that have thousands marks."""
+    unit: str = ""
+
+    @property
+    def failures(self) -> int:
+        return int(np.isnan(self.values).sum())
+
+
+def parse_one(text: str, mark: str) -> tuple[float, bool, str]:
+    """The nearest double or else NaN, whether there are thousands marks, and the unit."""
+    if len(text) > _LONGEST:
+        return np.nan, False, ""
+    if _PLAIN[mark].fullmatch(text):
+        return float(text.replace(",", ".")), False, ""
+    if not text.isascii():
+        # Full-width digits and no-break spaces become plain ones; 2² and 1½ must not become 22 and 11/2.
+        if any(unicodedata.category(character) == "No" for character in text):
+            return np.nan, False, ""
+        text = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
+    if _INFINITE.fullmatch(text):
+        return np.inf, False, ""
+    owed = text.startswith("(") and text.endswith(")")
+    found = _WRAPPED.fullmatch(text[1:-1] if owed else text)
+    if not found:
+        return np.nan, False, ""
+    sign, body = "-" * owed + found["sign"] + found["inner_sign"], found["body"]
+    grouped = not _PLAIN[mark].fullmatch(body)
+    # Accountants bracket negative amounts, but (1) and (2) are labels.
+    if len(sign) > 1 or (grouped and not _GROUPED[mark].fullmatch(body)) or (owed and len(text) < 4):
+        return np.nan, False, ""
+    unit = (found["before"] or "") + (found["after"] or found["word"] or "")
+    return float(sign + body.translate(_GROUP_MARKS[mark])), grouped, unit
+
+
+def is_number(text: str) -> bool:
+    return any(not np.isnan(parse_one(text, mark)[0]) for mark in ".,")
+
+
+def is_plain(text: str, mark: str) -> bool:
+    return _PLAIN[mark].fullmatch(text) is not None
+
+
+def plain_values(texts: Sequence[str], mark: str) -> Floats | None:
+    """The values if every text is only digits, a sign, the mark and an exponent."""
+    joined = "\n".join(texts)
+    if _NOT_PLAIN[mark].search(joined):
+        return None
+    try:
+        return np.array([text.replace(",", ".") for text in texts] if "," in joined else texts, np.float64)
+    except ValueError:
+        return None
+
+
+def parse(texts: Sequence[str], mark: str, ctx: Context) -> Parsed:
+    parsed = Parsed(np.empty(len(texts)), mark, [])
+    units: dict[str, list[int]] = {}
+    for start in range(0, len(texts), SLICE // 4):
+        ctx.check()
+        some = texts[start : start + SLICE // 4]
+        if (values := plain_values(some, mark)) is not None:
+            parsed.values[start : start + len(some)] = values
+            continue
+        for position, text in enumerate(some, start):
+            parsed.values[position], grouped, unit = parse_one(text, mark)
+            if grouped:
+                parsed.grouped.append(position)
+            if unit:
+                units.setdefault(unit, []).append(position)
+    if units:
+        # A unit is dropped only if it holds for the whole column: 5% beside 0.05 is not 5.
+        unit = max(units, key=lambda unit: len(units[unit]))
+        bare = np.isfinite(parsed.values) & (parsed.values != 0)
+        bare[units[unit]] = False
+        money = re.fullmatch(_CURRENCY, unit) is not None
+        if len(units) == 1 and (money or (not bare.any() and (len(units[unit]) > 1 or not unit.isalpha()))):
+            parsed.unit = unit
+        else:
+            for positions in units.values():
+                parsed.values[positions] = np.nan
+    return parsed
+
+
+def readings(texts: Sequence[str], marks: str, ctx: Context) -> list[Parsed]:
+    """The best reading by one of these decimal marks, or two if they fit equally well and disagree."""
+    first = parse(texts, marks[0], ctx)
+    if len(marks) == 1 or not any("." in text or "," in text for text in texts):
+        return [first]
+    if not first.failures and shows_mark(texts, first.mark):
+        return [first]
+    second = parse(texts, marks[1], ctx)
+    if first.failures != second.failures:
+        return [min(first, second, key=lambda parsed: parsed.failures)]
+    same_texts = np.array_equal(np.isnan(first.values), np.isnan(second.values))
+    disagree = not np.array_equal(first.values, second.values, equal_nan=True)
+    return [first, second] if same_texts and disagree else [first]
+
+
+def shows_mark(texts: Sequence[str], mark: str) -> bool:
+    """Whether some number has this mark in a place where it cannot stand for thousands."""
+    return any(
+        mark in text
+        and not _EITHER_WAY.fullmatch(text)
+        and not np.isnan(parse_one(text, mark)[0])
+        and np.isnan(parse_one(text, OTHER_MARK[mark])[0])
+        for text in texts
+    )
+
+
+def are_codes(texts: Sequence[str]) -> bool:
+    """Whether whole numbers would lose something as numbers: leading zeros, a phone's plus, or digits."""
+    joined = "\n".join(texts)
+    if not texts or "." in joined or "," in joined:
+        return False
+    if _CODE.search(joined):
+        return True
+    long = (text for text in texts if 15 < len(text) < 300 and text.isascii() and text.isdigit())
+    return max(map(len, texts)) > 15 and any(int(float(text)) != int(text) for text in long)
