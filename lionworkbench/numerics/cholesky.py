@@ -19,9 +19,9 @@ def cholesky_in_place(matrix: Floats, monitor: Monitor) -> Floats:
         last = first + _PANEL
         panel = matrix[first:, first:last]
         panel -= matrix[first:, :first] @ matrix[first:last, :first].T
-        corner = panel[:_PANEL] = np.linalg.cholesky(panel[:_PANEL])
+        panel[:_PANEL] = np.linalg.cholesky(panel[:_PANEL])
         if last < len(matrix):
-            panel[_PANEL:] = _solve_lower(corner, panel[_PANEL:].T).T
+            panel[_PANEL:] = _solve_lower(panel[:_PANEL], panel[_PANEL:].T).T
             matrix[first:last, last:] = 0.0
     return matrix
 

@@ -27,7 +27,7 @@ class Workers(Monitor, Protocol):
     ) -> list[_Result]: ...
 
 
-def row_blocks(rows: int, width: int, fewest_rows: int = 128) -> list[slice]:
+def row_blocks(rows: int, width: int, *, fewest_rows: int = 128) -> list[slice]:
     size = max(fewest_rows, _BLOCK_CELLS // max(width, 8))
     return [slice(first, min(first + size, rows)) for first in range(0, rows, size)]
 

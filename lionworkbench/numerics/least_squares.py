@@ -51,6 +51,11 @@ class Solution:
     """The columns that are combinations of others."""
 
 
+def upper_triangle(matrix: Floats) -> Floats:
+    """The R of a QR factorisation."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
 def reduce_rows(
     design: Design, targets: Floats, workers: Workers, *, intercept: bool = True, share: float = 0.0
 ) -> Reduced:
@@ -60,10 +65,10 @@ def reduce_rows(
     shifted, first = targets - shift, 0 if intercept else 1
 
     def triangle(block: slice) -> Floats:
-        return np.linalg.qr(design.block(block, shifted)[:, first:], mode="r")
+        return upper_triangle(design.block(block, shifted)[:, first:])
 
     def merged(upper: Floats, lower: Floats) -> Floats:
-        return np.linalg.qr(np.vstack([upper, lower]), mode="r")
+        return upper_triangle(np.vstack([upper, lower]))
 
     blocks = row_blocks(rows, 2 * (width + targets.shape[1]), fewest_rows=min(2 * width, 1000))
     R = over_blocks(triangle, blocks, workers, share, merged)
@@ -175,7 +180,7 @@ def ridge(design: Design, targets: Floats, penalty: float, workers: Workers) -> 
         return weights, means - design.means @ weights
     system = reduce_rows(design, targets, workers)
     padding = np.zeros((width, targets.shape[1]))
-    R = np.linalg.qr(np.block([[system.A, system.B], [np.diag(roots), padding]]), mode="r")
+    R = upper_triangle(np.block([[system.A, system.B], [np.diag(roots), padding]]))
     workers.check()
     return system.unscaled(np.linalg.lstsq(R[:width, :width], R[:width, width:])[0])
 

@@ -10,6 +10,7 @@ import numpy as np
 from lionworkbench.numerics.arrays import Floats, Ints, Mask
 from lionworkbench.numerics.cholesky import cholesky_in_place, invert_lower_in_place, solve_factored
 from lionworkbench.numerics.design import Design, Workers, over_blocks, row_blocks
+from lionworkbench.numerics.least_squares import upper_triangle
 
 _MOST_FOR_HESSIAN = 1000
 # The fall in loss that is still to come; its root is the distance left, in standard errors.
@@ -153,6 +154,7 @@ def _minimise(
     # A Hessian is kept for about as many steps as it costs.
     lifetime = 3 + theta.size // 40
     history: deque[tuple[Floats, Floats]] = deque(maxlen=_MEMORY)
+    precondition: Callable[[Floats], Floats]
     value, gradient = loss(theta)
     tolerance = _TOLERANCE * min(1.0, rows) + 1e-14 * value
     report(0, value / rows)
@@ -240,5 +242,5 @@ def _with_covariance(fit: LogisticFit, loss: LogLoss, theta: Floats, *, penalise
             return replace(fit, unbounded=True)
         root = (basis @ (axes / np.sqrt(curvatures))).reshape(outputs, width, -1)
     if outputs > 1:
-        root = np.linalg.qr(root.transpose(0, 2, 1), mode="r").transpose(0, 2, 1)
+        root = np.array([upper_triangle(own.T).T for own in root])
     return replace(fit, factors=root * np.concatenate([[1.0], loss.design.inverse_scales])[:, None])

@@ -131,7 +131,7 @@ def size_objection(name: str, rows: int, columns: int) -> str | None:
 
 def note_collinear(collinear: Mask, names: Sequence[str], ctx: Context) -> None:
     if collinear.any():
-        tied = listing(dict.fromkeys(names[j] for j in np.flatnonzero(collinear)))
+        tied = listing(dict.fromkeys(names[j] for j in np.flatnonzero(collinear).tolist()))
         ctx.note(
             f"The columns {tied} are collinear, so many sets of coefficients fit equally well. "
             "This is the one of minimum norm."
