@@ -1,0 +1,143 @@
+"""The menus and the toolbar."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QSizePolicy, QToolBar
+
+from lionworkbench.core.version import VERSION
+from lionworkbench.core.wording import count, quoted
+from lionworkbench.gui.opening import Opener
+from lionworkbench.gui.pages import PAGES
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.style import icon
+from lionworkbench.gui.widgets.controls import allow, label
+from lionworkbench.io.samples import SAMPLES
+from lionworkbench.render import theme
+from lionworkbench.render.markup import no_mnemonic, one_line
+
+_Keys = QKeySequence.StandardKey
+_NOTHING_OPEN = "Open a table first."
+
+
+class Actions:
+    def __init__(
+        self, window: QMainWindow, shell: Shell, opener: Opener, use_theme: Callable[[str], None]
+    ) -> None:
+        self._window, self._shell = window, shell
+        self._icons: dict[QAction, str] = {}
+        bar = window.menuBar()
+        self._add_file_menu(bar.addMenu("&File"), opener)
+        edit = bar.addMenu("&Edit")
+        self.undo = self._add(edit, "Undo", lambda: shell.workspace.undo(), _Keys.Undo, "undo")
+        self.redo = self._add(edit, "Redo", lambda: shell.workspace.redo(), _Keys.Redo, "redo")
+        self._add_view_menu(bar.addMenu("&View"), use_theme)
+        running = bar.addMenu("&Run")
+        self.run = self._add(running, "Run", self._run, "Ctrl+R", "run")
+        self.stop = self._add(running, "Stop", self._stop, "Esc", "stop")
+        self._add(bar.addMenu("&Help"), "About LION Workbench", self._about)
+        self._add_toolbar()
+        for signal in (shell.opened, shell.changed):
+            signal.connect(self.update)
+        shell.jobs.changed.connect(self._update_stop)
+        self.restyle()
+        self.update()
+
+    def restyle(self) -> None:
+        for action, name in self._icons.items():
+            action.setIcon(icon(name, theme.current().on_accent if action is self.run else ""))
+
+    def update(self) -> None:
+        shell = self._shell
+        allow(self.run, shell.why_not_run(), "Compare the models (Ctrl+R)")
+        labels = (shell.workspace.undo_label, shell.workspace.redo_label) if shell.is_open else (None, None)
+        for action, verb, change in zip((self.undo, self.redo), ("Undo", "Redo"), labels, strict=True):
+            action.setText(no_mnemonic(f"{verb}: {change}" if change else verb))
+            allow(action, None if change else f"There is nothing to {verb.lower()}.", f"{verb}: {change}")
+        for action in self._need_table:
+            allow(action, None if shell.is_open else _NOTHING_OPEN, action.iconText())
+        self.summary.setText(self._summary() if shell.is_open else "")
+        self._update_stop()
+
+    def _add_file_menu(self, menu: QMenu, opener: Opener) -> None:
+        self.open = self._add(menu, "Open…", opener.browse, _Keys.Open, "open")
+        samples = menu.addMenu("Open a sample")
+        for sample in SAMPLES:
+            self._add(samples, sample.title, partial(opener.open_sample, sample))
+        menu.addSeparator()
+        self._need_table = [self._add(menu, "Close", lambda: self._shell.open(None), _Keys.Close)]
+        self._add(menu, "Quit", self._window.close, "Ctrl+Q")
+
+    def _add_view_menu(self, menu: QMenu, use_theme: Callable[[str], None]) -> None:
+        for number, page in enumerate(PAGES, start=1):
+            go = partial(self._shell.go_to, page.title)
+            self._need_table.append(self._add(menu, page.title, go, f"Ctrl+{number}", page.title.lower()))
+        menu.addSeparator()
+        group = QActionGroup(menu)
+        self.themes: dict[str, QAction] = {}
+        for name in (theme.LIGHT.name, theme.DARK.name):
+            action = self.themes[name] = self._add(
+                menu, f"{name.capitalize()} theme", partial(use_theme, name)
+            )
+            action.setCheckable(True)
+            action.setChecked(name == theme.current().name)
+            group.addAction(action)
+
+    def _add_toolbar(self) -> None:
+        bar = self.toolbar = QToolBar("Toolbar", movable=False, iconSize=QSize(18, 18))
+        bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        bar.toggleViewAction().setVisible(False)
+        bar.addActions([self.open, self.undo, self.redo])
+        self.summary = label(look="muted", wrap=False)
+        self.summary.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.summary.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        bar.addWidget(self.summary)
+        bar.addActions([self.stop, self.run])
+        bar.widgetForAction(self.run).setProperty("look", "primary")
+        self._window.addToolBar(bar)
+
+    def _add(
+        self,
+        menu: QMenu,
+        text: str,
+        work: Callable[[], object],
+        keys: QKeySequence.StandardKey | str = "",
+        icon_name: str = "",
+    ) -> QAction:
+        action = menu.addAction(text)
+        action.setIconText(text.rstrip("…"))
+        action.setShortcuts([QKeySequence(keys)] if isinstance(keys, str) else QKeySequence.keyBindings(keys))
+        action.triggered.connect(lambda: work())
+        if icon_name:
+            self._icons[action] = icon_name
+            action.setIconVisibleInMenu(icon_name != "run")
+        return action
+
+    def _summary(self) -> str:
+        data = self._shell.project.data
+        goal = "no target" if data.target is None else f"predict {quoted(data.target.name, 30)} ({data.task})"
+        parts = (count(len(data), "row"), count(len(data.features), "feature"), goal)
+        return one_line(" · ".join(parts))
+
+    def _update_stop(self) -> None:
+        busy = self._shell.jobs.busy
+        if self.stop.isEnabled() != busy:
+            allow(self.stop, None if busy else "Nothing is running.", "Stop what is running (Esc)")
+
+    def _run(self) -> None:
+        # A value that is still being typed counts: its editor commits on losing the focus.
+        if editor := QApplication.focusWidget():
+            editor.clearFocus()
+        self._shell.run()
+
+    def _stop(self) -> None:
+        self._shell.jobs.stop()
+        self._shell.told.emit("Stopped.")
+
+    def _about(self) -> None:
+        text = (
+            f"LION Workbench {VERSION}\n\nLearning and intelligent optimisation, by clicking.\nMIT licence."
+        )
+        QMessageBox.about(self._window, "About LION Workbench", text)

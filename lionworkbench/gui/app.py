@@ -1,0 +1,18 @@
+"""Opens the window. Qt is imported only once a display is known to be there."""
+
+from pathlib import Path
+
+from platformdirs import user_config_path
+
+from lionworkbench.gui.display import check_display
+
+
+def run(path: Path | None = None) -> int:
+    check_display()
+    from lionworkbench.gui.runtime import application, running_window
+
+    app = application()
+    with running_window(user_config_path("lionworkbench", appauthor=False)) as window:
+        if path is not None:
+            window.opener.open_path(path)
+        return app.exec()

@@ -1,0 +1,80 @@
+"""Runs the comparison, and stores each model's result as soon as it is ready."""
+
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.curves import CurveLog
+from lionworkbench.evaluation.validation import compare
+from lionworkbench.gui.jobs import Job, JobRunner, Lane
+from lionworkbench.project.project import BASELINE, ModelEntry, Project
+from lionworkbench.project.workspace import Workspace
+
+
+class Comparison(QObject):
+    changed = Signal()
+    """It started, a model finished, or it ended."""
+    progressed = Signal()
+
+    def __init__(self, jobs: JobRunner, parent: QObject) -> None:
+        super().__init__(parent)
+        self._jobs = jobs
+        self._job: Job | None = None
+        self._project: Project | None = None
+        self.waiting: tuple[ModelEntry, ...] = ()
+        """The models that have yet to finish. The first is training now."""
+
+    @property
+    def running(self) -> bool:
+        return self._job is not None
+
+    def start(self, workspace: Workspace) -> bool:
+        """False if every result is current, so that there is nothing to do."""
+        project = workspace.project
+        results = workspace.runs.results(project)
+        due = [r.entry for r in results if not r.current or (r.evaluation and r.evaluation.failure)]
+        if not due:
+            return False
+        self._project, self.waiting = project, tuple(sorted(due, key=lambda entry: entry is not BASELINE))
+        recipes = tuple(dict.fromkeys(map(project.recipe, self.waiting)))
+
+        def end(error: Exception | None = None) -> None:
+            if self._job is not None:
+                self._collect(workspace, project, self._job.ctx)
+            self._job, self._project, self.waiting = None, None, ()
+            self.changed.emit()
+            if error is not None:
+                self._jobs.failed.emit(error)
+
+        self._job = self._jobs.submit(
+            Lane.TRAINING,
+            "Comparing models",
+            lambda ctx: compare(recipes, project.data, project.plan, project.seed, ctx=ctx),
+            lambda _: end(),
+            on_error=end,
+            on_stopped=end,
+            on_progress=lambda ctx: self._collect(workspace, project, ctx),
+        )
+        self.changed.emit()
+        return True
+
+    def live_logs(self, entry: ModelEntry) -> dict[int, CurveLog]:
+        """The curves so far of a model that is training, by fold."""
+        if self._job is None or self._project is None:
+            return {}
+        recipe = self._project.recipe(entry)
+        published: dict[Any, Any] = self._job.ctx.published
+        return {key[2]: log for key, log in published.items() if key[:2] == ("curves", recipe)}
+
+    def _collect(self, workspace: Workspace, project: Project, ctx: Context) -> None:
+        published, before = ctx.published, self.waiting
+        for entry in before:
+            if (evaluation := published.get(("evaluation", project.recipe(entry)))) is not None:
+                workspace.runs.add(project, entry, evaluation)
+                self.waiting = tuple(each for each in self.waiting if each is not entry)
+        if self.waiting:
+            ctx.announce(self.waiting[0].name)
+        if self.waiting != before:
+            self.changed.emit()
+        self.progressed.emit()

@@ -1,0 +1,106 @@
+"""What one model learned from all the rows."""
+
+import time
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.description import Description, Lines, curve_charts
+from lionworkbench.core.learner import Model
+from lionworkbench.core.wording import count
+from lionworkbench.evaluation.surfaces import fitted_curve
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.banner import Banner
+from lionworkbench.gui.widgets.controls import allow, button, column, label, panel, row
+from lionworkbench.gui.widgets.result_area import ResultArea
+from lionworkbench.gui.widgets.views import ViewTabs
+from lionworkbench.project.model_file import save_model
+from lionworkbench.project.project import ModelEntry
+
+# Up to this many cells, a model retrains by itself as its settings change.
+_TRAINED_UNASKED = 1_000_000
+_REDRAW_SECONDS = 0.15
+
+
+@dataclass(frozen=True)
+class _Learned:
+    model: Model
+    description: Description
+
+
+class LearnedPanel(ResultArea):
+    def __init__(self, shell: Shell, banner: Banner) -> None:
+        summary, tabs, save = label(), ViewTabs(shell), button("Save the model…")
+        top = row(summary, save, spacing=12)
+        top.setStretch(0, 1)
+        top.setAlignment(save, Qt.AlignmentFlag.AlignTop)
+        layout = column(top, tabs)
+        layout.setStretch(1, 1)
+        super().__init__(shell.jobs, panel(layout))
+        self.summary, self.tabs, self.save_button = summary, tabs, save
+        self._shell, self._banner = shell, banner
+        self._model: Model | None = None
+        self._name, self._model_key, self._drawn_at = "", "", 0.0
+        summary.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        save.clicked.connect(self._save)
+
+    def show_model(self, entry: ModelEntry | None) -> None:
+        project = self._shell.project
+        self._name, key = (entry.name, project.model_key(entry)) if entry else ("", "")
+        if key and key == self._model_key:
+            return
+        self._model_key = key
+        self._banner.say("notes", "")
+        if entry is None:
+            self.show_message("Add a model, and what it learns will show here.")
+        elif obstacle := project.obstacle():
+            self.show_message(obstacle, (("Go to Data", lambda: self._shell.go_to("Data")),))
+        elif objection := project.recipe(entry).objection(project.data):
+            self.show_message(objection)
+        elif len(project.data) * len(project.data.features) <= _TRAINED_UNASKED:
+            self._train(entry)
+        elif self._shell.workspace.fitted.find(project, entry) is None:
+            invitation = f"Train this model on all {count(len(project.data), 'row')} to see what it learns."
+            self.show_message(invitation, (("Train", lambda: self._train(entry)),))
+        else:
+            self._train(entry)
+
+    def _train(self, entry: ModelEntry) -> None:
+        project, fitted = self._shell.project, self._shell.workspace.fitted
+
+        def learn(ctx: Context) -> _Learned:
+            model = fitted.fit(project, entry, ctx.child(share=0.95))
+            own, curve = model.describe(), fitted_curve(model, project.data, ctx.child(share=0.05))
+            formula = Lines("Method", (entry.learner.summary(), "", *entry.learner.details().splitlines()))
+            views = (*([curve] if curve else []), *own.views, formula)
+            return _Learned(model, Description(own.summary, own.facts, views))
+
+        self._drawn_at = time.monotonic()
+        self.compute(
+            self._model_key, f"Training {entry.name}", learn, self._show, show_partial=self._show_curves
+        )
+
+    def _show_curves(self, ctx: Context) -> bool:
+        if time.monotonic() - self._drawn_at < _REDRAW_SECONDS or not self.isVisible():
+            return False
+        self._drawn_at = time.monotonic()
+        if charts := curve_charts(ctx.log.curves()):
+            self.summary.setText(f"Training {self._name}…")
+            allow(self.save_button, "The model is still training.")
+            self.tabs.show_views(charts)
+        return bool(charts)
+
+    def _show(self, learned: _Learned) -> None:
+        self._model = learned.model
+        self.summary.setText(f"{learned.description.summary} Trained on {count(learned.model.rows, 'row')}.")
+        allow(self.save_button, None, "A file for the predict command and for Python, with every step in it.")
+        self.tabs.show_views(learned.description.views)
+        self._banner.say("notes", learned.model.notes)
+
+    def _save(self) -> None:
+        if (model := self._model) is not None:
+            types = (("LION model", ".lion"),)
+            self._shell.save_as(
+                "Save the model", self._name, types, lambda path, ctx: save_model(model, path, ctx=ctx)
+            )

@@ -1,0 +1,151 @@
+"""What the window gives its pages. Pages know this object, and never each other."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from lionworkbench.core.context import Context
+from lionworkbench.gui.comparison import Comparison
+from lionworkbench.gui.jobs import JobRunner, Lane
+from lionworkbench.project.edits import Edit
+from lionworkbench.project.project import Project
+from lionworkbench.project.table import ProjectTable
+from lionworkbench.project.workspace import Workspace
+
+FileTypes = Sequence[tuple[str, str]]
+"""Pairs of a description and a suffix, such as ("CSV table", ".csv")."""
+
+
+class Shell(QObject):
+    opened = Signal()
+    """Another workspace has taken the place of the last."""
+    changed = Signal()
+    """The project, its results or the picked rows have changed."""
+    page_wanted = Signal(str)
+    failed = Signal(object)
+    told = Signal(str)
+    """A passing word for the status bar."""
+
+    def __init__(self, folder: Path, parent: QObject | None = None) -> None:
+        """`folder` is where this user's settings are kept."""
+        super().__init__(parent)
+        self.folder = folder
+        self.settings = QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat, self)
+        self.jobs = JobRunner(self)
+        self.jobs.failed.connect(self.failed)
+        self.comparison = Comparison(self.jobs, self)
+        self.comparison.changed.connect(self.changed)
+        self._workspace: Workspace | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self._workspace is not None
+
+    @property
+    def workspace(self) -> Workspace:
+        assert self._workspace is not None, "Pages exist only while a table is open."
+        return self._workspace
+
+    @property
+    def project(self) -> Project:
+        return self.workspace.project
+
+    def open(self, workspace: Workspace | None) -> None:
+        self.jobs.stop(Lane.TRAINING)
+        self.jobs.stop(Lane.PREVIEW)
+        self._workspace = workspace
+        if workspace is not None:
+            workspace.on_change = self.changed.emit
+        self.opened.emit()
+
+    def commit(self, label: str, project: Project) -> None:
+        self.workspace.commit(label, project)
+
+    def edit_table(self, *edits: Edit, label: str = "") -> None:
+        """Applies edits on a worker, as one step of the undo history."""
+        workspace, base = self.workspace, self.project.table
+        label = label or edits[0].label
+
+        def done(table: ProjectTable) -> None:
+            if workspace is not self._workspace:
+                return
+            if workspace.project.table is base:
+                workspace.commit(label, workspace.project.with_table(table))
+            else:
+                self.edit_table(*edits, label=label)
+
+        def refused(error: Exception) -> None:
+            # The control that asked for the edit goes back to showing what holds.
+            self.changed.emit()
+            self.failed.emit(error)
+
+        self.jobs.submit(
+            Lane.FILES,
+            label,
+            lambda _: base.edited(*edits),
+            done,
+            on_error=refused,
+            on_stopped=self.changed.emit,
+        )
+
+    def go_to(self, page: str) -> None:
+        self.page_wanted.emit(page)
+
+    def why_not_run(self) -> str | None:
+        if not self.is_open:
+            return "Open a table first."
+        if self.comparison.running:
+            return "The models are being compared now."
+        return self.project.obstacle() or (None if self.project.models else "Add a model on the Models page.")
+
+    def run(self) -> None:
+        """Compares the models that have no current result, and shows the comparison."""
+        if self.why_not_run() is None:
+            if not self.comparison.start(self.workspace):
+                self.told.emit("Every result is up to date.")
+            self.go_to("Evaluate")
+
+    def ask_open_path(self, title: str, name_filter: str) -> Path | None:
+        name, _ = QFileDialog.getOpenFileName(
+            QApplication.activeWindow(), title, self._last_folder(), name_filter
+        )
+        return self._remember(name)
+
+    def ask_save_path(self, title: str, stem: str, types: FileTypes) -> Path | None:
+        """The path ends in one of the types' suffixes."""
+        dialog = QFileDialog(QApplication.activeWindow(), title, self._last_folder())
+        suffixes = {f"{description} (*{suffix})": suffix for description, suffix in types}
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setNameFilters(list(suffixes))
+        dialog.setDefaultSuffix(types[0][1])
+        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
+        dialog.selectFile("".join(c if c.isalnum() or c in " -_" else "_" for c in stem)[:80].strip())
+        path = self._remember(dialog.selectedFiles()[0]) if dialog.exec() else None
+        suffix = dialog.defaultSuffix()
+        dialog.deleteLater()
+        if path is None or path.suffix.lower() in suffixes.values():
+            return path
+        return path.with_name(f"{path.name}.{suffix}")
+
+    def save_as(
+        self, title: str, stem: str, types: FileTypes, write: Callable[[Path, Context], object]
+    ) -> None:
+        """Asks where, and then calls `write` on a worker."""
+        if path := self.ask_save_path(title, stem, types):
+            self.write(path, write)
+
+    def write(self, path: Path, write: Callable[[Path, Context], object]) -> None:
+        saved = f"Saved {path.name}."
+        self.jobs.submit(
+            Lane.FILES, f"Saving {path.name}", lambda ctx: write(path, ctx), lambda _: self.told.emit(saved)
+        )
+
+    def _last_folder(self) -> str:
+        return str(self.settings.value("folder", ""))
+
+    def _remember(self, name: str) -> Path | None:
+        if name:
+            self.settings.setValue("folder", str(Path(name).parent))
+        return Path(name) if name else None

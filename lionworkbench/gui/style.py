@@ -1,0 +1,138 @@
+"""The look of the widgets. An explicit palette works on every desktop; colour-scheme hints do not."""
+
+import functools
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QApplication
+
+from lionworkbench.core.resources import resource_path
+from lionworkbench.render import theme
+from lionworkbench.render.theme import Theme
+
+_ICON_PIXELS = 72
+
+_SHEET = """
+QToolTip {{ background: {t.base}; color: {t.text}; border: 1px solid {t.border}; padding: 4px; }}
+QToolBar {{ background: {t.base}; border: none; border-bottom: 1px solid {t.border}; padding: 3px 6px; }}
+QMenuBar {{ background: {t.base}; }}
+QMenuBar::item:selected {{ background: {t.accent_wash}; }}
+QToolButton {{ border: 1px solid transparent; border-radius: 4px; padding: 3px 5px; }}
+QToolButton:hover {{ background: {t.accent_wash}; }}
+QToolButton:focus {{ border-color: {t.accent}; }}
+QToolButton::menu-indicator {{ image: none; }}
+QPushButton {{ background: {t.base}; border: 1px solid {t.border}; border-radius: 4px; padding: 5px 12px; }}
+QPushButton:hover, QPushButton:checked {{ background: {t.accent_wash}; }}
+QPushButton:focus {{ border-color: {t.accent}; }}
+QPushButton::menu-indicator {{ image: none; }}
+[look="primary"], QPushButton[look="primary"], QToolButton[look="primary"] {{
+    background: {t.accent}; color: {t.on_accent}; border: 1px solid {t.accent}; padding: 5px 14px; }}
+QPushButton[look="primary"]:hover, QToolButton[look="primary"]:hover {{ background: {hover}; }}
+QPushButton[look="primary"]:focus, QToolButton[look="primary"]:focus {{ border-color: {t.text}; }}
+QPushButton:disabled, QPushButton[look="primary"]:disabled, QToolButton[look="primary"]:disabled {{
+    background: {t.window}; color: {disabled}; border-color: {t.border}; }}
+QStatusBar {{ border-top: 1px solid {t.border}; }}
+QStatusBar::item {{ border: none; }}
+QProgressBar {{ background: {t.border}; border: none; border-radius: 3px; max-height: 6px; }}
+QProgressBar::chunk {{ background: {t.accent}; border-radius: 3px; }}
+QTabWidget::pane {{ border: 1px solid {t.border}; background: {t.base}; top: -1px; }}
+QTabBar::tab {{ padding: 6px 10px; border: none; border-bottom: 2px solid transparent; color: {t.muted}; }}
+QTabBar::tab:hover {{ color: {t.text}; }}
+QTabBar::tab:selected {{ color: {t.text}; border-bottom-color: {t.accent}; }}
+QTabBar::tab:focus {{ background: {t.accent_wash}; }}
+QTabBar::tab:disabled {{ color: {disabled}; }}
+QTabBar QToolButton {{ background: {t.window}; }}
+QScrollBar {{ background: transparent; border: none; }}
+QScrollBar:vertical {{ width: 11px; }}
+QScrollBar:horizontal {{ height: 11px; }}
+QScrollBar::handle {{ background: {handle}; border-radius: 3px; margin: 2px; }}
+QScrollBar::handle:vertical {{ min-height: 28px; }}
+QScrollBar::handle:horizontal {{ min-width: 28px; }}
+QScrollBar::handle:hover {{ background: {t.muted}; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
+QSplitter::handle {{ background: transparent; }}
+QListWidget {{ border: 1px solid {t.border}; border-radius: 4px; outline: 0; icon-size: 16px; }}
+QListWidget:focus {{ border-color: {t.accent}; }}
+QListWidget::item {{ padding: 3px; }}
+QListWidget::item:selected {{ background: {t.accent_wash}; color: {t.text}; }}
+QListWidget#rail {{ background: {t.base}; border: none; border-right: 1px solid {t.border};
+    border-radius: 0; padding: 6px 5px; }}
+QListWidget#rail::item {{ padding: 8px 5px; border: 1px solid transparent; border-radius: 5px; }}
+QListWidget#rail::item:hover:!selected {{ background: {t.window}; }}
+QListWidget#rail::item:focus {{ border-color: {t.accent}; }}
+QLabel[look="muted"], QLabel[look="help"] {{ color: {t.muted}; }}
+QLabel[look="error"] {{ color: {t.error}; }}
+QFrame[look="card"] {{ background: {t.base}; border: 1px solid {t.border}; border-radius: 6px; }}
+QFrame[look="nested"] {{ border: none; border-left: 2px solid {t.border}; }}
+QFrame[look="info"] {{ background: {t.accent_wash}; border-radius: 5px; }}
+QFrame[look="warning"] {{ background: {t.warning_wash}; border-radius: 5px; }}
+QFrame[look="failure"] {{ background: {t.error_wash}; border-radius: 5px; }}
+"""
+
+
+def apply_theme(app: QApplication, chosen: Theme) -> None:
+    theme.use(chosen)
+    role, palette = QPalette.ColorRole, QPalette(QColor(chosen.window))
+    colours = {
+        chosen.window: (role.Window,),
+        chosen.stripe: (role.AlternateBase,),
+        chosen.base: (role.Base, role.Button, role.ToolTipBase),
+        chosen.text: (role.WindowText, role.Text, role.ButtonText, role.ToolTipText),
+        chosen.muted: (role.PlaceholderText,),
+        chosen.accent: (role.Highlight, role.Link, role.Accent),
+    }
+    for colour, roles in colours.items():
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    palette.setColor(role.HighlightedText, QColor(chosen.on_accent))
+    disabled = theme.with_alpha(chosen.muted, 0.6)
+    for each in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, disabled)
+    app.setStyle("Fusion")
+    app.setPalette(palette)
+    translucent = QColor.NameFormat.HexArgb
+    shades = {
+        "hover": QColor(chosen.accent).lighter(115).name(),
+        "disabled": disabled.name(translucent),
+        "handle": theme.with_alpha(chosen.muted, 0.4).name(translucent),
+    }
+    app.setStyleSheet(_SHEET.format(t=chosen, **shades))
+
+
+def icon(name: str, colour: str = "") -> QIcon:
+    """A bundled line icon in the colour of text."""
+    colours = theme.current()
+    result = QIcon(_pixmap(name, colour or colours.text, 1.0))
+    result.addPixmap(_pixmap(name, colours.accent, 1.0), QIcon.Mode.Selected)
+    result.addPixmap(_pixmap(name, colours.muted, 0.5), QIcon.Mode.Disabled)
+    return result
+
+
+def swatch(colour: QColor) -> QIcon:
+    """A dot in the colour of a class or a model."""
+    pixmap = QPixmap(32, 32)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        painter.drawEllipse(6, 6, 20, 20)
+    result = QIcon(pixmap)
+    result.addPixmap(pixmap, QIcon.Mode.Selected)
+    return result
+
+
+def _pixmap(name: str, colour: str, opacity: float) -> QPixmap:
+    pixmap = QPixmap(_ICON_PIXELS, _ICON_PIXELS)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setOpacity(opacity)
+        QSvgRenderer(QByteArray(_drawing(name).replace(b"currentColor", colour.encode()))).render(painter)
+    return pixmap
+
+
+@functools.cache
+def _drawing(name: str) -> bytes:
+    return resource_path("icons", f"{name}.svg").read_bytes()

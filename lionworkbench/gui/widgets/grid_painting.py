@@ -1,0 +1,123 @@
+"""Paints a grid's cells and headers directly.
+
+A stock header inspects the selection for every section, which takes seconds at a million
+rows, and a stock delegate asks the model seven questions for each cell.
+"""
+
+from typing import cast
+
+from PySide6.QtCore import QPoint, QRect, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+
+from lionworkbench.gui.widgets.grids import Grid, Index
+from lionworkbench.render import theme
+from lionworkbench.render.markup import one_line
+
+PADDING = 7
+SWATCH_WIDTH = 14
+ARROW_WIDTH = 12
+
+_LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
+_RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
+_SELECTED, _FOCUSED = QStyle.StateFlag.State_Selected, QStyle.StateFlag.State_HasFocus
+_ELIDE = Qt.TextElideMode.ElideRight
+
+
+def _write(painter: QPainter, box: QRect, text: str, colour: str, right: bool) -> None:
+    painter.setPen(colour)
+    painter.drawText(
+        box, _RIGHT if right else _LEFT, painter.fontMetrics().elidedText(text, _ELIDE, box.width())
+    )
+
+
+def _variant(font: QFont, *, bold: bool = False, size: float = 1.0) -> QFont:
+    changed = QFont(font)
+    changed.setBold(bold)
+    changed.setPointSizeF(font.pointSizeF() * size)
+    return changed
+
+
+class CellPainter(QStyledItemDelegate):
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        grid, colours, box, state = cast(Grid, index.model()), theme.current(), option.rect, option.state
+        look = grid.look(grid.source_row(index.row()), index.column())
+        if state & _SELECTED:
+            painter.fillRect(box, colours.accent_wash)
+        elif look.wash is not None:
+            painter.fillRect(box, look.wash)
+        if look.bar:
+            bar = box.adjusted(3, 4, -3, -4)
+            bar.setWidth(max(1, round(bar.width() * min(abs(look.bar), 1.0))))
+            painter.fillRect(bar, theme.with_alpha(colours.series[0 if look.bar > 0 else 4], 0.32))
+        if state & _FOCUSED:
+            painter.setPen(colours.accent)
+            painter.drawRect(box.adjusted(0, 0, -1, -1))
+        text_box = box.adjusted(PADDING, 0, -PADDING, 0)
+        if look.swatch is not None:
+            painter.fillRect(text_box.left(), box.center().y() - 3, 8, 8, look.swatch)
+            text_box.adjust(SWATCH_WIDTH, 0, 0, 0)
+        painter.setFont(_variant(option.font, bold=True) if look.bold else option.font)
+        _write(painter, text_box, look.text, colours.muted if look.muted else colours.text, look.right)
+
+
+class GridHeader(QHeaderView):
+    def __init__(self, orientation: Qt.Orientation, parent: QWidget) -> None:
+        super().__init__(orientation, parent)
+        self.sorted_by: tuple[int, bool] | None = None
+        """The column, and whether it descends."""
+        self.thickness = 0
+        self.setSectionsClickable(True)
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.thickness, self.thickness)
+
+    def paintSection(self, painter: QPainter, box: QRect, section: int) -> None:
+        grid, colours = cast(Grid, self.model()), theme.current()
+        painter.setFont(self.font())
+        if self.orientation() == Qt.Orientation.Vertical:
+            painter.fillRect(box, colours.window)
+            _write(
+                painter,
+                box.adjusted(0, 0, -5, 0),
+                grid.row_label(grid.source_row(section)),
+                colours.muted,
+                True,
+            )
+            return
+        heading = grid.headings[section]
+        painter.fillRect(box, colours.accent_wash if heading.accented else colours.window)
+        painter.setPen(colours.border)
+        painter.drawLine(box.bottomLeft(), box.bottomRight())
+        painter.drawLine(box.topRight(), box.bottomRight())
+        inside = box.adjusted(PADDING, 3, -PADDING, -3)
+        if self.sorted_by is not None and self.sorted_by[0] == section:
+            self._paint_arrow(painter, inside, heading.right, self.sorted_by[1])
+        if heading.detail:
+            painter.setFont(_variant(self.font(), size=0.88))
+            lower = inside.adjusted(0, inside.height() // 2, 0, 0)
+            _write(
+                painter,
+                lower,
+                heading.detail,
+                colours.accent if heading.accented else colours.muted,
+                heading.right,
+            )
+            inside.setHeight(inside.height() // 2)
+        painter.setFont(_variant(self.font(), bold=True))
+        _write(
+            painter,
+            inside,
+            one_line(heading.text),
+            colours.muted if heading.muted else colours.text,
+            heading.right,
+        )
+
+    def _paint_arrow(self, painter: QPainter, inside: QRect, on_left: bool, descending: bool) -> None:
+        """Takes its room out of `inside`."""
+        x, y = inside.left() + 3 if on_left else inside.right() - 3, inside.center().y()
+        point = 3 if descending else -3
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(theme.current().accent))
+        painter.drawPolygon([QPoint(x - 4, y - point), QPoint(x + 4, y - point), QPoint(x, y + point)])
+        inside.adjust(ARROW_WIDTH * on_left, 0, -ARROW_WIDTH * (not on_left), 0)

@@ -1,0 +1,129 @@
+"""The place of a result: its content, or else why there is none yet."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QProgressBar, QStackedWidget, QWidget
+
+from lionworkbench.core.context import Context
+from lionworkbench.gui.jobs import JobRunner, Lane
+from lionworkbench.gui.widgets.banner import Actions, error_actions, error_message
+from lionworkbench.gui.widgets.controls import button, clear, column, label, panel, row
+
+# Work that ends sooner than this replaces the old content without a flicker.
+_PATIENCE_MILLISECONDS = 150
+_NOTHING = object()
+
+
+class ResultArea(QStackedWidget):
+    def __init__(self, jobs: JobRunner, content: QWidget) -> None:
+        super().__init__()
+        self.content, self._jobs = content, jobs
+        self._key: Hashable = _NOTHING
+        self._slot = object()
+        self._waiting_for = ""
+        self._message = label(look="muted")
+        self._message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._bar = QProgressBar(maximum=1000, textVisible=False)
+        self._bar.setFixedWidth(220)
+        self._buttons = row()
+        self._offered: list[str] = []
+        self._actions: Actions = ()
+        parts = (self._message, row(None, self._bar, None), row(None, self._buttons, None))
+        self._placeholder = panel(column(None, *parts, None, spacing=12, margin=24))
+        self.addWidget(self._placeholder)
+        self.addWidget(content)
+        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MILLISECONDS)
+        self._patience.timeout.connect(lambda: self._say(self._waiting_for, progress=0.0))
+        self._say("")
+
+    @property
+    def message(self) -> str:
+        """What shows in place of the content; empty when the content shows."""
+        return "" if self.currentWidget() is self.content else self._message.text()
+
+    def show_content(self) -> None:
+        self._forget()
+        self.setCurrentWidget(self.content)
+
+    def show_message(self, text: str, actions: Actions = (), *, progress: float | None = None) -> None:
+        """Says what will show here, with the button that gets there."""
+        self._forget()
+        self._say(text, actions, progress)
+
+    def show_error(self, error: Exception) -> None:
+        self.show_message(error_message(error), error_actions(error))
+
+    def compute(
+        self,
+        key: Hashable,
+        title: str,
+        work: Callable[[Context], Any],
+        show: Callable[[Any], object],
+        *,
+        lane: Lane = Lane.PREVIEW,
+        seed: int = 0,
+        show_partial: Callable[[Context], bool] | None = None,
+    ) -> None:
+        """Fills the content with `show(work(ctx))`, unless it was already asked for with this `key`.
+
+        The key stands for all the inputs. `show_partial` may draw work in progress, and says if it did.
+        """
+        if key == self._key:
+            return
+
+        def again() -> None:
+            self._key = _NOTHING
+            self.compute(key, title, work, show, lane=lane, seed=seed, show_partial=show_partial)
+
+        def done(result: Any) -> None:
+            self._patience.stop()
+            self.setCurrentWidget(self.content)
+            show(result)
+
+        def progressed(ctx: Context) -> None:
+            self._bar.setValue(round(1000 * ctx.done))
+            if show_partial is not None and show_partial(ctx):
+                self._patience.stop()
+                self.setCurrentWidget(self.content)
+
+        self._key, self._waiting_for = key, f"{title}…"
+        if self.currentWidget() is not self.content:
+            self._say(self._waiting_for, progress=0.0)
+        elif not self._patience.isActive():
+            self._patience.start()
+        self._jobs.submit(
+            lane,
+            title,
+            work,
+            done,
+            on_error=lambda error: self._say(error_message(error), error_actions(error)),
+            on_progress=progressed,
+            on_stopped=lambda: self._say("Stopped.", (("Start again", again),)),
+            owner=self,
+            slot=self._slot,
+            seed=seed,
+        )
+
+    def _forget(self) -> None:
+        self._key = _NOTHING
+        self._patience.stop()
+        self._jobs.drop(self._slot)
+
+    def _say(self, text: str, actions: Actions = (), progress: float | None = None) -> None:
+        self._patience.stop()
+        self._message.setText(text)
+        self._bar.setVisible(progress is not None)
+        self._bar.setValue(round(1000 * (progress or 0.0)))
+        self._actions = actions
+        # A button that stays on offer is kept, so that a refresh cannot swallow a click on it.
+        if self._offered != (names := [name for name, _ in actions]):
+            self._offered = names
+            clear(self._buttons)
+            for index, name in enumerate(names):
+                self._buttons.addWidget(button(name, self._action_at(index), primary=index == 0))
+        self.setCurrentWidget(self._placeholder)
+
+    def _action_at(self, index: int) -> Callable[[], object]:
+        return lambda: self._actions[index][1]()

@@ -1,0 +1,220 @@
+"""A table that stays smooth at a million rows, and that can be sorted, copied and saved."""
+
+import csv
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QAbstractItemView, QApplication, QFrame, QHeaderView, QMenu, QTableView
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.description import Cell, Table
+from lionworkbench.core.errors import DataError
+from lionworkbench.core.wording import count, exact_number
+from lionworkbench.gui.jobs import Lane
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.grid_painting import (
+    ARROW_WIDTH,
+    PADDING,
+    SWATCH_WIDTH,
+    CellPainter,
+    GridHeader,
+)
+from lionworkbench.gui.widgets.grids import DatasetGrid, Grid, TableGrid
+from lionworkbench.io.writing import inert_text, write_dataset, write_table
+from lionworkbench.numerics.arrays import Ints
+from lionworkbench.render.markup import one_line
+
+TABLE_TYPES = (("CSV table", ".csv"), ("Excel workbook", ".xlsx"))
+
+_SORTED_AT_ONCE = 20_000
+_MOST_COPIED_CELLS = 2_000_000
+_MEASURED_CELLS = 4000
+_WIDEST_COLUMN = 280
+
+
+class TableView(QTableView):
+    reordered = Signal()
+
+    def __init__(self, shell: Shell, name: str) -> None:
+        super().__init__()
+        self._shell, self._sorting = shell, object()
+        self.grid: Grid = TableGrid(Table("", (), ()))
+        self.columns_header = GridHeader(Qt.Orientation.Horizontal, self)
+        self.rows_header = GridHeader(Qt.Orientation.Vertical, self)
+        self.setHorizontalHeader(self.columns_header)
+        self.setVerticalHeader(self.rows_header)
+        self.rows_header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.rows_header.setDefaultSectionSize(self.fontMetrics().height() + 9)
+        self.setItemDelegate(CellPainter(self))
+        self.setAccessibleName(name)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setAlternatingRowColors(True)
+        self.setShowGrid(False)
+        self.setCornerButtonEnabled(False)
+        self.setTabKeyNavigation(False)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.customContextMenuRequested.connect(self._show_menu)
+        # A click on a heading sorts. Selecting its million cells as well would only be in the way.
+        self.columns_header.sectionPressed.disconnect()
+        self.columns_header.sectionEntered.disconnect()
+        self.columns_header.sectionClicked.connect(self._cycle_sort)
+        self.set_grid(self.grid)
+
+    def show_table(self, table: Table) -> None:
+        self.set_grid(TableGrid(table))
+
+    def set_grid(self, grid: Grid) -> None:
+        """The sorting and the scroll position stay if the columns do."""
+        same_columns = [h.text for h in grid.headings] == [h.text for h in self.grid.headings]
+        sorted_by = self.columns_header.sorted_by if same_columns else None
+        across, down = self.horizontalScrollBar().value(), self.verticalScrollBar().value()
+        old_grid, old_selection = self.grid, self.selectionModel()
+        self.grid = grid
+        self.setModel(grid)
+        if old_selection is not None and old_grid is not grid:
+            old_selection.deleteLater()
+        self._measure()
+        self.sort_by(sorted_by)
+        if same_columns:
+            self.horizontalScrollBar().setValue(across)
+            self.verticalScrollBar().setValue(down)
+
+    def sort_by(self, sorted_by: tuple[int, bool] | None) -> None:
+        """A column and whether it descends; None for the original order."""
+        grid = self.grid
+
+        def show(order: Ints | None) -> None:
+            self.clearSelection()
+            self.columns_header.sorted_by = sorted_by
+            grid.set_order(order)
+            self.columns_header.viewport().update()
+            self.rows_header.viewport().update()
+            self.reordered.emit()
+
+        self._shell.jobs.drop(self._sorting)
+        if sorted_by is None or grid.size <= _SORTED_AT_ONCE:
+            show(None if sorted_by is None else grid.sorted_rows(*sorted_by))
+        else:
+            sort = lambda _: grid.sorted_rows(*sorted_by)  # noqa: E731
+            self._shell.jobs.submit(Lane.PREVIEW, "Sorting", sort, show, owner=self, slot=self._sorting)
+
+    def selected_block(self) -> tuple[Ints, list[int]]:
+        """The source rows and the columns that the selection touches. Reads ranges, never single cells."""
+        rows, columns = np.zeros(self.grid.size, bool), set[int]()
+        selection = self.selectionModel().selection()
+        for span in map(selection.at, range(selection.count())):
+            rows[span.top() : span.bottom() + 1] = True
+            columns.update(range(span.left(), span.right() + 1))
+        return self.grid.source_rows()[rows], sorted(columns)
+
+    def copy(self, *, whole: bool = False) -> None:
+        """The selected cells, or else the whole table with its header, for a spreadsheet."""
+        grid, (rows, columns) = self.grid, self.selected_block()
+        header = []
+        if whole or not len(rows):
+            rows, columns = grid.source_rows(), list(range(len(grid.headings)))
+            header = [heading.text for heading in grid.headings]
+        if len(rows) * len(columns) > _MOST_COPIED_CELLS:
+            limit = f"The clipboard takes at most {_MOST_COPIED_CELLS:,} cells. Save the table instead."
+            self._shell.failed.emit(DataError(limit))
+            return
+
+        def as_text(ctx: Context) -> str:
+            text = io.StringIO()
+            writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+            writer.writerows([map(inert_text, header)] if header else [])
+            writer.writerows(map(_pasted, cells) for cells in _cells(grid, rows, columns, ctx))
+            return text.getvalue()
+
+        def done(text: str) -> None:
+            QApplication.clipboard().setText(text)
+            self._shell.told.emit(f"Copied {count(len(rows), 'row')}.")
+
+        self._shell.jobs.submit(Lane.PREVIEW, "Copying", as_text, done)
+
+    def save(self) -> None:
+        grid, rows = self.grid, self.grid.source_rows()
+
+        def write(path: Path, ctx: Context) -> None:
+            if isinstance(grid, DatasetGrid):
+                write_dataset(path, grid.dataset.take(rows), ctx=ctx)
+            else:
+                cells = list(_cells(grid, rows, list(range(len(grid.headings))), ctx.child(share=0.5)))
+                write_table(
+                    path, [heading.text for heading in grid.headings], cells, ctx=ctx.child(share=0.5)
+                )
+
+        self._shell.save_as("Save the table", self.accessibleName(), TABLE_TYPES, write)
+
+    def fill_menu(self, menu: QMenu) -> None:
+        if self.selectionModel().hasSelection():
+            menu.addAction("Copy the selection", lambda: self.copy())
+        menu.addAction("Copy the table", lambda: self.copy(whole=True))
+        menu.addAction("Save the table…", self.save)
+        if (column := self.currentIndex().column()) >= 0:
+            menu.addSeparator()
+            menu.addAction("Sort by this column", lambda: self._cycle_sort(column))
+
+    def height_for_rows(self, rows: int) -> int:
+        return self.columns_header.thickness + rows * self.rows_header.defaultSectionSize() + 2
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
+        else:
+            super().keyPressEvent(event)
+
+    def paintEvent(self, event: Any) -> None:
+        # Entering Python once for the whole repaint wins the interpreter lock from workers far less often.
+        super().paintEvent(event)
+
+    def _show_menu(self, position: QPoint) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.fill_menu(menu)
+        menu.popup(self.viewport().mapToGlobal(position))
+
+    def _cycle_sort(self, column: int) -> None:
+        following = {(column, False): (column, True), (column, True): None}
+        self.sort_by(following.get(self.columns_header.sorted_by or (-1, False), (column, False)))
+
+    def _measure(self) -> None:
+        """Sizes the columns from a sample of rows."""
+        grid, bold = self.grid, QFont(self.font())
+        bold.setBold(True)
+        width, bold_width = self.fontMetrics().horizontalAdvance, QFontMetrics(bold).horizontalAdvance
+        sample = min(grid.size, 60, max(1, _MEASURED_CELLS // max(1, len(grid.headings))))
+        rows = np.linspace(0, grid.size - 1, sample).astype(int).tolist()
+        for column, heading in enumerate(grid.headings[:_MEASURED_CELLS]):
+            looks = [grid.look(row, column) for row in rows]
+            cells = [
+                (bold_width if look.bold else width)(look.text) + SWATCH_WIDTH * (look.swatch is not None)
+                for look in looks
+            ]
+            title = max(bold_width(one_line(heading.text)), width(heading.detail)) + ARROW_WIDTH
+            self.setColumnWidth(column, min(_WIDEST_COLUMN, max([title, 40, *cells]) + 2 * PADDING + 4))
+        lines = 2 if any(heading.detail for heading in grid.headings) else 1
+        self.columns_header.thickness = lines * self.fontMetrics().height() + 11
+        labels = [grid.row_label(row) for row in rows]
+        self.rows_header.thickness = max(map(width, labels), default=0) + 16
+        self.rows_header.setVisible(any(labels))
+        self.updateGeometries()
+
+
+def _cells(grid: Grid, rows: Ints, columns: list[int], ctx: Context) -> Iterator[list[Cell]]:
+    for done, row in enumerate(rows.tolist()):
+        if done % 100 == 0:
+            ctx.progress(done / len(rows))
+        yield [grid.cell(row, column) for column in columns]
+
+
+def _pasted(cell: Cell) -> str:
+    if cell is None:
+        return ""
+    return inert_text(cell) if isinstance(cell, str) else exact_number(cell)

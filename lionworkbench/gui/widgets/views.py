@@ -1,0 +1,110 @@
+"""Shows the plain views of `core.description`, whatever made them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtWidgets import QApplication, QFrame, QMenu, QPlainTextEdit, QStackedWidget, QTabWidget, QWidget
+
+from lionworkbench.core.description import Bars, Chart, Heatmap, Lines, Table, TreeDiagram, View
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.controls import column, panel
+from lionworkbench.gui.widgets.framed import Framed, FramedPicture, FramedPlot, FramedTable
+from lionworkbench.render.charts import draw_bars, draw_chart, draw_heatmap
+from lionworkbench.render.markup import no_mnemonic, one_line
+from lionworkbench.render.tree_diagram import TreeView
+
+
+class FramedTree(FramedPicture):
+    def __init__(self, shell: Shell, name: str) -> None:
+        view = TreeView()
+        super().__init__(shell, name, view)
+        self.tree = view
+
+
+class FramedLines(Framed):
+    def __init__(self, shell: Shell, name: str) -> None:
+        view = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        view.setFrameShape(QFrame.Shape.NoFrame)
+        view.setAccessibleName(name)
+        view.document().setDocumentMargin(10)
+        super().__init__(view, self._add_actions)
+        self.text = view
+
+    def _add_actions(self, menu: QMenu) -> None:
+        menu.addAction("Copy the text", lambda: QApplication.clipboard().setText(self.text.toPlainText()))
+
+
+_FRAMES: dict[type, Any] = {Table: FramedTable, TreeDiagram: FramedTree, Lines: FramedLines}
+
+
+class ViewPanel(QStackedWidget):
+    """Any one view. It reuses its widgets, so it can be redrawn while a model trains."""
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._shell = shell
+        self._frames: dict[Any, Any] = {}
+        self.view: View | None = None
+
+    def show_view(self, view: View) -> None:
+        kind = _FRAMES.get(type(view), FramedPlot)
+        if kind not in self._frames:
+            self._frames[kind] = kind(self._shell, view.title)
+            self.addWidget(self._frames[kind])
+        frame, self.view = self._frames[kind], view
+        self.setCurrentWidget(frame)
+        frame.name = view.title
+        frame.caption.setText(view.caption)
+        match view:
+            case Table():
+                frame.table.setAccessibleName(view.title)
+                frame.table.show_table(view)
+            case Chart():
+                draw_chart(frame.plot, view)
+            case Bars():
+                draw_bars(frame.plot, view)
+            case Heatmap():
+                draw_heatmap(frame.plot, view)
+            case TreeDiagram():
+                frame.tree.show_tree(view)
+            case Lines():
+                frame.text.setPlainText("\n".join(view.lines))
+
+
+class ViewTabs(QTabWidget):
+    """A tab for each view, drawn when it is opened. The open tab stays open if its title does."""
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self.views: tuple[View, ...] = ()
+        self.panel = ViewPanel(shell)
+        self._wanted = ""
+        self.currentChanged.connect(self._draw)
+        self.tabBarClicked.connect(self._remember)
+
+    def show_views(self, views: Sequence[View]) -> None:
+        titles, old_titles = [view.title for view in views], [view.title for view in self.views]
+        self.views = tuple(views)
+        if titles != old_titles:
+            self.blockSignals(True)
+            self.panel.setParent(self)
+            self.panel.hide()
+            while (page := self.widget(0)) is not None:
+                self.removeTab(0)
+                page.deleteLater()
+            for title in titles:
+                self.addTab(panel(column()), no_mnemonic(one_line(title, 40)))
+            self.setCurrentIndex(titles.index(self._wanted) if self._wanted in titles else 0)
+            self.blockSignals(False)
+        self._draw()
+
+    def _remember(self, index: int) -> None:
+        self._wanted = self.views[index].title if index >= 0 else self._wanted
+
+    def _draw(self) -> None:
+        page: QWidget | None = self.currentWidget()
+        if page is not None and (layout := page.layout()) is not None:
+            if self.panel.parentWidget() is not page:
+                layout.addWidget(self.panel)
+                self.panel.show()
+            self.panel.show_view(self.views[self.currentIndex()])

@@ -1,0 +1,103 @@
+"""The one window."""
+
+from pathlib import Path
+from typing import cast
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import QApplication, QMainWindow
+
+from lionworkbench.core.resources import resource_path
+from lionworkbench.gui.actions import Actions
+from lionworkbench.gui.opening import Opener
+from lionworkbench.gui.page import Page
+from lionworkbench.gui.page_stack import PageStack
+from lionworkbench.gui.pages import PAGES
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.start_screen import StartScreen
+from lionworkbench.gui.status import StatusBar
+from lionworkbench.gui.style import apply_theme
+from lionworkbench.gui.widgets.banner import Banner
+from lionworkbench.render import theme
+
+NAME = "LION Workbench"
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, folder: Path) -> None:
+        """`folder` is where this user's settings are kept."""
+        super().__init__()
+        self.shell = Shell(folder, self)
+        self._apply_theme()
+        self.opener = Opener(self.shell)
+        self.commands = Actions(self, self.shell, self.opener, self.use_theme)
+        self.status = StatusBar(self.shell.jobs)
+        self.setStatusBar(self.status)
+        self.setWindowIcon(QIcon(str(resource_path("icons", "app.svg"))))
+        self.setAcceptDrops(True)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1400, 860)))
+        self.shell.opened.connect(self._rebuild)
+        self.shell.page_wanted.connect(self.go_to)
+        self.shell.failed.connect(self.report)
+        self.shell.told.connect(self.status.say)
+        self.shell.changed.connect(self._clear_error)
+        self._rebuild()
+
+    @property
+    def page(self) -> Page:
+        """The page that shows, while a table is open."""
+        return cast(PageStack, self.centralWidget()).current
+
+    @property
+    def banner(self) -> Banner:
+        centre = self.centralWidget()
+        return centre.banner if isinstance(centre, StartScreen) else self.page.banner
+
+    def go_to(self, title: str) -> None:
+        if isinstance(centre := self.centralWidget(), PageStack):
+            centre.go_to(title)
+
+    def report(self, error: BaseException) -> None:
+        self.banner.report(error)
+
+    def use_theme(self, name: str) -> None:
+        self.shell.settings.setValue("theme", name)
+        self._apply_theme()
+        self.commands.restyle()
+        self._rebuild(self.page.title if self.shell.is_open else "")
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if paths := [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]:
+            event.acceptProposedAction()
+            self.opener.open_path(Path(paths[0]))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        # Hidden first: a worker that is compiling cannot be interrupted, and may take a moment.
+        self.hide()
+        self.shell.jobs.close()
+        event.accept()
+
+    def _apply_theme(self) -> None:
+        app = cast(QApplication, QApplication.instance())
+        system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        name = self.shell.settings.value("theme", theme.DARK.name if system_is_dark else theme.LIGHT.name)
+        apply_theme(app, theme.DARK if name == theme.DARK.name else theme.LIGHT)
+
+    def _rebuild(self, page: str = "") -> None:
+        if (old := self.takeCentralWidget()) is not None:
+            old.hide()
+            old.deleteLater()
+        if self.shell.is_open:
+            self.setCentralWidget(PageStack(self.shell, page or PAGES[0].title))
+            self.setWindowTitle(f"{self.shell.project.table.source.name} – {NAME}")
+        else:
+            self.setCentralWidget(StartScreen(self.opener))
+            self.setWindowTitle(NAME)
+
+    def _clear_error(self) -> None:
+        if not self.shell.comparison.running:
+            self.banner.say("error", "")

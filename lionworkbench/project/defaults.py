@@ -1,0 +1,14 @@
+"""The models that are compared until the user chooses others."""
+
+from lionworkbench.core.learner import Learner
+from lionworkbench.core.schema import Task
+from lionworkbench.core.spec_text import parse
+
+_DEFAULTS = {
+    Task.CLASSIFICATION: ("logistic", "knn", "tree", "forest", "mlp"),
+    Task.REGRESSION: ("ridge", "knn", "tree", "forest", "mlp"),
+}
+
+
+def default_learners(task: Task) -> tuple[Learner, ...]:
+    return tuple(parse(text, Learner) for text in _DEFAULTS[task])

@@ -1,0 +1,134 @@
+"""Draws the plain views of `core.description` into a plot."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor
+
+from lionworkbench.core.description import Bars, Chart, Heatmap, Series
+from lionworkbench.core.wording import number
+from lionworkbench.numerics.arrays import Floats
+from lionworkbench.render import theme
+from lionworkbench.render.legend import Mark
+from lionworkbench.render.plot import Plot
+from lionworkbench.render.points import points
+
+_MARKS: dict[str, Mark] = {"dashed": "dashed", "points": "dot", "rings": "ring"}
+_MOST_BARS_IN_VIEW = 30
+_MOST_ERROR_BARS = 2000
+
+
+def draw_chart(plot: Plot, chart: Chart, colours: Sequence[QColor] = ()) -> None:
+    """`colours`, one for each series, is for series that stand for models."""
+    plot.reset(chart.x_label, chart.y_label, log_x=chart.log_x, log_y=chart.log_y)
+    plot.x_axis.whole = all(np.array_equal(s.x[:1000], np.round(s.x[:1000])) for s in chart.series)
+    plain = 0
+    for index, series in enumerate(chart.series):
+        if series.reference:
+            colour = QColor(theme.current().muted)
+        elif colours:
+            colour = colours[index]
+        else:
+            colour = theme.current().colour(plain if series.class_code is None else series.class_code)
+            plain += 1
+        draw_series(plot, series, colour)
+        if series.name and len(chart.series) > 1:
+            plot.legend.add(series.name, colour, _MARKS.get(series.style, "line"))
+
+
+def draw_series(plot: Plot, series: Series, colour: QColor, *, width: float = 2.0) -> None:
+    x, y = _placed(series.x, plot.x_axis.logMode), _placed(series.y, plot.y_axis.logMode)
+    scattered = series.style in ("points", "rings")
+    if series.low is not None and series.high is not None and len(x):
+        low, high = _placed(series.low, plot.y_axis.logMode), _placed(series.high, plot.y_axis.logMode)
+        if not scattered:
+            edges = pg.PlotCurveItem(x, low, connect="finite"), pg.PlotCurveItem(x, high, connect="finite")
+            plot.add(pg.FillBetweenItem(*edges, brush=theme.with_alpha(colour, 0.16)))
+        elif len(x) <= _MOST_ERROR_BARS:
+            plot.add(
+                pg.ErrorBarItem(x=x, y=y, top=high - y, bottom=y - low, pen=theme.with_alpha(colour, 0.6))
+            )
+    if not scattered:
+        style = Qt.PenStyle.DashLine if series.style == "dashed" else Qt.PenStyle.SolidLine
+        # Qt strokes wide lines very slowly once they have many vertices.
+        pen = pg.mkPen(colour, width=1 if series.reference or len(x) > 1500 else width, style=style)
+        plot.add(pg.PlotCurveItem(x, y, pen=pen, connect="finite", antialias=True))
+    if series.style == "rings":
+        plot.add(pg.ScatterPlotItem(x, y, pen=pg.mkPen(colour, width=1.5), brush=None, size=12))
+    elif series.style in ("points", "marked_line"):
+        plot.add(points(x, y, np.zeros(len(x), np.int64), [colour]))
+    plot.hover_points(x, y, series.name)
+
+
+def draw_bars(plot: Plot, bars: Bars, colours: Sequence[QColor] = ()) -> None:
+    plot.reset(bars.value_label, "")
+    plot.y_axis.labels = bars.labels
+    plot.box.invertY(True)
+    plot.box.setMouseEnabled(x=False, y=True)
+    plot.show_grid(True, False)
+    places, values = np.arange(len(bars.labels)), np.nan_to_num(bars.values)
+    if not len(places):
+        return
+    fill: dict[str, Any] = {"brushes": list(colours)} if colours else {"brush": theme.current().colour(0)}
+    plot.add(pg.BarGraphItem(x0=0, x1=values, y=places, height=0.68, pen=pg.mkPen(None), **fill))
+    errors = np.zeros(len(places)) if bars.errors is None else np.nan_to_num(bars.errors)
+    if errors.any():
+        pen = pg.mkPen(theme.current().text)
+        plot.add(pg.ErrorBarItem(x=values, y=places, left=errors, right=errors, beam=0.25, pen=pen))
+    low, high = min(0.0, (values - errors).min()), max(0.0, (values + errors).max())
+    margin = 0.04 * ((high - low) or 1.0)
+    rows_in_view = np.clip(len(places), 6, _MOST_BARS_IN_VIEW)
+    plot.set_extent((low - margin * (low < 0), high + margin), (-0.6, rows_in_view - 0.4))
+
+    def describe(_: float, y: float) -> str:
+        if not 0 <= (row := round(y)) < len(places):
+            return ""
+        spread = f" ± {number(errors[row])}" if errors[row] else ""
+        return f"{bars.labels[row]}\n{bars.value_label}: {number(bars.values[row])}{spread}"
+
+    plot.hover_anywhere(describe)
+
+
+def draw_heatmap(plot: Plot, heatmap: Heatmap, *, limit: float | None = None) -> None:
+    """Signed values get two hues round zero. `limit` is the size that gets the strongest colour."""
+    colours, values = theme.current(), heatmap.values
+    rows, columns = values.shape
+    plot.reset(heatmap.column_title, heatmap.row_title)
+    plot.x_axis.labels, plot.y_axis.labels = heatmap.column_labels, heatmap.row_labels
+    plot.box.invertY(True)
+    plot.show_grid(False, False)
+    high = limit or float(np.abs(np.nan_to_num(values)).max(initial=0)) or 1.0
+    low = -high if (values < 0).any() else 0.0
+    stops = (*([colours.series[4]] if low else []), colours.stripe, colours.series[0])
+    pixels = theme.ramp((np.nan_to_num(values) - low) / (high - low), stops)
+    draw_image(plot, pixels, QRectF(-0.5, -0.5, columns, rows))
+    plot.set_extent((-0.5, columns - 0.5), (-0.5, rows - 0.5))
+    plot.legend.add_scale("", low, high, stops)
+    if rows <= 16 and columns <= 12:
+        for (row, column), value in np.ndenumerate(values):
+            ink = theme.readable_on(QColor(*pixels[row, column].tolist()))
+            label = pg.TextItem(number(value, 2 if abs(value) < 10 else 3), ink, anchor=(0.5, 0.5))
+            label.setPos(column, row)
+            plot.add(label)
+
+    def describe(x: float, y: float) -> str:
+        inside = 0 <= round(y) < rows and 0 <= round(x) < columns
+        return f"{plot.position_text(x, y)}\n{number(values[round(y), round(x)])}" if inside else ""
+
+    plot.hover_anywhere(describe)
+
+
+def draw_image(plot: Plot, pixels: np.ndarray, area: QRectF) -> None:
+    """RGB or RGBA bytes, rows by columns, stretched over an area of the plot, behind the grid."""
+    item = pg.ImageItem(pixels, axisOrder="row-major", levels=(0, 255))
+    item.setRect(area)
+    item.setZValue(-10)
+    plot.add(item)
+
+
+def _placed(values: Floats, log: bool) -> Floats:
+    values = np.where(np.isfinite(values), values, np.nan)
+    return np.log10(np.where(values > 0, values, np.nan)) if log else values

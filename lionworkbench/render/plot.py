@@ -1,0 +1,194 @@
+"""The one plot widget: named axes, a legend beside the data, and values on hover."""
+
+import html
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from lionworkbench.core.schema import Column, Kind, iso_date
+from lionworkbench.core.wording import number
+from lionworkbench.numerics.arrays import Floats
+from lionworkbench.render import theme
+from lionworkbench.render.legend import Legend
+from lionworkbench.render.markup import one_line, tip
+
+_HOVER_PIXELS = 14
+_DATE_RANGE = (-719_162, 2_932_896)  # The years 1 to 9999, in days since 1970.
+
+
+class Axis(pg.AxisItem):
+    """An axis of numbers, dates or labels. Labels are thinned out and cut short to fit."""
+
+    def __init__(self, side: str) -> None:
+        super().__init__(side, maxTickLength=0)
+        self.labels: Sequence[str] = ()
+        self.dates = False
+        self.whole = False
+        self.enableAutoSIPrefix(False)
+        self.setPen(theme.current().border)
+        self.setTickPen(theme.current().muted)
+        self.setTextPen(theme.current().muted)
+        self.setStyle(maxTickLevel=0, hideOverlappingLabels=False)
+
+    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
+        room = 42 if self.orientation == "left" else 120 if self.dates else 80
+        rough = (abs(high - low) or 1.0) * room / max(size, 1)
+        unit = 10.0 ** np.floor(np.log10(rough))
+        spacing = next(step * unit for step in (1, 2, 5, 10) if step * unit >= rough * 0.999)
+        return [(max(spacing, 1.0) if self.whole else spacing, 0.0)]
+
+    def tickValues(self, low: float, high: float, size: float) -> list[Any]:
+        low, high = sorted((low, high))
+        if self.labels:
+            room = self._metrics().height() + 1 if self.orientation == "left" else 44
+            stride = max(1, int(np.ceil(room * (high - low) / max(size, 1))))
+            places = range(max(0, int(np.ceil(low))), min(len(self.labels), int(np.floor(high)) + 1), stride)
+            return [(stride, list(places))]
+        if self.logMode and high - low < 2:
+            steps = (1, 2, 5) if high - low > 0.6 else np.arange(1, 10, 1 if high - low > 0.2 else 0.2)
+            places_in_log = (np.arange(np.floor(low), np.ceil(high))[:, None] + np.log10(steps)).ravel()
+            return [(1, [place for place in places_in_log if low <= place <= high])]
+        spacing = self.tickSpacing(low, high, size)[0][0]
+        spacing = max(spacing, 1.0) if self.logMode else spacing
+        return [
+            (spacing, (np.arange(np.ceil(low / spacing), np.floor(high / spacing) + 1) * spacing).tolist())
+        ]
+
+    def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
+        if self.labels:
+            room = 200 if self.orientation == "left" else spacing * self._pixels_per_unit() - 6
+            cut = Qt.TextElideMode.ElideRight
+            return [self._metrics().elidedText(self.text_of(value), cut, int(room)) for value in values]
+        if self.dates or self.logMode:
+            return [self.text_of(value) for value in values]
+        decimals = max(0, -int(np.floor(np.log10(spacing) + 1e-9)))
+        plain = decimals < 6 and all(abs(value) < 1e9 for value in values)
+        group = "," if any(abs(value) >= 1e4 for value in values) else ""
+        return [f"{value + 0.0:{group}.{decimals}f}" if plain else f"{value:.6g}" for value in values]
+
+    def text_of(self, value: float) -> str:
+        """A position on this axis, as a person would say it."""
+        if self.labels:
+            return one_line(self.labels[int(np.clip(round(value), 0, len(self.labels) - 1))])
+        if self.dates:
+            return iso_date(float(np.clip(value, *_DATE_RANGE)))
+        return number(10.0 ** min(value, 300) if self.logMode else value)
+
+    def _pixels_per_unit(self) -> float:
+        return self.width() / (abs(self.range[1] - self.range[0]) or 1)
+
+    def _metrics(self) -> QFontMetrics:
+        return QFontMetrics(self.font())
+
+
+class Plot(pg.GraphicsLayoutWidget):
+    """Drag to pan, scroll to zoom and double-click to see everything again."""
+
+    def __init__(self, parent: QWidget | None = None, view_box: Any = None) -> None:
+        super().__init__(parent)
+        self.setBackground(theme.current().base)
+        self.setAntialiasing(True)
+        self.x_axis, self.y_axis = Axis("bottom"), Axis("left")
+        axes = {"bottom": self.x_axis, "left": self.y_axis}
+        self.item = self.addPlot(0, 0, axisItems=axes, enableMenu=False, viewBox=view_box)
+        self.item.hideButtons()
+        self.box = self.item.getViewBox()
+        self.legend = Legend()
+        self.addItem(self.legend, 0, 1)
+        self.ci.setContentsMargins(6, 10, 12, 4)
+        self._names = ("", "")
+        self._limits: dict[str, tuple[float, float]] = {}
+        self._points: list[tuple[Floats, Floats, Callable[[int], str]]] = []
+        self._describe_place: Callable[[float, float], str] | None = None
+        self.reset("", "")
+
+    def reset(self, x_label: str, y_label: str, *, log_x: bool = False, log_y: bool = False) -> None:
+        """Empties the plot. On a log axis, items take the logarithms of their values."""
+        self.item.clear()
+        self.legend.clear()
+        self._points, self._describe_place, self._limits = [], None, {}
+        self._names = (one_line(x_label, 80), one_line(y_label, 60))
+        for axis, name, log in zip((self.x_axis, self.y_axis), self._names, (log_x, log_y), strict=True):
+            axis.labels, axis.dates, axis.whole, axis.logMode, axis.picture = (), False, False, log, None
+            axis.setLabel(html.escape(name), color=theme.current().text)
+        self.y_axis.setWidth(None)
+        self.box.invertY(False)
+        self.box.setMouseEnabled(True, True)
+        self.show_grid(True, True)
+        self.setAccessibleName(f"Plot of {y_label} against {x_label}")
+        self.show_everything()
+
+    def use_columns(self, x: Column | None, y: Column | None) -> None:
+        """Makes an axis show a column's levels or dates."""
+        for axis, column in ((self.x_axis, x), (self.y_axis, y)):
+            if column is not None:
+                axis.labels, axis.dates = column.levels, column.kind is Kind.DATETIME
+
+    def show_grid(self, x: bool, y: bool) -> None:
+        self.x_axis.setGrid(30 if x else False)
+        self.y_axis.setGrid(30 if y else False)
+
+    def set_extent(self, x: tuple[float, float] | None = None, y: tuple[float, float] | None = None) -> None:
+        """What counts as everything, where that is not just the items' bounds."""
+        self._limits = {name: span for name, span in (("xRange", x), ("yRange", y)) if span is not None}
+        self.show_everything()
+
+    def show_everything(self) -> None:
+        self.box.enableAutoRange()
+        if self._limits:
+            self.box.setRange(**self._limits, padding=0)
+
+    def add(self, item: Any) -> None:
+        self.item.addItem(item)
+
+    def add_guide(
+        self, *, x: float | None = None, y: float | None = None, colour: QColor | None = None
+    ) -> Any:
+        """A dashed line across the whole plot."""
+        pen = pg.mkPen(colour or theme.current().muted, style=Qt.PenStyle.DashLine)
+        line = pg.InfiniteLine(x if y is None else y, angle=90 if y is None else 0, pen=pen)
+        self.item.addItem(line, ignoreBounds=True)
+        return line
+
+    def hover_points(self, x: Floats, y: Floats, name: str | Callable[[int], str] = "") -> None:
+        """Resting the pointer near one of these points shows its name and position."""
+        self._points.append((x, y, name if callable(name) else lambda _: name))
+
+    def hover_anywhere(self, describe: Callable[[float, float], str]) -> None:
+        """What to show for a place that is near no point."""
+        self._describe_place = describe
+
+    def position_text(self, x: float, y: float) -> str:
+        return f"{self._names[0]}: {self.x_axis.text_of(x)}\n{self._names[1]}: {self.y_axis.text_of(y)}"
+
+    def hover_text(self, x: float, y: float) -> str:
+        width, height = self.box.viewPixelSize()
+        nearest, text = float(_HOVER_PIXELS**2), ""
+        for xs, ys, name in self._points:
+            with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+                distances = np.nan_to_num(((xs - x) / width) ** 2 + ((ys - y) / height) ** 2, nan=np.inf)
+            if len(distances) and distances[index := int(distances.argmin())] <= nearest:
+                nearest = distances[index]
+                text = f"{name(index)}\n{self.position_text(xs[index], ys[index])}".strip()
+        return text or (self._describe_place(x, y) if self._describe_place else "")
+
+    def place_at(self, pixel: QPoint) -> QPointF | None:
+        """The data coordinates under a position in the widget; None outside the axes."""
+        position = self.mapToScene(pixel)
+        return self.box.mapSceneToView(position) if self.box.sceneBoundingRect().contains(position) else None
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            place = self.place_at(event.pos())
+            text = "" if place is None else self.hover_text(place.x(), place.y())
+            QToolTip.showText(event.globalPos(), tip(text), self)
+            return True
+        return super().viewportEvent(event)
+
+    def mouseDoubleClickEvent(self, event: Any) -> None:
+        self.show_everything()

@@ -1,0 +1,105 @@
+"""The colours of the window and of every plot, light and dark."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtGui import QColor
+
+from lionworkbench.numerics.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Theme:
+    name: str
+    window: str
+    base: str
+    stripe: str
+    text: str
+    muted: str
+    border: str
+    accent: str
+    on_accent: str
+    accent_wash: str
+    warning_wash: str
+    error: str
+    error_wash: str
+    series: tuple[str, ...]
+    """Okabe and Ito's colours, which stay apart under the common kinds of colour blindness."""
+
+    def colour(self, index: int) -> QColor:
+        """The colour of a class, by its code, or of a model, by its key."""
+        turn, place = divmod(index, len(self.series))
+        return QColor(self.series[place]).lighter((100, 145, 65, 120, 80)[turn % 5])
+
+
+LIGHT = Theme(
+    name="light",
+    window="#f4f5f7",
+    base="#ffffff",
+    stripe="#f8f9fb",
+    text="#1c2128",
+    muted="#5d6673",
+    border="#d5d9e0",
+    accent="#0b62a8",
+    on_accent="#ffffff",
+    accent_wash="#dfecf8",
+    warning_wash="#fdf3d7",
+    error="#b3261e",
+    error_wash="#fbe4e2",
+    series=("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#6a3d9a", "#9c8f12"),
+)
+DARK = Theme(
+    name="dark",
+    window="#1e2227",
+    base="#15181c",
+    stripe="#1a1e23",
+    text="#e3e7ec",
+    muted="#9aa4b1",
+    border="#39404a",
+    accent="#5aa9e6",
+    on_accent="#0d1620",
+    accent_wash="#223a50",
+    warning_wash="#40371c",
+    error="#f2928a",
+    error_wash="#482623",
+    series=("#3d9bd9", "#e69f00", "#1fb88c", "#d98cb7", "#ee7326", "#a5dcf7", "#a583d6", "#f0e442"),
+)
+
+_current = LIGHT
+# Five stops of viridis, which reads in order in grey too.
+_SEQUENTIAL = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")
+
+
+def current() -> Theme:
+    return _current
+
+
+def use(theme: Theme) -> None:
+    """Applies to what is drawn from now on."""
+    global _current
+    _current = theme
+
+
+def with_alpha(colour: QColor | str, alpha: float) -> QColor:
+    faded = QColor(colour)
+    faded.setAlphaF(alpha)
+    return faded
+
+
+def rgb(colour: QColor | str) -> tuple[int, int, int]:
+    value = QColor(colour)
+    return value.red(), value.green(), value.blue()
+
+
+def ramp(shares: Floats, stops: tuple[str, ...] = _SEQUENTIAL) -> NDArray[np.uint8]:
+    """RGB along evenly spaced colour stops, for shares from 0 to 1, on a new last axis."""
+    colours, places = np.array([rgb(stop) for stop in stops]), np.linspace(0, 1, len(stops))
+    shares = np.nan_to_num(shares)
+    return np.stack([np.interp(shares, places, channel) for channel in colours.T], axis=-1).astype(np.uint8)
+
+
+def readable_on(background: QColor) -> QColor:
+    """Near-black or white, whichever shows better."""
+    brightness = 0.299 * background.red() + 0.587 * background.green() + 0.114 * background.blue()
+    return QColor(LIGHT.text if brightness > 140 else LIGHT.base)

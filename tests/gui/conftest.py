@@ -1,0 +1,19 @@
+import pytest
+
+from lionworkbench.gui.runtime import sharing_the_interpreter
+from lionworkbench.gui.window import MainWindow
+from tests.gui.driver import Driver
+
+
+@pytest.fixture
+def app(qtbot, tmp_path):
+    """The real window at 1280x720. A test fails if it leaves a thread or an unexpected error behind."""
+    with sharing_the_interpreter():
+        window = MainWindow(tmp_path / "settings")
+        driver = Driver(window, qtbot, tmp_path)
+        window.resize(1280, 720)
+        window.show()
+        qtbot.waitExposed(window)
+        window.activateWindow()
+        yield driver
+        driver.shut_down()

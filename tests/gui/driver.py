@@ -1,0 +1,119 @@
+"""Works the real window as a user would."""
+
+import threading
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QAbstractButton, QApplication, QTabWidget
+
+from lionworkbench import SAMPLES, WorkbenchError
+
+PATIENCE = 180_000
+
+
+class Driver:
+    def __init__(self, window, qtbot, folder):
+        self.window, self.qtbot, self.folder = window, qtbot, folder
+        self.shell = window.shell
+        self.errors = []
+        self.shell.failed.connect(self.errors.append)
+
+    @property
+    def project(self):
+        return self.shell.project
+
+    def settle(self):
+        """Waits until every job, and every job that it leads to, has ended."""
+        QApplication.processEvents()
+        self.wait_until(lambda: self.shell.jobs.idle)
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def wait_until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+
+    def open_sample(self, key):
+        self.window.opener.open_sample(next(sample for sample in SAMPLES if sample.key == key))
+        self.settle()
+
+    def open_file(self, path):
+        self.window.opener.open_path(path)
+        self.settle()
+
+    def open_text(self, text, name="table.csv"):
+        (self.folder / name).write_text(text, encoding="utf-8")
+        self.open_file(self.folder / name)
+
+    def page(self, title):
+        self.shell.go_to(title)
+        self.settle()
+        return self.window.page
+
+    def run(self):
+        self.click(self.window.commands.toolbar.widgetForAction(self.window.commands.run))
+        return self.window.page
+
+    def click(self, widget, *, settle=True):
+        """A widget, or the text of a visible button."""
+        widget = self.button(widget) if isinstance(widget, str) else widget
+        assert widget.isVisible() and widget.isEnabled()
+        self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton)
+        if settle:
+            self.settle()
+
+    def button(self, text):
+        buttons = [b for b in self.window.findChildren(QAbstractButton) if b.isVisible()]
+        found = [b for b in buttons if text in (b.text(), b.accessibleName())]
+        assert found, f"no button {text!r} among {[b.text() or b.accessibleName() for b in buttons]}"
+        return found[0]
+
+    def tab(self, text):
+        """Clicks the visible tab with this title, and returns its content."""
+        for tabs in self.window.findChildren(QTabWidget):
+            titles = [tabs.tabText(index) for index in range(tabs.count())]
+            if tabs.isVisible() and text in titles:
+                place = tabs.tabBar().tabRect(titles.index(text)).center()
+                self.qtbot.mouseClick(tabs.tabBar(), Qt.MouseButton.LeftButton, pos=place)
+                self.settle()
+                return tabs.currentWidget()
+        raise AssertionError(f"no tab {text!r}")
+
+    def click_row(self, view, row, column=0):
+        index = view.model().index(row, column)
+        view.scrollTo(index)
+        self.qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=view.visualRect(index).center())
+        self.settle()
+
+    def pick(self, picker, text):
+        assert picker.findText(text) >= 0, [picker.itemText(index) for index in range(picker.count())]
+        picker.setCurrentIndex(picker.findText(text))
+        picker.activated.emit(picker.currentIndex())
+        self.settle()
+
+    def choose(self, menu, text):
+        menu.aboutToShow.emit()
+        action = next(action for action in menu.actions() if action.text() == text)
+        assert action.isEnabled()
+        action.trigger()
+        self.settle()
+
+    def type(self, widget, text):
+        """Replaces a field's text and presses Enter."""
+        widget.selectAll()
+        self.qtbot.keyClick(widget, Qt.Key.Key_Delete)
+        self.qtbot.keyClicks(widget, text)
+        self.qtbot.keyClick(widget, Qt.Key.Key_Return)
+        self.settle()
+
+    def answer_dialogs_with(self, path):
+        """The file dialogs belong to the system, so they are the one thing that is stood in for."""
+        self.shell.ask_open_path = self.shell.ask_save_path = lambda *_: path
+        return path
+
+    def shut_down(self):
+        self.shell.jobs.close()
+        self.window.hide()
+        self.window.deleteLater()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        assert not [thread for thread in threading.enumerate() if thread.name.startswith("lionworkbench")]
+        for error in self.errors:
+            if not isinstance(error, WorkbenchError):
+                raise error
