@@ -1,1 +1,5 @@
 """Decision trees, alone and in numbers."""
+
+from lionworkbench.learners.trees.forest import Forest as Forest
+from lionworkbench.learners.trees.forest import ForestRC as ForestRC
+from lionworkbench.learners.trees.tree import Tree as Tree

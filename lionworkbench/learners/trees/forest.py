@@ -1,0 +1,184 @@
+"""Breiman's random forests."""
+
+import math
+from dataclasses import KW_ONLY
+
+import numpy as np
+
+from lionworkbench.core.accepts import Accepts
+from lionworkbench.core.context import Context
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.description import Description
+from lionworkbench.core.learner import Learner, Predictor
+from lionworkbench.core.parameters import choice, integer
+from lionworkbench.core.prediction import Prediction
+from lionworkbench.core.schema import Schema
+from lionworkbench.core.wording import count
+from lionworkbench.learners.trees.grower import Grower, row_weights
+from lionworkbench.learners.trees.importance import as_shares, importance_bars, importance_facts
+from lionworkbench.learners.trees.nodes import Nodes, require
+from lionworkbench.learners.trees.out_of_bag import OutOfBag, bootstrap, error_sentence
+from lionworkbench.numerics.arrays import Floats
+from lionworkbench.numerics.running_spread import RunningSpread
+from lionworkbench.numerics.tree_walk import add_shares, find_leaves
+
+# Leaves grow with very large tables, so that the forest stays about the size of the data.
+_ROWS_PER_LEAF_SIZE = 125_000
+_FEWEST_ROWS_PER_THREAD = 2000
+# Smaller trees take less time than the Python round them, which threads only fight over.
+_FEWEST_ROWS_FOR_THREADS = 1000
+
+
+class Trees(Predictor, id="forest"):
+    trees: tuple[Nodes, ...]
+    classes: int
+    """0 for a numeric target."""
+    importances: Floats
+    """Each feature's share of the impurity that the trees remove."""
+    oob_error: float | None
+    features: int
+    min_leaf: int
+
+    def predict(self, data: Dataset, ctx: Context) -> Prediction:
+        blocks = np.array_split(data.X, max(1, min(ctx.threads, len(data) // _FEWEST_ROWS_PER_THREAD)))
+        return Prediction.joined(ctx.map(self._mean_shares if self.classes else self._mean_number, blocks))
+
+    def _mean_shares(self, X: Floats, ctx: Context) -> Prediction:
+        sums, leaders, rows = np.zeros((len(X), self.classes)), np.zeros(len(X), np.int64), np.arange(len(X))
+        for tree in self.trees:
+            add_shares(tree.arrays, find_leaves(tree.arrays, X, ctx), rows, sums, leaders)
+        return Prediction.from_probabilities(sums / len(self.trees))
+
+    def _mean_number(self, X: Floats, ctx: Context) -> Prediction:
+        spread = RunningSpread(len(X))
+        for tree in self.trees:
+            spread.add(tree.values[find_leaves(tree.arrays, X, ctx)])
+        return Prediction(spread.mean, std=spread.sd)
+
+    def describe(self, schema: Schema) -> Description:
+        leaves = sum(tree.leaf_count for tree in self.trees) / len(self.trees)
+        sizes = f", each of at least {self.min_leaf:,} rows" if self.min_leaf > 1 else ""
+        summary = (
+            f"{count(len(self.trees), 'tree')} with {count(round(leaves), 'leaf', 'leaves')} on average{sizes}. "
+            f"{error_sentence(self.oob_error, bool(self.classes))}"
+        )
+        facts = {
+            "trees": len(self.trees),
+            "features": self.features,
+            "min_leaf": self.min_leaf,
+            "mean_leaves": leaves,
+            "oob_error": self.oob_error,
+            "importances": importance_facts(self.importances, schema),
+        }
+        return Description(summary, facts, (importance_bars(self.importances, schema),))
+
+    def verify(self, schema: Schema) -> None:
+        require(self.trees and self.classes == len(schema.classes))
+        require(self.importances.shape == (len(schema.features),))
+        for tree in self.trees:
+            tree.verify(len(schema.features), self.classes)
+
+
+class _RandomForest(Learner):
+    """What the two forests share. They differ in the candidates that a node chooses among."""
+
+    trees: int = integer(100, low=1, high=100_000, log=True, help="More trees are steadier, and slower.")
+    _: KW_ONLY
+    criterion: str = choice(
+        "gini", ("entropy", "gini"), help="How mixed classes are measured. Numbers use the variance."
+    )
+    max_depth: int | None = integer(
+        None, low=1, unset="no limit", help="The most questions on the way to a leaf."
+    )
+    min_leaf: int | None = integer(
+        None,
+        low=1,
+        unset="automatic",
+        log=True,
+        search=(1, 20),
+        help="The fewest rows in a leaf. Automatic is 1, or on a huge table 1 for every 125,000 rows.",
+    )
+
+    def _grower(self, data: Dataset, features: int, ctx: Context) -> Grower:
+        min_leaf = self.min_leaf or max(1, len(data) // _ROWS_PER_LEAF_SIZE)
+        return Grower.on(
+            data,
+            ctx,
+            criterion=self.criterion,
+            features=features,
+            max_depth=self.max_depth,
+            min_leaf=min_leaf,
+        )
+
+    def _grow_forest(self, grower: Grower, data: Dataset, ctx: Context) -> Trees:
+        weights, out_of_bag = row_weights(data), OutOfBag(data, "trees", ctx)
+
+        def grow(index: int, ctx: Context) -> tuple[Nodes, Floats]:
+            drawn = bootstrap(weights, ctx)
+            grown = grower.grow(drawn * weights, ctx)
+            left_out = np.flatnonzero(drawn == 0)
+            out_of_bag.add_tree(index, left_out, grown.tree, grown.leaves[left_out])
+            return Nodes(*grown.tree), as_shares(grower.impurity_removed(grown))
+
+        parallel = len(data) >= _FEWEST_ROWS_FOR_THREADS
+        trees, removed = zip(*ctx.map(grow, range(self.trees), name="tree", parallel=parallel), strict=True)
+        importances, rules = as_shares(np.sum(removed, axis=0)), grower.rules
+        return Trees(
+            trees, rules.classes, importances, out_of_bag.error, rules.features, int(rules.min_leaf) or 1
+        )
+
+
+class Forest(_RandomForest, id="forest", title="Random forest"):
+    """Averages many trees, each grown on a random sample of the rows and choosing among random features.
+
+    This is Breiman's Forest-RI. Each unpruned tree grows on a bootstrap sample, and each node takes
+    the best question about `features` random features, drawing more only if none of them can split it.
+    Probabilities are the mean of the leaves' class shares. A number is the mean of the trees, and its
+    error bar their standard deviation.
+
+    The out-of-bag error scores each row by the trees that did not train on it: the share of wrong
+    classes, or the RMSE. It does not cover steps before the forest, which saw every row. A feature's
+    importance is its share of the impurity that a tree removes, averaged over the trees.
+    """
+
+    accepts = Accepts(weights=True)
+
+    features: int | None = integer(
+        None,
+        low=1,
+        unset="automatic",
+        log=True,
+        search=(1, 30),
+        help="How many random features a node chooses among. Automatic is the square root of their "
+        "number for classes, and a third of them for a number.",
+    )
+
+    def _fit(self, data: Dataset, ctx: Context) -> Trees:
+        total = len(data.features)
+        features = self.features or (math.isqrt(total) if data.classes else math.ceil(total / 3))
+        return self._grow_forest(self._grower(data, min(features, total), ctx), data, ctx)
+
+
+class ForestRC(_RandomForest, id="forest_rc", title="Random forest of combinations"):
+    """A random forest whose questions are about random weighted sums of features, so its cuts can slant.
+
+    This is Breiman's Forest-RC. Each node takes the best threshold on `features` candidates. A
+    candidate is sum c_j z_j over `combine` random standardised features z_j, with each c_j uniform on
+    [-1, 1]. Thresholds are tried between 255 equal steps of a candidate's range at the node.
+
+    Sampling, predictions and the out-of-bag error are as in the random forest. For importance, a
+    question's gain is shared among its features in proportion to |c_j|.
+    """
+
+    accepts = Accepts(categorical=False, missing=False, weights=True)
+
+    features: int = integer(
+        8, low=1, high=10_000, log=True, search=(1, 30), help="How many random sums a node chooses among."
+    )
+    combine: int = integer(3, low=1, high=100, search=(2, 6), help="How many features each sum holds.")
+
+    def _fit(self, data: Dataset, ctx: Context) -> Trees:
+        terms = min(self.combine, len(data.features))
+        return self._grow_forest(
+            self._grower(data, self.features, ctx).combining(data, ctx, random=terms), data, ctx
+        )

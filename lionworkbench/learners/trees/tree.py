@@ -1,0 +1,223 @@
+"""One decision tree."""
+
+import math
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+import numpy as np
+
+from lionworkbench.core.accepts import Accepts
+from lionworkbench.core.context import Context
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.description import Description
+from lionworkbench.core.learner import Learner, Predictor
+from lionworkbench.core.parameters import choice, integer, real
+from lionworkbench.core.prediction import Prediction
+from lionworkbench.core.schema import Schema, Task
+from lionworkbench.core.wording import count, quoted
+from lionworkbench.learners.trees.grower import Grower, row_weights
+from lionworkbench.learners.trees.importance import as_shares, importance_bars, importance_facts
+from lionworkbench.learners.trees.nodes import Nodes, require, within
+from lionworkbench.learners.trees.outline import Outline
+from lionworkbench.learners.trees.questions import Seen, answers, branch_taken
+from lionworkbench.numerics.arrays import Floats
+from lionworkbench.numerics.tree_growth import Grown
+from lionworkbench.numerics.tree_layout import CHILD, COUNT, FALLBACK, FEATURE, GAIN, LEAF, WEIGHT, Links
+from lionworkbench.numerics.tree_pruning import impurities, pessimistic_errors, prune
+from lionworkbench.numerics.tree_walk import add_shares, depths_of, entries_of, find_leaves, parents_of
+
+
+class DecisionTree(Predictor, id="decision_tree"):
+    nodes: Nodes
+    classes: int
+    """0 for a numeric target."""
+    impurity: str
+    weights: Floats
+    gains: Floats
+    importances: Floats
+    seen: Seen
+
+    def predict(self, data: Dataset, ctx: Context) -> Prediction:
+        return self.at_leaves(find_leaves(self.nodes.arrays, data.X, ctx))
+
+    def at_leaves(self, leaves: Links) -> Prediction:
+        if not self.classes:
+            return Prediction(self.nodes.values[leaves])
+        shares, leaders = np.zeros((len(leaves), self.classes)), np.zeros(len(leaves), np.int64)
+        add_shares(self.nodes.arrays, leaves, np.arange(len(leaves)), shares, leaders)
+        return Prediction(leaders.astype(np.float64), probabilities=shares)
+
+    def path(self, row: Floats, schema: Schema) -> tuple[str, ...]:
+        """The questions that a row of feature values answers on its way to a leaf, in words."""
+        said, node = [], 0
+        while self.nodes.links[node, FEATURE] != LEAF:
+            branch, value = branch_taken(self.nodes, node, row)
+            answer = answers(self.nodes, node, schema, self.seen)[branch]
+            subject = answer.subject
+            if math.isnan(value):
+                said.append(f"{subject.name} is missing")
+            elif subject.has_levels:
+                unseen = "" if value in answer.levels else ", which is new here and follows most rows"
+                said.append(f"{subject.name} is {subject.label(value)}{unseen}")
+            else:
+                said.append(replace(answer, missing=False).sentence())
+            node = self.nodes.links[node, CHILD] + branch
+        return tuple(said)
+
+    def describe(self, schema: Schema) -> Description:
+        outline = Outline(self.nodes, self.weights, self.gains, self.seen, schema)
+        diagram, rules = outline.diagram(self.impurity), outline.rules()
+        leaves, depth = self.nodes.leaf_count, int(depths_of(parents_of(self.nodes.links)).max())
+        summary = f"A single leaf: no question helps, so it always predicts {quoted(diagram.root.outcome)}."
+        if depth:
+            summary = (
+                f"A tree of {count(leaves, 'leaf', 'leaves')}, at most {count(depth, 'question')} deep. "
+                f"It first asks about {quoted(diagram.root.question)}."
+            )
+        facts = {
+            "leaves": leaves,
+            "depth": depth,
+            "root": diagram.root.question or None,
+            "root_gain": diagram.root.gain,
+            "rules": list(rules.lines),
+            "importances": importance_facts(self.importances, schema),
+        }
+        return Description(summary, facts, (diagram, rules, importance_bars(self.importances, schema)))
+
+    def needed_features(self, schema: Schema) -> Collection[str]:
+        return [schema.features[j].name for j in self.nodes.used_features()]
+
+    def verify(self, schema: Schema) -> None:
+        features, links = len(schema.features), self.nodes.links
+        require(self.classes == len(schema.classes) and self.impurity in ("entropy", "gini", "variance"))
+        self.nodes.verify(features, self.classes)
+        require(self.weights.shape == self.gains.shape == (len(links),) and (self.weights > 0).all())
+        require(
+            self.importances.shape == self.seen.spacings.shape == (features,)
+            and len(self.seen.missing) == features
+        )
+        # Describing also relies on each node having one parent, and on levels that exist.
+        inner, single = np.flatnonzero(links[:, FEATURE] != LEAF), np.flatnonzero(links[:, FEATURE] >= 0)
+        owners, entries = entries_of(links, single)
+        levels = np.array([len(column.levels) for column in schema.features])
+        categories = np.array([column.has_levels for column in schema.features])
+        require(np.array_equal(categories[links[single, FEATURE]], links[single, COUNT] > 0))
+        require(within(self.nodes.keys[entries] - levels[links[owners, FEATURE]], -np.inf, 0))
+        require(within(self.nodes.keys[entries], -1, np.inf))
+        branches = np.full(len(links), 2)
+        branches[owners] = 0
+        np.maximum.at(branches, owners, self.nodes.amounts[entries].astype(np.int64) + 1)
+        inner = inner[np.argsort(links[inner, CHILD])]
+        require(np.array_equal(np.cumsum([1, *branches[inner]]), [*links[inner, CHILD], len(links)]))
+        require((links[inner, FALLBACK] < branches[inner]).all())
+
+
+class Tree(Learner, id="tree", title="Decision tree"):
+    """Asks a chain of questions about the features, and can be read as if-then rules.
+
+    Each node takes the question with the largest
+    gain = impurity(node) - sum over branches of (share of the rows) * impurity(branch).
+    Impurity is the entropy -sum p log2 p, or Gini's 1 - sum p^2; for a numeric target it is the
+    variance. A leaf predicts the class shares or the mean of its rows.
+
+    A number with up to 255 distinct values is split exactly, at midpoints, and one with more at
+    the edges of 255 bins of about equal counts. A category is split into the best two subsets of
+    its levels; with more than two classes and more than 8 levels, the subsets tried are those
+    that come from sorting the levels by each class's share. Multiway gives each level a branch, as
+    ID3 does, unless one would be smaller than min_leaf. Linear also tries the least-squares
+    combination of the best numeric features, which for classes is Fisher's discriminant.
+
+    Missing values take the branch that gains most. Where a node met none in training, they follow
+    most rows, as do levels that it never met.
+
+    Pessimistic pruning replaces a subtree with a leaf unless that raises the estimated errors: a
+    leaf's rows times the upper confidence limit of its error rate. Cost-complexity pruning
+    minimises the impurity left in the leaves + complexity * leaves, where the impurity that the
+    whole tree removes counts as 1.
+    """
+
+    accepts = Accepts(weights=True)
+
+    criterion: str = choice(
+        "entropy", ("entropy", "gini"), help="How mixed classes are measured. Numbers use the variance."
+    )
+    splits: str = choice(
+        "binary",
+        ("binary", "multiway", "linear"),
+        help="Two branches; a branch for each level of a category; or also weighted sums of numbers.",
+    )
+    max_depth: int | None = integer(
+        None, low=1, unset="no limit", search=(1, 20), help="The most questions on the way to a leaf."
+    )
+    min_leaf: int = integer(1, low=1, log=True, search=(1, 50), help="The fewest training rows in a leaf.")
+    pruning: str = choice(
+        "none",
+        ("none", "pessimistic", "cost_complexity"),
+        help="How the grown tree is cut back, so that it fits less noise.",
+    )
+    confidence: float = real(
+        0.25,
+        above=0.0,
+        high=0.5,
+        search=(0.01, 0.5),
+        when=("pruning", ("pessimistic",)),
+        help="Smaller values prune more.",
+    )
+    complexity: float = real(
+        0.005,
+        low=0.0,
+        high=1.0,
+        log=True,
+        search=(1e-4, 0.1),
+        when=("pruning", ("cost_complexity",)),
+        help="The share of the impurity that each extra leaf must remove. Larger values prune more.",
+    )
+    combine: int = integer(
+        8, low=2, high=50, when=("splits", ("linear",)), help="The most features in one weighted sum."
+    )
+
+    def objection(self, data: Dataset) -> str | None:
+        if self.pruning == "pessimistic" and data.task is Task.REGRESSION:
+            return "Pessimistic pruning counts wrong classes. For a number, use pruning=cost_complexity."
+        return super().objection(data)
+
+    def _fit(self, data: Dataset, ctx: Context) -> DecisionTree:
+        return self.prepare(data, ctx)(row_weights(data), ctx)[0]
+
+    def prepare(self, data: Dataset, ctx: Context) -> Callable[[Floats, Context], tuple[DecisionTree, Links]]:
+        """Bins the table once. The result fits a tree to any row weights, and gives each row's leaf."""
+        grower = Grower.on(
+            data,
+            ctx,
+            criterion=self.criterion,
+            features=len(data.features),
+            max_depth=self.max_depth,
+            min_leaf=self.min_leaf,
+        )
+        if self.splits == "multiway":
+            grower = grower.multiway()
+        elif self.splits == "linear":
+            grower = grower.combining(data, ctx, fitted=self.combine)
+        classes, impurity = len(data.classes), self.criterion if data.classes else "variance"
+        seen = Seen.of(grower.binned)
+
+        def fit(weights: Floats, ctx: Context) -> tuple[DecisionTree, Links]:
+            grown = self._pruned(grower.grow(weights, ctx), classes, ctx)
+            with np.errstate(over="ignore"):
+                gains = grown.figures[:, GAIN] * grower.unit * grower.unit
+            sizes, importances = grown.figures[:, WEIGHT].copy(), as_shares(grower.impurity_removed(grown))
+            tree = DecisionTree(Nodes(*grown.tree), classes, impurity, sizes, gains, importances, seen)
+            return tree, grown.leaves
+
+        return fit
+
+    def _pruned(self, grown: Grown, classes: int, ctx: Context) -> Grown:
+        if self.pruning == "none":
+            return grown
+        if self.pruning == "pessimistic":
+            costs = pessimistic_errors(grown.figures, self.confidence, ctx)
+        else:
+            costs = impurities(grown)
+            costs += self.complexity * costs[0]
+        ctx.check()
+        return prune(grown, costs, classes)

@@ -1,0 +1,93 @@
+"""Cuts a grown tree back."""
+
+import numpy as np
+import scipy
+
+from lionworkbench.numerics.arrays import Floats, Ints, Mask
+from lionworkbench.numerics.monitor import Monitor
+from lionworkbench.numerics.tree_growth import Grown
+from lionworkbench.numerics.tree_layout import (
+    CHILD,
+    COUNT,
+    ERROR,
+    FEATURE,
+    GAIN,
+    LEAF,
+    START,
+    WEIGHT,
+    NodeArrays,
+)
+from lionworkbench.numerics.tree_walk import depths_of, entries_of, nearest_marked, parents_of
+
+_NODES_PER_CHECK = 10_000
+
+
+def pessimistic_errors(figures: Floats, confidence: float, monitor: Monitor) -> Floats:
+    """Each node's weight times the upper confidence limit of its binomial error rate."""
+    estimates = []
+    for block in np.array_split(figures, 1 + len(figures) // _NODES_PER_CHECK):
+        monitor.check()
+        weights, errors = block[:, WEIGHT], block[:, ERROR]
+        estimates.append(weights * scipy.special.betaincinv(errors + 1, weights - errors, 1 - confidence))
+    return np.concatenate(estimates)
+
+
+def prune(grown: Grown, costs: Floats, classes: int) -> Grown:
+    """The smallest subtree whose leaves have the least total cost. `costs` is each node's as a leaf."""
+    parents = parents_of(grown.tree.links)
+    by_depth = _by_depth(parents)
+    inner = grown.tree.links[:, FEATURE] != LEAF
+    asks, below = np.zeros(len(parents), bool), np.zeros(len(parents))
+    for level in reversed(by_depth):
+        asks[level] = inner[level] & (below[level] < costs[level] * (1 - 1e-12))
+        np.add.at(below, parents[level], np.where(asks[level], below[level], costs[level]))
+    kept = np.ones(len(parents), bool)
+    for level in by_depth[1:]:
+        kept[level] = kept[parents[level]] & asks[parents[level]]
+    return _keep(grown, kept, asks, classes)
+
+
+def impurities(grown: Grown) -> Floats:
+    """Each node's weight times its impurity, beyond what the leaves below it are left with."""
+    parents = parents_of(grown.tree.links)
+    removed = grown.figures[:, WEIGHT] * grown.figures[:, GAIN]
+    by_depth = _by_depth(parents)
+    for level in reversed(by_depth[1:]):
+        np.add.at(removed, parents[level], removed[level])
+    return removed
+
+
+def _by_depth(parents: Ints) -> list[Ints]:
+    depths = depths_of(parents)
+    return np.split(np.argsort(depths, kind="stable"), np.cumsum(np.bincount(depths))[:-1])
+
+
+def _keep(grown: Grown, kept: Mask, asks: Mask, classes: int) -> Grown:
+    """The tree of the kept nodes. One that no longer asks pools the leaves that were below it."""
+    old, weights = grown.tree, grown.figures[:, WEIGHT]
+    position = np.cumsum(kept) - 1
+    home = position[nearest_marked(parents_of(old.links), kept)]
+    links, values, figures, asks = old.links[kept], old.values[kept], grown.figures[kept], asks[kept]
+    links[:, CHILD] = position[links[:, CHILD]]
+    links[~asks] = 0
+    links[~asks, FEATURE], figures[~asks, GAIN], values[~asks] = LEAF, 0.0, 0.0
+
+    owners, entries = entries_of(links, np.flatnonzero(asks))
+    keys, amounts = old.keys[entries], old.amounts[entries]
+    leaves = np.flatnonzero(old.links[:, FEATURE] == LEAF)
+    if classes:
+        sources, entries = entries_of(old.links, leaves)
+        pairs, pair = np.unique(home[sources] * classes + old.keys[entries], return_inverse=True)
+        shares = (
+            np.bincount(pair, old.amounts[entries] * weights[sources]) / figures[pairs // classes, WEIGHT]
+        )
+        owners = np.append(owners, pairs // classes)
+        keys, amounts = np.append(keys, pairs % classes), np.append(amounts, shares)
+    else:
+        shares = weights[leaves] / figures[home[leaves], WEIGHT]
+        values += np.bincount(home[leaves], old.values[leaves] * shares, len(values))
+    order = np.argsort(owners, kind="stable")
+    links[:, COUNT] = np.bincount(owners, minlength=len(links))
+    links[:, START] = np.cumsum(links[:, COUNT]) - links[:, COUNT]
+    tree = NodeArrays(links, values, keys[order].astype(np.int32), amounts[order])
+    return Grown(tree, figures, home[grown.leaves].astype(np.int32))
