@@ -53,6 +53,10 @@ class Design:
     def __len__(self) -> int:
         return len(self._parts)
 
+    @property
+    def parallel(self) -> bool:
+        return len(self.data) * len(self.data.columns) <= _MOST_CELLS_IN_PARALLEL
+
     def map(self, work: Callable[[Division, Context], _Result], ctx: Context) -> list[_Result]:
         """`work` for each fold, whose tables exist only meanwhile and whose notes and curves stay its own."""
         return ctx.map(
@@ -60,7 +64,7 @@ class Design:
             range(len(self)),
             name="fold",
             quiet=True,
-            parallel=len(self.data) * len(self.data.columns) <= _MOST_CELLS_IN_PARALLEL,
+            parallel=self.parallel,
         )
 
     def _division(self, index: int) -> Division:

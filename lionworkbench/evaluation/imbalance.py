@@ -33,8 +33,8 @@ def leading_metrics(source: Dataset | Evaluation) -> LeadingMetrics:
         ("macro_f1", "balanced_accuracy", "auc", "accuracy", "precision", "recall", "mcc"),
         imbalanced=True,
         reason=(
-            f"The classes are imbalanced: {quoted(source.classes[rare])} has {fewest} of the rows, and always "
-            f"answering {quoted(source.classes[common])} is already {most} accurate. Macro-F1 and balanced "
-            "accuracy come first, because they count every class equally."
+            f"The classes are imbalanced: {quoted(source.classes[rare])} has {fewest} of the rows, and "
+            f"always answering {quoted(source.classes[common])} is already {most} accurate. Macro-F1 and "
+            "balanced accuracy come first, because they count every class equally."
         ),
     )

@@ -26,6 +26,11 @@ class Metric:
     low: float = 0.0
     high: float = 1.0
 
+    @property
+    def in_prose(self) -> str:
+        """The title as it stands inside a sentence."""
+        return self.title[0].lower() + self.title[1:] if self.title[1].islower() else self.title
+
 
 _DECLARED = (
     Metric("accuracy", "Accuracy", "The share of rows predicted correctly. An abstention counts as wrong."),
@@ -53,6 +58,7 @@ _DECLARED = (
     Metric("r2", "R²", "The share of variance explained; 0 is the mean's.", True, Task.REGRESSION, -math.inf),
 )
 METRICS = {metric.key: metric for metric in _DECLARED}
+_ERROR_RATE = Metric("error", "Error rate", "The share of rows not predicted correctly.", False)
 
 
 def metrics_for(task: Task) -> tuple[Metric, ...]:
@@ -60,6 +66,9 @@ def metrics_for(task: Task) -> tuple[Metric, ...]:
 
 
 def find_metric(key: str, task: Task) -> Metric:
+    """Beside the declared keys, "error" is the misclassification rate or the RMSE."""
+    if key == "error":
+        return METRICS["rmse"] if task is Task.REGRESSION else _ERROR_RATE
     keys = [metric.key for metric in metrics_for(task)]
     if key not in keys:
         raise SpecError(f"There is no {task} metric called {quoted(key)}. {suggestion(key, keys)}")

@@ -102,12 +102,14 @@ def _vertical_average(folds: Sequence[Sequence[Line]]) -> AveragedCurve:
     grid = np.unique(np.concatenate([x for lines in folds for x, _ in lines]))
     if len(grid) > _MOST_CORNERS:
         grid = np.union1d(grid[:: len(grid) // (_MOST_CORNERS // 2)], np.linspace(0, 1, _MOST_CORNERS // 3))
-    total, squares, own = np.zeros(2 * len(grid)), np.zeros(2 * len(grid)), []
+    total, squares = np.zeros(2 * len(grid)), np.zeros(2 * len(grid))
+    own: list[Floats] = []
     for lines in folds:
         heights = sum(_heights(x, y, grid) for x, y in lines) / np.float64(len(lines))
         total += heights
         squares += heights * heights
-        own += [np.asarray(heights)] if len(own) < _MOST_FOLD_LINES else []
+        if len(own) < _MOST_FOLD_LINES:
+            own.append(np.asarray(heights))
     mean = total / len(folds)
     spread = np.sqrt(np.maximum(squares / len(folds) - mean * mean, 0))
     area = np.mean([np.mean([np.trapezoid(y, x) for x, y in lines]) for lines in folds])

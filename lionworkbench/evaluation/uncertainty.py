@@ -15,7 +15,7 @@ import scipy
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.wording import number
-from lionworkbench.evaluation.metrics import Metric, find_metric
+from lionworkbench.evaluation.metrics import find_metric
 from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.evaluation.scoring import Scores
 from lionworkbench.numerics.arrays import Floats, mean_and_sd
@@ -115,12 +115,13 @@ def pairwise_sentence(
     ours, theirs = names or (str(first.learner), str(second.learner))
     found = difference(first, second, key, ctx=ctx)
     if math.isnan(found.value):
-        return f"{ours} and {theirs} cannot be compared: {_in_prose(metric)} is undefined for at least one."
+        return f"{ours} and {theirs} cannot be compared: {metric.in_prose} is undefined for at least one."
     if found.value == 0:
-        return f"{ours} and {theirs} have the same {_in_prose(metric)}."
+        return f"{ours} and {theirs} have the same {metric.in_prose}."
     if (found.value > 0) != metric.higher_is_better:
         ours, theirs = theirs, ours
-    lead = f"its {_in_prose(metric)} is {number(abs(found.value), 2)} {'higher' if metric.higher_is_better else 'lower'}"
+    direction = "higher" if metric.higher_is_better else "lower"
+    lead = f"its {metric.in_prose} is {number(abs(found.value), 2)} {direction}"
     if math.isnan(found.low):
         return f"{ours} is not clearly better than {theirs}: {lead}, but the rows are too few to tell."
     low, high = (found.low, found.high) if found.value > 0 else (-found.high, -found.low)
@@ -137,14 +138,6 @@ def wilson(share: float, trials: float, level: float = 0.95) -> tuple[float, flo
     centre = (share + weight / 2) / (1 + weight)
     margin = math.sqrt(weight * share * (1 - share) + weight * weight / 4) / (1 + weight)
     return min(share, max(0.0, centre - margin)), max(share, min(1.0, centre + margin))
-
-
-def _in_prose(metric: Metric) -> str:
-    return (
-        metric.title
-        if metric.title[1:2] == metric.title[1:2].upper()
-        else metric.title[0].lower() + metric.title[1:]
-    )
 
 
 def _trials(evaluation: Evaluation, key: str) -> tuple[float, bool]:

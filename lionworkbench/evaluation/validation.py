@@ -84,7 +84,7 @@ def run_design(
     if threshold is not None and (problem := learner.objection(design.data.take(slice(0, 1)))):
         raise FitError(problem)
     recipe = learner if threshold is None else learner.replace(threshold=None)
-    sample = max(_LEAST_SAMPLE_A_FOLD, _TRAINING_SAMPLE // len(design))
+    sample = training_sample_size(design)
 
     def run_fold(division: Division, fold_ctx: Context) -> tuple[Fold, tuple[str, ...]]:
         fold_ctx.publish(("curves", learner, division.index), fold_ctx.log)
@@ -101,6 +101,10 @@ def run_design(
         ctx.check()
         _ = scores.metrics
     return result
+
+
+def training_sample_size(design: Design) -> int:
+    return max(_LEAST_SAMPLE_A_FOLD, _TRAINING_SAMPLE // len(design))
 
 
 def score_fold(learner: Learner, division: Division, sample: int, ctx: Context) -> Fold:

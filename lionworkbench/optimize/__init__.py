@@ -1,1 +1,6 @@
 """Parameter tuning."""
+
+from lionworkbench.optimize.ranges import Range as Range
+from lionworkbench.optimize.ranges import search_ranges as search_ranges
+from lionworkbench.optimize.tuned import Tuned as Tuned
+from lionworkbench.optimize.tuned import best_settings as best_settings

@@ -1,0 +1,204 @@
+"""Explains any model by what it does when its inputs are changed."""
+
+import numpy as np
+
+from lionworkbench.core.context import Context, start
+from lionworkbench.core.curves import Track
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.description import Bars, Chart, Heatmap, Series, View
+from lionworkbench.core.errors import DataError, FitError, SpecError
+from lionworkbench.core.learner import Learner, Model
+from lionworkbench.core.matching import conform
+from lionworkbench.core.prediction import Prediction
+from lionworkbench.core.schema import Column
+from lionworkbench.core.wording import count, number, quoted
+from lionworkbench.evaluation.design import Design, Division
+from lionworkbench.evaluation.metrics import Metric, find_metric
+from lionworkbench.evaluation.plans import KFold, LeaveOneOut, Plan
+from lionworkbench.evaluation.scoring import ScoredRows, Scores
+from lionworkbench.evaluation.surfaces import model_feature, plot_scale
+from lionworkbench.evaluation.sweeps import QUICK_PLAN, Diagnosis
+from lionworkbench.evaluation.validation import checked_prediction
+from lionworkbench.numerics.arrays import Floats
+
+_MOST_SHUFFLED_ROWS = 10_000
+_FEWEST_SHUFFLED_ROWS = 5
+_MOST_AVERAGED_ROWS = 1000
+_MOST_BARS = 40
+_GRID_POINTS = 30
+
+
+def permutation_importance(
+    learner: Learner,
+    data: Dataset,
+    plan: Plan | None = None,
+    seed: int | None = None,
+    *,
+    test: Dataset | None = None,
+    metric: str = "error",
+    repeats: int = 5,
+    ctx: Context | None = None,
+) -> Diagnosis:
+    """How much worse the score on held-out rows gets when one of the file's features is shuffled.
+
+    Facts: metric, and features, importance and std, the most important first.
+    """
+    if repeats < 1:
+        raise SpecError("Permutation importance needs at least 1 repeat.")
+    ctx = start(seed, ctx)
+    design = Design(
+        data, _with_rows_to_shuffle(plan or QUICK_PLAN, data, ctx) if test is None else plan, test, ctx
+    )
+    declared, names = find_metric(metric, design.data.schema.task), design.data.schema.feature_names
+    sample = max(100, _MOST_SHUFFLED_ROWS // len(design))
+
+    def measure_fold(part: Division, fold_ctx: Context) -> Floats:
+        model = learner.fit(part.train, ctx=fold_ctx.child(share=0.3))
+        return _shuffling_losses(model, part, declared, repeats, sample, fold_ctx.child(share=0.7))
+
+    losses = np.concatenate(design.map(measure_fold, ctx))
+    losses = losses[~np.isnan(losses).any(axis=1)]
+    if not len(losses):
+        raise FitError(f"The {declared.in_prose} of this model is undefined. Choose another metric.")
+    order = np.argsort(-losses.mean(axis=0), kind="stable")
+    features, means, spreads = (
+        [names[j] for j in order],
+        losses.mean(axis=0)[order],
+        losses.std(axis=0)[order],
+    )
+    change = f"{'fall' if declared.higher_is_better else 'rise'} in {declared.in_prose}"
+    caption = "Measured on held-out rows. Features that stand in for each other can each look unimportant."
+    if len(names) > _MOST_BARS:
+        caption += f" The first {_MOST_BARS} of {len(names):,} are shown."
+    shown, first = slice(_MOST_BARS), quoted(features[0])
+    summary = f"The model leans most on {first}: shuffling it gives a {change} of {number(means[0], 3)}."
+    return Diagnosis(
+        summary if means[0] > 0 else "Shuffling a feature never makes this model worse.",
+        {"metric": declared.key, "features": features, "importance": means.tolist(), "std": spreads.tolist()},
+        (
+            Bars(
+                "Permutation importance",
+                change,
+                tuple(features[shown]),
+                means[shown],
+                spreads[shown],
+                caption,
+            ),
+        ),
+        ctx.notes,
+    )
+
+
+def _with_rows_to_shuffle(plan: Plan, data: Dataset, ctx: Context) -> Plan:
+    folds = plan.folds if isinstance(plan, KFold) else len(data) if isinstance(plan, LeaveOneOut) else 1
+    if folds <= QUICK_PLAN.folds or len(data) >= _FEWEST_SHUFFLED_ROWS * folds:
+        return plan
+    ctx.note(f"The plan's folds are too small to shuffle, so {QUICK_PLAN.folds} folds were used.")
+    return QUICK_PLAN
+
+
+def _shuffling_losses(
+    model: Model, part: Division, metric: Metric, repeats: int, sample: int, ctx: Context
+) -> Floats:
+    """Repeats by features."""
+    chosen = ctx.rng("shuffled_rows").permutation(len(part.test))[:sample]
+    needed = set(model.predictor.needed_features(model.schema))
+    rows, truth = conform(part.test.take(chosen), model.schema, ctx, needed), part.truth[chosen]
+    copies = rows.take(np.tile(np.arange(len(rows)), repeats))
+
+    def loss(prediction: Prediction) -> float:
+        value = Scores([ScoredRows(rows.row_ids, truth, prediction)], model.schema).value(metric.key)
+        return -value if metric.higher_is_better else value
+
+    unshuffled = loss(checked_prediction(model, rows, ctx.child()))
+
+    def shuffle(column: Column, feature_ctx: Context) -> list[float]:
+        if column.name not in needed:
+            return [0 * unshuffled] * repeats
+        values = feature_ctx.rng().permuted(copies.values(column.name).reshape(repeats, -1), axis=1)
+        prediction = checked_prediction(
+            model, copies.with_column(column.name, column, values.ravel()), feature_ctx
+        )
+        return [
+            loss(prediction.take(own)) - unshuffled for own in np.arange(len(copies)).reshape(repeats, -1)
+        ]
+
+    return np.array(ctx.map(shuffle, model.schema.features, name="shuffle")).T + 0.0
+
+
+def partial_dependence(
+    model: Model, data: Dataset, feature: str, class_code: int | None = None, *, ctx: Context | None = None
+) -> Diagnosis:
+    """The mean prediction when every row is given the same value of one feature.
+
+    For classes it is the probability, or else the score, of `class_code`: by default the positive
+    class, or beyond two classes each of them. Facts: feature, values, and dependence by class or target.
+    """
+    ctx = start(None, ctx)
+    column = model_feature(model, feature)
+    rows = conform(data, model.schema, ctx)
+    grid = _grid(column, rows.values(feature))
+    rows = rows.take(np.sort(ctx.rng("averaged_rows").permutation(len(rows))[:_MOST_AVERAGED_ROWS]))
+    code = model.schema.positive_code if class_code is None else class_code
+    codes = list(range(len(model.classes))) if code is None else [code]
+    names = [model.classes[code] for code in codes] or [model.schema.target.name]
+    x_label, x = plot_scale(column, grid)
+    means = np.empty((len(grid), len(names)))
+    for i, value in enumerate(grid):
+        changed = rows.with_column(feature, column, np.full(len(rows), value))
+        outputs, kind = _outputs(
+            checked_prediction(model, changed, ctx.child(share=1 / len(grid), quiet=True))
+        )
+        means[i] = outputs[:, codes or [0]].mean(axis=0)
+        quantity = f"mean {kind}" if len(names) > 1 else f"mean {kind} of {names[0]}"
+        for name, mean in zip(names, means[i], strict=True):
+            ctx.record(Track(quantity, x_label, name), x[i], mean)
+    title = f"Partial dependence on {feature}"
+    caption = f"The mean over {count(len(rows), 'row')}. It shows what the model does, not what causes what."
+    labels = tuple(map(column.label, grid))
+    view: View
+    if not column.has_levels:
+        series = tuple(
+            Series(name, x, means[:, j], "marked_line", class_code=codes[j] if codes else None)
+            for j, name in enumerate(names)
+        )
+        view = Chart(title, x_label, quantity, series, caption=caption)
+    elif len(names) == 1:
+        view = Bars(title, quantity, labels, means[:, 0], caption=caption)
+    else:
+        view = Heatmap(title, feature, quantity, labels, tuple(names), means, caption)
+    widest = np.ptp(means, axis=0).argmax()
+    return Diagnosis(
+        f"Across {quoted(feature)}, the mean {kind} of {quoted(names[widest])} ranges from "
+        f"{number(means[:, widest].min(), 3)} to {number(means[:, widest].max(), 3)}.",
+        {
+            "feature": feature,
+            "values": [column.cell(value) for value in grid],
+            "dependence": dict(zip(names, means.T.tolist(), strict=True)),
+        },
+        (view,),
+        ctx.notes,
+    )
+
+
+def _grid(column: Column, values: Floats) -> Floats:
+    """The commonest levels, a few distinct numbers as they are, or even steps across the bulk of them."""
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if not len(distinct):
+        raise DataError(f"{quoted(column.name)} has no values to vary. Choose another feature.")
+    if column.has_levels or len(distinct) <= _GRID_POINTS:
+        return np.sort(distinct[np.argsort(-counts, kind="stable")[:_MOST_BARS]])
+    low, high = np.nanquantile(values, [0.02, 0.98])
+    if low == high:
+        low, high = distinct[0], distinct[-1]
+    return np.linspace(low, high, _GRID_POINTS)
+
+
+def _outputs(prediction: Prediction) -> tuple[Floats, str]:
+    if not prediction.classes:
+        return prediction.estimates[:, None], "prediction"
+    if prediction.probabilities is not None:
+        return prediction.probabilities, "probability"
+    if prediction.scores is not None:
+        return prediction.scores, "score"
+    return (prediction.estimates[:, None] == np.arange(len(prediction.classes))).astype(np.float64), "share"
