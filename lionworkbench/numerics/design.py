@@ -76,7 +76,7 @@ class Design:
 
     @classmethod
     def of(cls, X: Floats, weights: Floats | None, workers: Workers, share: float = 0.0) -> "Design":
-        """Standardised columns."""
+        """Standardised columns. One with an infinite value has a mean of NaN."""
 
         def moments(rows: slice) -> tuple[Floats, Floats]:
             with np.errstate(over="ignore", invalid="ignore"):
@@ -93,7 +93,8 @@ class Design:
             # One pass cannot be trusted with a column that is nearly constant, or of extreme size.
             for j in np.flatnonzero(~((variances > floor) & (variances < 1e280))):
                 workers.check()
-                means[j], deviations[j] = mean_and_sd(X[:, j], weights)
+                finite = np.isfinite(means[j]) or np.isfinite(X[:, j]).all()
+                means[j], deviations[j] = mean_and_sd(X[:, j], weights) if finite else (np.nan, np.nan)
         return cls(X, weights, means, deviations, means, deviations)
 
     @cached_property

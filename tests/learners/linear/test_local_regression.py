@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+
+from lionworkbench import LWR, Dataset
+from tests.tables import plane
+
+
+def wave(rows, seed=0, noise=0.2):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(0, 20, rows)
+    return Dataset.from_arrays(x[:, None], np.sin(x) + noise * rng.normal(size=rows))
+
+
+@pytest.mark.parametrize("rows", [80, 30_000])
+def test_each_prediction_is_a_weighted_ridge_fit(rows):
+    rng = np.random.default_rng(0)
+    X, queries = rng.normal(size=(rows, 3)) * [1, 2, 0.5] + 4, rng.normal(size=(5, 3)) + 4
+    y, expected = np.sin(X).sum(axis=1), []
+    for query in queries:
+        weights = np.exp(-np.square(X - query).sum(axis=1) / (2 * 0.8**2))
+        peer = Ridge(0.01).fit((X - query) / X.std(axis=0), y, weights / weights.max())
+        expected.append(peer.intercept_)
+    model = LWR(0.8, 0.01).fit(Dataset.from_arrays(X, y))
+    np.testing.assert_allclose(
+        model.predict(Dataset.from_arrays(queries, np.zeros(5))).values, expected, atol=1e-10
+    )
+
+
+@pytest.mark.parametrize("bandwidth", [1e-100, 1e-3])
+def test_far_from_every_row_the_nearest_answers(bandwidth):
+    data = wave(30)
+    far = Dataset.from_arrays([[1e4]], [0.0])
+    assert LWR(bandwidth).fit(data).predict(far).values[0] == pytest.approx(data.y[data.X.argmax()])
+
+
+def test_the_automatic_bandwidth_follows_a_wave_and_widens_for_many_features():
+    truth, flat = wave(200, seed=1, noise=0), plane(200, features=40, seed=1)
+    assert np.std(LWR().fit(wave(400)).predict(truth).values - truth.y) < 0.08
+    assert np.std(LWR().fit(plane(200, features=40)).predict(flat).values - flat.y) < 0.45
+
+
+def test_copies_of_rows_do_not_shrink_the_automatic_bandwidth():
+    data = wave(150, noise=0.5)
+    copied = data.take(np.tile(np.arange(150), 3))
+    assert LWR().fit(copied).predictor.bandwidth == pytest.approx(
+        LWR().fit(data).predictor.bandwidth, rel=0.45
+    )
+
+
+def test_too_many_features_are_refused():
+    assert "at most 300 features" in LWR().objection(plane(5, features=301))
