@@ -124,3 +124,33 @@ class Extras(NamedTuple):
     equations: Floats
     ends: Ints
     """Two rows, for the rows that train and the others: where each branch's stretch ends."""
+
+
+class Boosting(NamedTuple):
+    """The table, rules and scratch arrays for boosting trees. A wide category takes several columns."""
+
+    by_column: Bytes
+    by_row: Bytes
+    features: Ints
+    numeric: NDArray[np.bool_]
+    levels: Links
+    """Columns by bins: the level that each stands for."""
+    offsets: Ints
+    """Where each column starts in a histogram, and where the last one ends."""
+    low: Floats
+    high: Floats
+    rate: float
+    min_leaf: float
+    penalty: float
+    sums: Floats
+    histograms: Floats
+    """One for each open leaf, as are the next four."""
+    totals: Floats
+    gains: Floats
+    open_leaves: Ints
+    best_orders: Indices
+    rows: Indices
+    spare: Indices
+    order: Indices
+    ranks: Floats
+    sides: Bytes

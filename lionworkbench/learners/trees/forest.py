@@ -59,8 +59,8 @@ class Trees(Predictor, id="forest"):
         leaves = sum(tree.leaf_count for tree in self.trees) / len(self.trees)
         sizes = f", each of at least {self.min_leaf:,} rows" if self.min_leaf > 1 else ""
         summary = (
-            f"{count(len(self.trees), 'tree')} with {count(round(leaves), 'leaf', 'leaves')} on average{sizes}. "
-            f"{error_sentence(self.oob_error, bool(self.classes))}"
+            f"{count(len(self.trees), 'tree')} with {count(round(leaves), 'leaf', 'leaves')} "
+            f"on average{sizes}. {error_sentence(self.oob_error, bool(self.classes))}"
         )
         facts = {
             "trees": len(self.trees),

@@ -64,6 +64,11 @@ class DecisionTree(Predictor, id="decision_tree"):
             node = self.nodes.links[node, CHILD] + branch
         return tuple(said)
 
+    def first_question(self, schema: Schema) -> str | None:
+        if self.nodes.links[0, FEATURE] == LEAF:
+            return None
+        return answers(self.nodes, 0, schema, self.seen)[0].sentence()
+
     def describe(self, schema: Schema) -> Description:
         outline = Outline(self.nodes, self.weights, self.gains, self.seen, schema)
         diagram, rules = outline.diagram(self.impurity), outline.rules()

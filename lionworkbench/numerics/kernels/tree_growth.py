@@ -20,13 +20,12 @@ from lionworkbench.numerics.kernels.tree_splits import (
     draw_candidate,
     fill_histogram,
     inlined,
-    midpoint,
     number_sides,
+    number_threshold,
     partition,
     sort_by_rank,
 )
 from lionworkbench.numerics.tree_layout import (
-    ANY_VALUE,
     CHILD,
     COMBINATION,
     COUNT,
@@ -111,22 +110,6 @@ def _write_shares(link: Links, width: int, total: float, tree: NodeArrays, work:
             tree.keys[at], tree.amounts[at] = k, work.class_weights[k] / total
             at += 1
     work.state[ENTRIES] = at
-
-
-@inlined
-def number_threshold(low: Floats, high: Floats, last_left: int, first_right: int) -> tuple[float, int]:
-    """The midpoint of the gap between two bins, and the last bin below it.
-
-    The threshold never falls inside a bin, so that rows go the same way by bin and by value.
-    """
-    if first_right == 0:
-        return ANY_VALUE, len(low) - 1
-    threshold = midpoint(high[last_left], low[first_right])
-    while high[last_left + 1] <= threshold:
-        last_left += 1
-    if low[last_left + 1] <= threshold:
-        threshold = midpoint(high[last_left], low[last_left + 1])
-    return threshold, last_left
 
 
 @inlined

@@ -12,7 +12,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.numerics.kernels.compiler import helper
-from lionworkbench.numerics.tree_layout import ENTROPY, GINI, SQUARED_ERROR, Indices, Workspace
+from lionworkbench.numerics.tree_layout import ANY_VALUE, ENTROPY, GINI, SQUARED_ERROR, Indices, Workspace
 
 # Kernels here allocate nothing, so they need no reference counts, which are slow in small nodes.
 inlined = helper(_nrt=False, forceinline=True)
@@ -282,6 +282,22 @@ def number_sides(order: Indices, count: int, cut: int, heavier: int) -> tuple[in
     """The branch for missing values after a cut of a number, and the first bin on the right (or 0)."""
     fallback = 0 if order[0] == 0 else 1 if order[count - 1] == 0 else heavier
     return fallback, np.int64(order[cut])
+
+
+@inlined
+def number_threshold(low: Floats, high: Floats, last_left: int, first_right: int) -> tuple[float, int]:
+    """The midpoint of the gap between two bins, and the last bin below it.
+
+    The threshold never falls inside a bin, so that rows go the same way by bin and by value.
+    """
+    if first_right == 0:
+        return ANY_VALUE, len(low) - 1
+    threshold = midpoint(high[last_left], low[first_right])
+    while high[last_left + 1] <= threshold:
+        last_left += 1
+    if low[last_left + 1] <= threshold:
+        threshold = midpoint(high[last_left], low[last_left + 1])
+    return threshold, last_left
 
 
 @inlined

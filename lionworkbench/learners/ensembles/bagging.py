@@ -1,0 +1,93 @@
+"""Bootstrap aggregating."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from lionworkbench.core.accepts import Accepts
+from lionworkbench.core.context import Context
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.description import Description
+from lionworkbench.core.learner import Learner, Predictor
+from lionworkbench.core.parameters import choice, integer, nested
+from lionworkbench.core.prediction import Prediction
+from lionworkbench.core.schema import Schema
+from lionworkbench.core.wording import count
+from lionworkbench.learners.ensembles.members import (
+    Trainer,
+    answers_of,
+    ballots,
+    needed_by,
+    pooled,
+    verify_members,
+)
+from lionworkbench.learners.trees.grower import row_weights
+from lionworkbench.learners.trees.out_of_bag import OutOfBag, bootstrap, error_sentence
+from lionworkbench.learners.trees.tree import Tree
+
+
+class Bag(Predictor, id="bag"):
+    members: tuple[Predictor, ...]
+    classes: int
+    soft: bool
+    oob_error: float | None
+
+    def predict(self, data: Dataset, ctx: Context) -> Prediction:
+        answers = answers_of(self.members, data, ctx)
+        return pooled(answers, np.ones(len(self.members)), len(data), self.classes, self.soft)
+
+    def describe(self, schema: Schema) -> Description:
+        return Description(
+            f"The {'vote' if self.classes else 'mean'} of {count(len(self.members), 'member')}, each trained "
+            f"on a bootstrap sample. {error_sentence(self.oob_error, bool(self.classes))}",
+            {"members": len(self.members), "oob_error": self.oob_error},
+        )
+
+    def verify(self, schema: Schema) -> None:
+        verify_members(self.members, self.classes, schema)
+
+    def needed_features(self, schema: Schema) -> Collection[str]:
+        return needed_by(self.members, schema)
+
+
+class Bagging(Learner, id="bagging"):
+    """Trains one learner on many random samples of the rows, and lets the copies vote.
+
+    Each member learns from a bootstrap sample: n rows drawn with replacement. For classes the
+    members' probabilities are averaged (soft), or their answers counted (hard). A member without
+    probabilities gives its whole vote to its answer, and one that abstains gives none. A number is
+    the members' mean, and its error bar their standard deviation.
+
+    The out-of-bag error scores each row by the members that did not train on it. It does not cover
+    steps before the bagging, which saw every row.
+    """
+
+    base: Learner = nested(Learner, Tree(), help="What each member is.")
+    members: int = integer(25, low=1, high=10_000, log=True, help="More members are steadier, and slower.")
+    voting: str = choice(
+        "soft", ("soft", "hard"), help="For classes: average the probabilities, or count the answers."
+    )
+
+    @property
+    def accepts(self) -> Accepts:
+        return self.base.accepts
+
+    def objection(self, data: Dataset) -> str | None:
+        return self.base.objection(data)
+
+    def _fit(self, data: Dataset, ctx: Context) -> Bag:
+        trainer, out_of_bag = Trainer(self.base, data, ctx), OutOfBag(data, "members", ctx)
+        weights, classes, soft = row_weights(data), len(data.classes), self.voting == "soft"
+
+        def train(index: int, ctx: Context) -> Predictor:
+            drawn = bootstrap(weights, ctx)
+            left_out = np.flatnonzero((drawn == 0) & out_of_bag.possible)
+            member, said = trainer.on_sample(drawn, left_out, ctx, weighted=True)
+            if classes:
+                out_of_bag.add_votes(index, left_out, ballots(said, classes, soft))
+            else:
+                out_of_bag.add_numbers(index, left_out, said.estimates)
+            return member
+
+        members = ctx.map(train, range(self.members), name="member", quiet=True)
+        return Bag(tuple(members), classes, soft, out_of_bag.error)

@@ -1,0 +1,95 @@
+"""What the committees share: training a member on weighted rows, and counting its answers."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.learner import Learner, Predictor
+from lionworkbench.core.prediction import Prediction
+from lionworkbench.core.schema import Schema
+from lionworkbench.learners.trees.grower import row_weights
+from lionworkbench.learners.trees.nodes import require
+from lionworkbench.learners.trees.tree import Tree
+from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.numerics.running_spread import RunningSpread
+
+_BLOCK_CELLS = 1_000_000
+_TRAINING_SHARE = 0.8
+
+
+class Trainer:
+    """Trains a base learner on one table again and again. Trees share one binning of it."""
+
+    def __init__(self, base: Learner, data: Dataset, ctx: Context) -> None:
+        self._base, self._data = base, data
+        self._fit_tree = base.prepare(data, ctx) if isinstance(base, Tree) else None
+
+    def on_weights(self, weights: Floats, asked: Ints, ctx: Context) -> tuple[Predictor, Prediction]:
+        """A member trained with these row weights, and what it says about the rows at `asked`."""
+        if self._fit_tree is None:
+            return self._train(self._data.with_weights(weights), asked, ctx)
+        tree, leaves = self._fit_tree(weights, ctx)
+        return tree, tree.at_leaves(leaves[asked])
+
+    def on_sample(
+        self, drawn: Ints, asked: Ints, ctx: Context, weighted: bool
+    ) -> tuple[Predictor, Prediction]:
+        """The same for a sample with `drawn` copies of each row, which keep their weights if `weighted`."""
+        if self._fit_tree is not None:
+            return self.on_weights(drawn * (row_weights(self._data) if weighted else 1.0), asked, ctx)
+        sample = self._data.take(np.repeat(np.arange(len(drawn)), drawn))
+        return self._train(sample if weighted else sample.with_weights(None), asked, ctx)
+
+    def _train(self, rows: Dataset, asked: Ints, ctx: Context) -> tuple[Predictor, Prediction]:
+        member = self._base.train(rows, ctx.child(share=_TRAINING_SHARE))
+        blocks = np.array_split(asked, 1 + len(asked) * len(rows.features) // _BLOCK_CELLS)
+        if not len(asked):
+            return member, Prediction(np.empty(0))
+        parts = ctx.map(
+            lambda block, ctx: member.predict(self._data.take(block), ctx), blocks, share=1 - _TRAINING_SHARE
+        )
+        return member, Prediction.joined(parts)
+
+
+def ballots(prediction: Prediction, classes: int, soft: bool) -> Floats:
+    """Rows by classes: a member's probabilities if `soft` and it has any, and else 1 for its answer.
+
+    A row on which it abstains is all 0.
+    """
+    if soft and prediction.probabilities is not None:
+        return prediction.probabilities * ~prediction.abstained[:, None]
+    return (prediction.estimates[:, None] == np.arange(classes)).astype(np.float64)
+
+
+def answers_of(members: Sequence[Predictor], data: Dataset, ctx: Context) -> Iterable[Prediction]:
+    for index, member in enumerate(members):
+        ctx.check()
+        yield member.predict(data, ctx.child("member", index, share=1 / len(members)))
+
+
+def pooled(answers: Iterable[Prediction], weights: Floats, rows: int, classes: int, soft: bool) -> Prediction:
+    """The weighted vote or mean. It abstains where every member does."""
+    if not classes:
+        spread = RunningSpread(rows)
+        for answer, weight in zip(answers, weights, strict=True):
+            spread.add(answer.estimates, weight)
+        return Prediction(spread.mean, std=spread.sd)
+    votes = np.zeros((rows, classes))
+    for answer, weight in zip(answers, weights, strict=True):
+        votes += weight * ballots(answer, classes, soft)
+    silent = ~votes.any(axis=1)
+    votes[silent] = 1.0
+    votes /= votes.sum(axis=1, keepdims=True)
+    return Prediction(np.where(silent, np.nan, votes.argmax(axis=1)), probabilities=votes)
+
+
+def verify_members(members: Sequence[Predictor], classes: int, schema: Schema) -> None:
+    require(members and classes == len(schema.classes))
+    for member in members:
+        member.verify(schema)
+
+
+def needed_by(members: Iterable[Predictor], schema: Schema) -> Collection[str]:
+    return {name for member in members for name in member.needed_features(schema)}

@@ -1,0 +1,173 @@
+"""Small trees, each correcting the sum of those before it."""
+
+import numpy as np
+
+from lionworkbench.core.accepts import Accepts
+from lionworkbench.core.context import Context
+from lionworkbench.core.curves import Track
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.description import Description
+from lionworkbench.core.learner import Learner, Predictor
+from lionworkbench.core.parameters import integer, real
+from lionworkbench.core.prediction import Prediction
+from lionworkbench.core.schema import Schema
+from lionworkbench.core.wording import count, number, quoted
+from lionworkbench.learners.trees.grower import (
+    FEWEST_ROWS_FOR_THREADS,
+    bin_features,
+    row_weights,
+    target_unit,
+)
+from lionworkbench.learners.trees.importance import as_shares, importance_bars, importance_facts
+from lionworkbench.learners.trees.losses import LogLoss, SquaredError, class_probabilities
+from lionworkbench.learners.trees.nodes import Nodes, require, within
+from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.numerics.boosting import BYTES_PER_BIN, MOST_LEVELS, StepGrower, join_trees
+from lionworkbench.numerics.tree_layout import BINS, FEATURE, LEAF, NodeArrays
+from lionworkbench.numerics.tree_walk import find_leaves
+
+_MOST_HISTOGRAM_BYTES = 2**31
+_ROWS_PER_AUTOMATIC_LEAF_ROW = 20
+_FEWEST_ROWS_PER_THREAD = 2000
+
+
+class BoostedTrees(Predictor, id="boosted_trees"):
+    nodes: Nodes
+    roots: Ints
+    """Rounds by scores: one score for a number or two classes, and else one for each class."""
+    start: Floats
+    present: Ints
+    """The classes that training held; none for a numeric target."""
+    classes: int
+    importances: Floats
+    losses: Floats
+
+    def predict(self, data: Dataset, ctx: Context) -> Prediction:
+        blocks = np.array_split(data.X, max(1, min(ctx.threads, len(data) // _FEWEST_ROWS_PER_THREAD)))
+        return Prediction.joined(ctx.map(self._predict_block, blocks))
+
+    def _predict_block(self, X: Floats, ctx: Context) -> Prediction:
+        scores, arrays = np.repeat(self.start[:, None], len(X), axis=1), self.nodes.arrays
+        for roots in self.roots.tolist():
+            for score, root in zip(scores, roots, strict=True):
+                score += arrays.values[find_leaves(arrays, X, ctx, root)]
+        if not self.classes:
+            return Prediction(scores[0])
+        probabilities = np.zeros((len(X), self.classes))
+        probabilities[:, self.present] = class_probabilities(scores, len(self.present)).T
+        return Prediction.from_probabilities(probabilities)
+
+    def describe(self, schema: Schema) -> Description:
+        loss = "log-loss" if self.classes else "RMSE"
+        summary = (
+            f"{count(self.roots.size, 'tree')} in {count(len(self.roots), 'round')}. "
+            f"The training {loss} went from {number(self.losses[0])} to {number(self.losses[-1])}."
+        )
+        facts = {
+            "rounds": len(self.roots),
+            "trees": self.roots.size,
+            "energy": self.losses.tolist(),
+            "importances": importance_facts(self.importances, schema),
+        }
+        return Description(summary, facts, (importance_bars(self.importances, schema, "loss"),))
+
+    def verify(self, schema: Schema) -> None:
+        self.nodes.verify(len(schema.features), 0)
+        require(self.classes == len(schema.classes) and self.importances.shape == (len(schema.features),))
+        require(self.roots.dtype == self.present.dtype == np.int64 and self.present.ndim == 1)
+        require(within(self.present, 0, self.classes) and bool(len(self.present)) == bool(self.classes))
+        require(
+            self.start.shape == self.roots.shape[1:] == (len(self.present) if len(self.present) > 2 else 1,)
+        )
+        require(within(self.roots, 0, len(self.nodes.links)) and self.losses.shape == (len(self.roots) + 1,))
+
+
+class GradientBoosting(Learner, id="gradient_boosting"):
+    """Adds small trees one at a time, each correcting the errors of those before it.
+
+    The score F starts as the best constant. Each round takes the gradient g and the second
+    derivative h of the loss at F for every row, grows a tree on binned features, and adds
+    -rate * sum g / (sum h + penalty) in each leaf. The tree always splits the leaf where
+    (sum g)^2 / (sum h + penalty) rises most. The loss is the squared error for a number and the
+    log-loss for classes. Beyond two classes, each round grows a tree for each class, and the
+    probabilities are the softmax of their scores.
+    """
+
+    accepts = Accepts(weights=True)
+
+    rounds: int = integer(
+        100, low=1, high=100_000, log=True, search=(20, 500), help="How many trees are added."
+    )
+    rate: float = real(
+        0.1,
+        above=0.0,
+        high=1.0,
+        log=True,
+        search=(0.01, 0.5),
+        help="The share of each correction that is made.",
+    )
+    max_leaves: int = integer(
+        31, low=2, high=4096, log=True, search=(2, 128), help="The most leaves in a tree."
+    )
+    min_leaf: int | None = integer(
+        None,
+        low=1,
+        unset="automatic",
+        log=True,
+        search=(1, 100),
+        help="The fewest rows in a leaf. Automatic is 20, or a twentieth of the rows if that is fewer.",
+    )
+    penalty: float = real(
+        1.0, low=0.0, log=True, search=(0.01, 100), help="Larger values shrink small leaves more."
+    )
+
+    def objection(self, data: Dataset) -> str | None:
+        most = _MOST_HISTOGRAM_BYTES // (
+            BYTES_PER_BIN * min(BINS, len(data) + 1) * max(1, len(data.features))
+        )
+        if min(self.max_leaves, len(data)) > most:
+            return (
+                f"With {count(len(data.features), 'feature')}, gradient_boosting has memory for {most:,} "
+                "leaves in a tree. Lower max_leaves, or add a step that selects features."
+            )
+        return super().objection(data)
+
+    def _fit(self, data: Dataset, ctx: Context) -> BoostedTrees:
+        for column in data.features:
+            if len(column.levels) > MOST_LEVELS:
+                ctx.note(
+                    f"{quoted(column.name)} has many levels: boosting used the {MOST_LEVELS:,} commonest."
+                )
+        weights, unit = row_weights(data), target_unit(data)
+        loss = LogLoss(data.codes, weights) if data.classes else SquaredError(data.y / unit, weights)
+        track = Track("log-loss" if data.classes else "RMSE", "round")
+        min_leaf = self.min_leaf or min(20, int(weights.sum()) // _ROWS_PER_AUTOMATIC_LEAF_ROW)
+        least = min_leaf if min_leaf > 1 else 0
+        grower = StepGrower(bin_features(data, ctx), self.max_leaves, self.rate, least, self.penalty, ctx)
+        start = loss.best_constant()
+        scores = np.repeat(start[:, None], len(data), axis=1)
+
+        def grow(k: int, ctx: Context) -> tuple[NodeArrays, Floats]:
+            return grower.grow(*loss.derivatives(k), weights, scores[k], ctx)
+
+        trees, gains, losses = [], np.zeros(len(data.features)), [loss.move_to(scores, ctx) * unit]
+        ctx.record(track, 0, losses[0])
+        for done in range(1, self.rounds + 1):
+            parallel = len(data) >= FEWEST_ROWS_FOR_THREADS
+            for tree, gained in ctx.map(grow, range(len(start)), share=1 / self.rounds, parallel=parallel):
+                trees.append(tree)
+                gains += gained
+            losses.append(loss.move_to(scores, ctx) * unit)
+            ctx.record(track, done, losses[-1])
+
+        nodes, roots = join_trees(trees)
+        nodes.values[nodes.links[:, FEATURE] == LEAF] *= unit
+        return BoostedTrees(
+            Nodes(*nodes),
+            roots.reshape(self.rounds, -1),
+            start * unit,
+            loss.present,
+            len(data.classes),
+            as_shares(gains),
+            np.array(losses),
+        )

@@ -1,0 +1,119 @@
+"""Grows the trees of gradient boosting."""
+
+import queue
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.numerics.monitor import Monitor
+from lionworkbench.numerics.tree_layout import (
+    BINS,
+    CHILD,
+    FEATURE,
+    LEAF,
+    NUMBER,
+    START,
+    Binned,
+    Boosting,
+    Bytes,
+    NodeArrays,
+)
+
+_MOST_COLUMNS_PER_CATEGORY = 16
+MOST_LEVELS = _MOST_COLUMNS_PER_CATEGORY * (BINS - 1)
+"""Beyond this many of a category's commonest levels, the rest count as missing."""
+BYTES_PER_BIN = 32
+
+_ROWS_PER_BLOCK = 4096
+
+
+class StepGrower:
+    """Grows trees of Newton steps on one table, from any number of threads."""
+
+    def __init__(
+        self, binned: Binned, max_leaves: int, rate: float, min_leaf: float, penalty: float, monitor: Monitor
+    ) -> None:
+        features, codes, levels = zip(*_byte_columns(binned, monitor), strict=True)
+        by_column = np.array(codes) if (binned.kinds >= 0).any() else binned.codes
+        by_row = np.empty(by_column.shape[::-1], np.uint8)
+        for first in range(0, len(by_row), _ROWS_PER_BLOCK):
+            monitor.check()
+            by_row[first : first + _ROWS_PER_BLOCK] = by_column[:, first : first + _ROWS_PER_BLOCK].T
+        sources = np.array(features, np.int64)
+        offsets = np.append(0, 4 * np.cumsum(np.minimum(binned.bins[sources], BINS)))
+        numeric, table = binned.kinds[sources] == NUMBER, np.array(levels, np.int32)
+        self._table = by_column, by_row, sources, numeric, table, offsets, binned.low, binned.high
+        self._rules = float(rate), float(min_leaf), float(penalty)
+        self._leaves, self._rows, self._cells = min(max_leaves, len(by_row)), len(by_row), int(offsets[-1])
+        self._features = len(binned.bins)
+        self._idle: queue.SimpleQueue[Boosting] = queue.SimpleQueue()
+
+    def grow(
+        self, gradients: Floats, curvatures: Floats, weights: Floats, scores: Floats, monitor: Monitor
+    ) -> tuple[NodeArrays, Floats]:
+        """A tree, whose steps are added to `scores`, and the gain that each feature brought."""
+        from lionworkbench.numerics.kernels.boosting import grow
+
+        try:
+            work = self._idle.get_nowait()
+        except queue.Empty:
+            work = self._workspace()
+        nodes, entries, gains = 2 * self._leaves, BINS * self._leaves, np.zeros(self._features)
+        links, values = np.empty((nodes, 5), np.int32), np.zeros(nodes)
+        keys, amounts = np.empty(entries, np.int32), np.empty(entries)
+        tree = NodeArrays(links, values, keys, amounts)
+        nodes, entries = grow(gradients, curvatures, weights, work, tree, scores, gains, monitor.stop_flag)
+        self._idle.put(work)
+        monitor.check()
+        return NodeArrays(
+            links[:nodes], values[:nodes], keys[:entries].copy(), amounts[:entries].copy()
+        ), gains
+
+    def _workspace(self) -> Boosting:
+        leaves, rows = self._leaves, self._rows
+        # No bin may straddle two cache lines.
+        padded = np.empty(leaves * self._cells + 4)
+        first = -padded.ctypes.data % BYTES_PER_BIN // padded.itemsize
+        return Boosting(
+            *self._table,
+            *self._rules,
+            sums=np.empty((rows, 3)),
+            histograms=padded[first : first + leaves * self._cells].reshape(leaves, -1),
+            totals=np.empty((leaves, 3)),
+            gains=np.empty(leaves),
+            open_leaves=np.empty((leaves, 7), np.int64),
+            best_orders=np.empty((leaves, BINS), np.uint32),
+            rows=np.empty(rows, np.uint32),
+            spare=np.empty(rows, np.uint32),
+            order=np.empty(BINS, np.uint32),
+            ranks=np.empty(BINS),
+            sides=np.empty(BINS, np.uint8),
+        )
+
+
+def _byte_columns(binned: Binned, monitor: Monitor) -> Iterator[tuple[int, Bytes, Ints]]:
+    """Each column's feature, codes and levels. In a part of a wide category, other levels are bin 0."""
+    for feature, kind in enumerate(binned.kinds):
+        if kind < 0:
+            yield feature, binned.codes[feature], np.arange(BINS) - 1
+            continue
+        counts = np.bincount(binned.wide[kind], minlength=binned.bins[feature])[1:]
+        commonest = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
+        for first in range(0, len(commonest), BINS - 1):
+            monitor.check()
+            levels, recoded = (
+                np.sort(commonest[first : first + BINS - 1]),
+                np.zeros(len(counts) + 1, np.uint8),
+            )
+            recoded[levels + 1] = np.arange(1, len(levels) + 1)
+            yield feature, recoded[binned.wide[kind]], np.pad(levels, (1, BINS - 1 - len(levels)))
+
+
+def join_trees(trees: Sequence[NodeArrays]) -> tuple[NodeArrays, Ints]:
+    """The trees in one set of arrays, and the root of each."""
+    sizes, entries = np.array([(len(tree.links), len(tree.keys)) for tree in trees], np.int64).T
+    joined, roots = NodeArrays(*map(np.concatenate, zip(*trees, strict=True))), np.cumsum(sizes) - sizes
+    joined.links[:, CHILD] += np.repeat(roots, sizes) * (joined.links[:, FEATURE] != LEAF)
+    joined.links[:, START] += np.repeat(np.cumsum(entries) - entries, sizes)
+    return joined, roots

@@ -1,0 +1,254 @@
+"""Grows one boosting tree best leaf first, from histograms of gradients."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.numerics.kernels.compiler import STOP_FLAG, kernel, reads, stop_requested, writes
+from lionworkbench.numerics.kernels.tree_splits import (
+    beats,
+    called,
+    inlined,
+    number_sides,
+    number_threshold,
+    partition,
+    sort_by_rank,
+    unsigned,
+)
+from lionworkbench.numerics.tree_layout import (
+    BINS,
+    CHILD,
+    COUNT,
+    FALLBACK,
+    FEATURE,
+    LEAF,
+    START,
+    Boosting,
+    Indices,
+    NodeArrays,
+)
+
+# What is summed for each row and bin. A fourth, unused, makes one vector instruction of it.
+_GRADIENT, _CURVATURE, _WEIGHT, _SUMS = 0, 1, 2, 4
+# What is kept for each open leaf.
+_NODE, _FIRST, _END, _COLUMN, _BINS_SEEN, _CUT, _HEAVIER = range(7)
+
+_LEAST_CURVATURE = 1e-3
+# Draws a rare level's gradient ratio towards 0, so that luck does not decide the order of levels.
+_LEVEL_PRIOR = 10.0
+
+
+@intrinsic
+def _add_sums(typing_context: Any, target: Any, index: Any, sums: Any) -> Any:
+    """`target[index : index + 4] += sums`, as one vector."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.DoubleType(), _SUMS)
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        pointer = builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer())
+        added = ir.Constant(vector, [0.0] * _SUMS)
+        for lane in range(len(signature.args[2])):
+            added = builder.insert_element(
+                added, builder.extract_value(arguments[2], lane), ir.IntType(32)(lane)
+            )
+        builder.store(builder.fadd(builder.load(pointer, align=8, typ=vector), added), pointer, align=8)
+
+    return types.void(target, index, sums), generate
+
+
+@called
+def _fill(histogram: Floats, codes: Any, offsets: Ints, sums: Floats, rows: Indices, stop: Any) -> None:
+    for i in range(len(histogram)):
+        histogram[i] = 0.0
+    for i in range(len(rows)):
+        if i % 4096 == 0 and stop_requested(stop):
+            return
+        row, own = codes[rows[i]], sums[rows[i]]
+        added = (own[_GRADIENT], own[_CURVATURE], own[_WEIGHT])
+        for column in range(len(row)):
+            _add_sums(histogram, offsets[column] + _SUMS * row[column], added)
+
+
+@inlined
+def _scan(
+    histogram: Floats, order: Indices, count: int, totals: Floats, least: float, penalty: float
+) -> tuple[float, int, float]:
+    """The best cut of the bins in this order: the score of its two sides, its place and the weight left."""
+    gradient, curvature, weight, best, cut, cut_weight = 0.0, 0.0, 0.0, 0.0, 0, 0.0
+    all_gradient, all_curvature, all_weight = totals[_GRADIENT], totals[_CURVATURE], totals[_WEIGHT]
+    for i in range(count - 1):
+        at = unsigned(_SUMS * order[i])
+        gradient += histogram[at]
+        curvature += histogram[at + unsigned(_CURVATURE)]
+        weight += histogram[at + unsigned(_WEIGHT)]
+        left, right = curvature + penalty, all_curvature - curvature + penalty
+        score = (gradient**2 * right + (all_gradient - gradient) ** 2 * left) / (left * right)
+        if (
+            score > best
+            and min(weight, all_weight - weight) >= least
+            and min(left, right) >= _LEAST_CURVATURE
+        ):
+            best, cut, cut_weight = score, i + 1, weight
+    return best, cut, cut_weight
+
+
+@called
+def _find_split(slot: int, work: Boosting) -> None:
+    """Notes the best question for an open leaf, and its gain."""
+    leaf, totals, order, ranks = work.open_leaves[slot], work.totals[slot], work.order, work.ranks
+    unsplit = totals[_GRADIENT] ** 2 / (totals[_CURVATURE] + work.penalty)
+    # Subtracted histograms leave a trace in bins that are empty.
+    trace = 1e-10 * totals[_WEIGHT]
+    best, least = unsplit, max(work.min_leaf, trace)
+    for column in range(len(work.features) if totals[_WEIGHT] >= 2 * least else 0):
+        histogram = work.histograms[slot, work.offsets[column] : work.offsets[column + 1]]
+        count = 0
+        for b in range(len(histogram) // _SUMS):
+            order[unsigned(count)] = b
+            count += histogram[_SUMS * b + _WEIGHT] > trace
+        numeric = work.numeric[column]
+        if not numeric:
+            for i in range(count):
+                at = _SUMS * order[i]
+                prior = _LEVEL_PRIOR * totals[_CURVATURE] / totals[_WEIGHT]
+                expected = totals[_GRADIENT] / totals[_CURVATURE]
+                ranks[order[i]] = (histogram[at] + prior * expected) / (histogram[at + _CURVATURE] + prior)
+            sort_by_rank(order, ranks, count)
+        gaps = numeric and count > 1 and order[0] == 0
+        for attempt in range(1 + gaps):
+            if attempt:
+                for i in range(count):
+                    order[i] = order[i + 1] if i + 1 < count else 0
+            score, cut, weight = _scan(histogram, order, count, totals, least, work.penalty)
+            # Missing values alone on one side are tried as the last bin.
+            if beats(score, best) and not (gaps and attempt == 0 and cut == 1):
+                best, leaf[_COLUMN], leaf[_BINS_SEEN], leaf[_CUT] = score, column, count, cut
+                leaf[_HEAVIER] = 2 * weight < totals[_WEIGHT]
+                for i in range(count):
+                    work.best_orders[slot, i] = order[i]
+    work.gains[slot] = best - unsplit if best > unsplit else 0.0
+
+
+@inlined
+def _write_question(slot: int, entries: int, tree: NodeArrays, work: Boosting) -> int:
+    """Writes a leaf's best question into the tree and `sides`. Returns the entries that it takes."""
+    leaf, order, sides = work.open_leaves[slot], work.best_orders[slot], work.sides
+    column, count, cut, link = leaf[_COLUMN], leaf[_BINS_SEEN], leaf[_CUT], tree.links[leaf[_NODE]]
+    link[FEATURE] = work.features[column]
+    if work.numeric[column]:
+        link[FALLBACK], first_right = number_sides(order, count, cut, leaf[_HEAVIER])
+        low, high = work.low[link[FEATURE]], work.high[link[FEATURE]]
+        tree.values[leaf[_NODE]], last_left = number_threshold(
+            low, high, np.int64(order[cut - 1]), first_right
+        )
+        for b in range(BINS):
+            sides[b] = b > last_left
+        sides[0] = link[FALLBACK]
+        return 0
+    link[FALLBACK] = leaf[_HEAVIER]
+    for i in range(count):
+        link[FALLBACK] = i >= cut if order[i] == 0 else link[FALLBACK]
+    for b in range(BINS):
+        sides[b] = link[FALLBACK]
+    for i in range(count):
+        sides[order[i]] = i >= cut
+    link[START] = entries
+    for b in range(1, BINS):
+        if sides[b] != link[FALLBACK]:
+            tree.keys[entries + link[COUNT]], tree.amounts[entries + link[COUNT]] = (
+                work.levels[column, b],
+                sides[b],
+            )
+            link[COUNT] += 1
+    return np.int64(link[COUNT])
+
+
+@inlined
+def _open(slot: int, node: int, first: int, end: int, tree: NodeArrays, work: Boosting) -> None:
+    leaf, totals, histogram = work.open_leaves[slot], work.totals[slot], work.histograms[slot]
+    leaf[_NODE], leaf[_FIRST], leaf[_END] = node, first, end
+    link = tree.links[node]
+    link[FEATURE], link[CHILD], link[FALLBACK], link[START], link[COUNT] = LEAF, 0, 0, 0, 0
+    for k in range(_WEIGHT + 1):
+        totals[k] = 0.0
+        for at in range(k, work.offsets[1], _SUMS):
+            totals[k] += histogram[at]
+
+
+_F8, _I8, _U4 = writes(types.float64), writes(types.int64), writes(types.uint32)
+_MATRIX, _CODES = writes(types.float64, 2), writes(types.uint8, 2)
+_BOOSTING = types.NamedTuple(
+    (
+        *(_CODES, _CODES, _I8, writes(types.boolean), writes(types.int32, 2), _I8, _MATRIX, _MATRIX),
+        *(types.float64, types.float64, types.float64),
+        *(_MATRIX, _MATRIX, _MATRIX, _F8, writes(types.int64, 2), writes(types.uint32, 2)),
+        *(_U4, _U4, _U4, _F8, writes(types.uint8)),
+    ),
+    Boosting,
+)
+_TREE = types.NamedTuple((writes(types.int32, 2), _F8, writes(types.int32), _F8), NodeArrays)
+
+
+@kernel(*[reads(types.float64)] * 3, _BOOSTING, _TREE, _F8, _F8, STOP_FLAG, _nrt=False)
+def grow(
+    gradients: Floats,
+    curvatures: Floats,
+    weights: Floats,
+    work: Boosting,
+    tree: NodeArrays,
+    scores: Floats,
+    gains: Floats,
+    stop: Any,
+) -> tuple[int, int]:
+    """Grows a tree, and adds to `scores` and to each feature's `gains`. Returns its nodes and entries."""
+    rows, sums, histograms = work.rows, work.sums, work.histograms
+    for i in range(len(rows)):
+        rows[i], weight = i, weights[i]
+        sums[i, _GRADIENT], sums[i, _CURVATURE], sums[i, _WEIGHT] = (
+            gradients[i] * weight,
+            curvatures[i] * weight,
+            weight,
+        )
+    _fill(histograms[0], work.by_row, work.offsets, sums, rows, stop)
+    # Typed as variables, or each helper would be compiled again for the constant 0.
+    leaves, nodes, entries, root = np.int64(1), np.int64(1), np.int64(0), np.int64(0)
+    _open(root, root, root, len(rows), tree, work)
+    _find_split(root, work)
+    while leaves < len(histograms) and not stop_requested(stop):
+        slot = root
+        for other in range(leaves):
+            slot = other if work.gains[other] > work.gains[slot] else slot
+        if not work.gains[slot] > 0:
+            break
+        leaf = work.open_leaves[slot]
+        first, end = leaf[_FIRST], leaf[_END]
+        gains[work.features[leaf[_COLUMN]]] += work.gains[slot]
+        entries += _write_question(slot, entries, tree, work)
+        tree.links[leaf[_NODE], CHILD] = nodes
+        middle = first + partition(work.by_column[leaf[_COLUMN]], work.sides, rows[first:end], work.spare)
+
+        # Only the smaller child is counted. The larger one takes the parent's slot, and what is left of it.
+        left, right = (nodes, first, middle), (nodes + 1, middle, end)
+        small, large = (left, right) if middle - first <= end - middle else (right, left)
+        counted, rest = histograms[leaves], histograms[slot]
+        _fill(counted, work.by_row, work.offsets, sums, rows[small[1] : small[2]], stop)
+        for i in range(len(rest)):
+            rest[i] -= counted[i]
+        for place, child in ((leaves, small), (slot, large)):
+            _open(place, child[0], child[1], child[2], tree, work)
+            if leaves + 1 < len(histograms):
+                _find_split(place, work)
+        leaves, nodes = leaves + 1, nodes + 2
+
+    for slot in range(leaves):
+        leaf, totals = work.open_leaves[slot], work.totals[slot]
+        step = -work.rate * totals[_GRADIENT] / max(totals[_CURVATURE] + work.penalty, _LEAST_CURVATURE)
+        tree.values[leaf[_NODE]] = step
+        members = rows[leaf[_FIRST] : leaf[_END]]
+        for i in range(len(members)):
+            scores[members[i]] += step
+    return nodes, entries
