@@ -24,6 +24,7 @@ class Shell(QObject):
     changed = Signal()
     """The project, its results or the picked rows have changed."""
     page_wanted = Signal(str)
+    import_options_wanted = Signal()
     failed = Signal(object)
     told = Signal(str)
     """A passing word for the status bar."""
@@ -65,8 +66,11 @@ class Shell(QObject):
 
     def edit_table(self, *edits: Edit, label: str = "") -> None:
         """Applies edits on a worker, as one step of the undo history."""
+        self.change_table(label or edits[0].label, lambda table, ctx: table.edited(*edits, ctx=ctx))
+
+    def change_table(self, label: str, change: Callable[[ProjectTable, Context], ProjectTable]) -> None:
+        """Runs `change` on a worker, and again if the table has become another in the meantime."""
         workspace, base = self.workspace, self.project.table
-        label = label or edits[0].label
 
         def done(table: ProjectTable) -> None:
             if workspace is not self._workspace:
@@ -74,7 +78,7 @@ class Shell(QObject):
             if workspace.project.table is base:
                 workspace.commit(label, workspace.project.with_table(table))
             else:
-                self.edit_table(*edits, label=label)
+                self.change_table(label, change)
 
         def refused(error: Exception) -> None:
             # The control that asked for the edit goes back to showing what holds.
@@ -84,7 +88,7 @@ class Shell(QObject):
         self.jobs.submit(
             Lane.FILES,
             label,
-            lambda _: base.edited(*edits),
+            lambda ctx: change(base, ctx),
             done,
             on_error=refused,
             on_stopped=self.changed.emit,

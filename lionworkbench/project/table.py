@@ -1,16 +1,18 @@
 """A project's table: how it was read, and the edits made to it since."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.errors import DataError
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.reading import Reading, load
 from lionworkbench.io.source import Source
-from lionworkbench.project.edits import Edit
+from lionworkbench.project.edits import Edit, ExcludeRows
 
 
 def digest(*parts: object) -> str:
@@ -29,18 +31,64 @@ class ProjectTable:
     """The table after the edits."""
     key: str
     """Differs whenever `data` does."""
+    rows_lost: tuple[int, ...] = ()
+    """How many rows each edit left out."""
+    dropped: tuple[str, ...] = ()
+    """A sentence on each edit that the last replay had to give up."""
 
     @classmethod
     def open(cls, source: Source, options: ReadOptions, ctx: Context) -> "ProjectTable":
         reading = load(source, options, ctx.child(share=0.9))
         return cls(source, options, reading, (), reading.data, _content_key(reading.data, ctx))
 
-    def edited(self, *edits: Edit) -> "ProjectTable":
+    def edited(self, *edits: Edit, ctx: Context | None = None) -> "ProjectTable":
+        table, ctx = self, ctx or Context()
+        for edit in edits:
+            data = edit.apply(table.data, ctx.child(share=1 / len(edits)))
+            table = replace(
+                table,
+                edits=(*table.edits, edit),
+                data=data,
+                key=digest(table.key, edit.text(full=True)),
+                rows_lost=(*table.rows_lost, len(table.data) - len(data)),
+            )
+        return table
+
+    def without_edit(self, edit: Edit, ctx: Context) -> "ProjectTable":
+        """The other edits are replayed. One that needed this edit is dropped, with a note."""
+        data = self.reading.data
+        as_read = ProjectTable(self.source, self.options, self.reading, (), data, _content_key(data, ctx))
+        return as_read._replayed([other for other in self.edits if other is not edit], ctx)
+
+    def reread(self, options: ReadOptions, ctx: Context) -> "ProjectTable":
+        """The source as other options read it, with the edits that still apply."""
+        fresh = ProjectTable.open(self.source, options, ctx.child(share=0.8))
+        edits = [e for e in self.edits if self.has_rows_of(fresh) or not isinstance(e, ExcludeRows)]
+        if len(edits) < len(self.edits):
+            fresh = fresh._noting(
+                "The excluded rows are back, because the rows are now numbered differently."
+            )
+        return fresh._replayed(edits, ctx.child(share=0.2))
+
+    def has_rows_of(self, other: "ProjectTable") -> bool:
+        """Whether a row id means the same row of the source in both."""
+        ours, theirs = (
+            (len(reading.data), reading.data.has_header, reading.resolved.skip_rows, reading.resolved.sheet)
+            for reading in (self.reading, other.reading)
+        )
+        return ours == theirs
+
+    def _replayed(self, edits: Sequence[Edit], ctx: Context) -> "ProjectTable":
         table = self
         for edit in edits:
-            key = digest(table.key, edit.text(full=True))
-            table = replace(table, edits=(*table.edits, edit), data=edit.apply(table.data), key=key)
+            try:
+                table = table.edited(edit, ctx=ctx.child(share=1 / len(edits)))
+            except DataError as error:
+                table = table._noting(f"Dropped a change that no longer applies: {edit.label}. {error}")
         return table
+
+    def _noting(self, loss: str) -> "ProjectTable":
+        return replace(self, dropped=(*self.dropped, loss))
 
 
 def _content_key(data: Dataset, ctx: Context) -> str:
