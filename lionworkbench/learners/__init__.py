@@ -7,3 +7,4 @@ from lionworkbench.learners.linear import *
 from lionworkbench.learners.mlp import MLP as MLP
 from lionworkbench.learners.probabilistic import *
 from lionworkbench.learners.trees import *
+from lionworkbench.learners.svm import SVM as SVM

@@ -1,0 +1,112 @@
+"""A starting point for a linear support vector machine, from which SMO has little or nothing left to do.
+
+SMO alone needs many steps for each row when the kernel is linear. With the corner of the hinge loss
+rounded over a width h, Newton's method finds the weights in a few passes over the rows instead, and
+the loss's slope at each row is a beta that violates optimality by at most h.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lionworkbench.numerics.arrays import Floats, Mask
+from lionworkbench.numerics.monitor import Monitor
+from lionworkbench.numerics.smo import Dual
+
+MOST_FEATURES = 1000
+
+_MOST_STEPS = 200
+_PRODUCTS_A_SLICE = 500_000_000
+
+
+def linear_start(dual: Dual, tolerance: float, monitor: Monitor) -> Floats:
+    """A feasible beta. Each width starts from the weights of the one before."""
+    X = np.c_[dual.X, np.ones(len(dual.X))]
+    widths = np.geomspace(2.0, tolerance / 4, max(2, round(np.log10(8 / tolerance)) + 1))
+    weights = np.zeros(X.shape[1])
+    for stage, width in enumerate(widths):
+        monitor.progress(0.9 * stage / len(widths))
+        loss = _RoundedHinge(dual, width)
+        weights = _minimise(loss, X, dual.targets, weights, monitor)
+    return _balanced(dual, *loss.slope(dual.targets - X @ weights))
+
+
+class _RoundedHinge:
+    def __init__(self, dual: Dual, width: float) -> None:
+        self._dual = dual
+        self.stiffness = np.maximum(dual.high, -dual.low) / width
+
+    def slope(self, residual: Floats) -> tuple[Floats, Mask]:
+        """Each row's beta, and whether the row lies in the rounded corner."""
+        dual = self._dual
+        if dual.epsilon:
+            residual = residual - np.clip(residual, -dual.epsilon, dual.epsilon)
+        pull = self.stiffness * residual
+        beta = np.minimum(np.maximum(pull, dual.low), dual.high)
+        return beta, (beta == pull) & (beta != 0)
+
+
+def _minimise(loss: _RoundedHinge, X: Floats, targets: Floats, weights: Floats, monitor: Monitor) -> Floats:
+    """Minimises |w|^2 / 2 + loss. The last weight is the intercept, which is free."""
+    penalised = np.r_[np.ones(len(weights) - 1), 0.0]
+    residual = targets - X @ weights
+    beta, corner = loss.slope(residual)
+    for _ in range(_MOST_STEPS):
+        hessian = np.diag(penalised)
+        rows, size = np.flatnonzero(corner), max(1, _PRODUCTS_A_SLICE // max(hessian.size, 2500))
+        for first in range(0, len(rows), size):
+            monitor.check()
+            part = rows[first : first + size]
+            scaled = X[part] * np.sqrt(loss.stiffness[part])[:, None]
+            hessian += scaled.T @ scaled
+        monitor.check()
+        hessian[-1, -1] = hessian[-1, -1] or loss.stiffness.mean()
+        # Keeps the matrix invertible where huge features swamp the penalty's 1.
+        hessian[np.diag_indices_from(hessian)] *= 1 + 1e-13
+        direction = np.linalg.solve(hessian, X.T @ beta - penalised * weights)
+        shift = X @ direction
+        penalty = float(weights[:-1] @ direction[:-1]), float(direction[:-1] @ direction[:-1])
+        length = _root(_along(loss, residual, shift, *penalty), monitor)
+        weights, residual = weights + length * direction, residual - length * shift
+        beta, corner = loss.slope(residual)
+        if length * np.abs(shift).max() < 1e-11:
+            break
+    return weights
+
+
+def _along(
+    loss: _RoundedHinge, residual: Floats, shift: Floats, penalty_slope: float, penalty_bend: float
+) -> Callable[[float], tuple[float, float]]:
+    """The objective's first and second derivatives by the length of a step."""
+    bends = loss.stiffness * shift * shift
+
+    def derivatives(length: float) -> tuple[float, float]:
+        beta, corner = loss.slope(residual - length * shift)
+        return penalty_slope + length * penalty_bend - float(beta @ shift), penalty_bend + float(
+            bends @ corner
+        )
+
+    return derivatives
+
+
+def _root(derivatives: Callable[[float], tuple[float, float]], monitor: Monitor) -> float:
+    """Where a rising, piecewise linear slope crosses 0, by Newton steps held inside a bracket."""
+    low, high, length = 0.0, np.inf, 1.0
+    for _ in range(40):
+        monitor.check()
+        slope, bend = derivatives(length)
+        if abs(slope) <= 1e-3 * length * bend:
+            break
+        low, high = (length, high) if slope < 0 else (low, length)
+        guess = length - slope / bend if bend else np.inf
+        length = guess if low < guess < high else min(2 * length, (low + high) / 2)
+    return length
+
+
+def _balanced(dual: Dual, beta: Floats, corner: Mask) -> Floats:
+    """Takes what rounding left of sum(beta) from the rows in the corner, and only then from others."""
+    excess = beta.sum()
+    order = np.argsort(~corner, kind="stable")
+    room = np.maximum(np.sign(excess) * beta[order], 0)
+    beta[order] -= np.sign(excess) * np.clip(abs(excess) - (np.cumsum(room) - room), 0, room)
+    return np.clip(beta, dual.low, dual.high)
