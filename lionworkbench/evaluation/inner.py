@@ -5,7 +5,15 @@ import numpy as np
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import FitError
-from lionworkbench.evaluation.splitting import Split, deal, draw_share, real_rows
+from lionworkbench.evaluation.splitting import (
+    Split,
+    deal,
+    deal_groups,
+    draw_groups,
+    draw_share,
+    marked_groups,
+    real_rows,
+)
 from lionworkbench.numerics.arrays import Ints
 
 
@@ -14,7 +22,8 @@ def inner_folds(data: Dataset, folds: int, ctx: Context) -> list[tuple[Dataset, 
 
     The steps that prepared `data` are fitted again on each training part, so a fold's features
     may differ from those of `data`. Each real row is tested once, and none of its copies or
-    offspring trains in that fold. It reports no progress, notes or curves.
+    offspring trains in that fold. Under a grouped plan, groups stay whole. It reports no progress,
+    notes or curves.
     """
     if (upstream := data.upstream) is not None:
         source = _with_weights_of(data, upstream.source)
@@ -26,7 +35,10 @@ def inner_folds(data: Dataset, folds: int, ctx: Context) -> list[tuple[Dataset, 
             quiet=True,
         )
     rows = real_rows(data)
-    tests = deal(data, rows, min(folds, len(rows)), True, ctx.rng("inner_folds"))
+    if (groups := marked_groups(data, rows)) is None:
+        tests = deal(data, rows, min(folds, len(rows)), True, ctx.rng("inner_folds"))
+    else:
+        tests = deal_groups(rows, groups, folds, ctx)
     parts = []
     for test in tests:
         ctx.check()
@@ -44,10 +56,13 @@ def early_stopping_split(data: Dataset, share: float, ctx: Context) -> tuple[Int
     It is empty, and all rows train, when `share` is 0 or no row can be spared.
     """
     rows = real_rows(data)
-    if share > 0 and len(rows) >= 2:
-        train, validation = Split(data, draw_share(data, rows, share, True, ctx.rng("early_stopping")))
-        return train, validation
-    return np.arange(len(data)), np.empty(0, np.int64)
+    if share <= 0 or len(rows) < 2:
+        return np.arange(len(data)), np.empty(0, np.int64)
+    groups, rng = marked_groups(data, rows), ctx.rng("early_stopping")
+    held = (
+        draw_share(data, rows, share, True, rng) if groups is None else draw_groups(rows, groups, share, rng)
+    )
+    return Split(data, held).train, held
 
 
 def _with_weights_of(data: Dataset, source: Dataset) -> Dataset:

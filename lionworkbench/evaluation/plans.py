@@ -1,5 +1,6 @@
 """Plans say which rows train and which are scored."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -12,9 +13,10 @@ from lionworkbench.core.schema import Role
 from lionworkbench.core.spec import Spec
 from lionworkbench.core.wording import count, listing, quoted, suggestion
 from lionworkbench.evaluation.splitting import (
+    GROUP_REMARK,
     Split,
-    balance_groups,
     deal,
+    deal_groups,
     draw_share,
     group_numbers,
     real_rows,
@@ -115,7 +117,7 @@ class GroupKFold(Plan, id="group_kfold", title="Grouped cross-validation"):
     """Keeps the rows of each group, such as a patient or a site, together in one fold.
 
     The score then holds for groups that the model has never met. The group column is not used
-    as a feature.
+    as a feature. Tuners, wrappers and early stopping keep the groups together too.
     """
 
     column: str = column_name(help="The column whose values name the groups.")
@@ -132,9 +134,10 @@ class GroupKFold(Plan, id="group_kfold", title="Grouped cross-validation"):
         return super().objection(data)
 
     def usable(self, data: Dataset) -> Dataset:
-        if self.column in data and data.column(self.column).role is Role.FEATURE:
-            return data.with_role(self.column, Role.IGNORED)
-        return data
+        if self.column not in data or (column := data.column(self.column)).role is Role.TARGET:
+            return data
+        role = Role.IGNORED if column.role is Role.FEATURE else column.role
+        return data.with_column(self.column, replace(column, role=role, remark=GROUP_REMARK))
 
     def _splits(self, data: Dataset, rows: Ints, ctx: Context) -> list[Split]:
         values, name = data.values(self.column)[rows], quoted(self.column)
@@ -148,5 +151,4 @@ class GroupKFold(Plan, id="group_kfold", title="Grouped cross-validation"):
             ctx.note(f"{name} has only {folds} groups, so there are {folds} folds, not {self.folds}.")
         if missing := int(np.isnan(values).sum()):
             ctx.note(f"{name} is missing in {count(missing, 'row')}, kept together as one group.")
-        fold_of_row = balance_groups(groups, folds, ctx)
-        return [Split(data, np.sort(rows[fold_of_row == fold])) for fold in range(folds)]
+        return [Split(data, test) for test in deal_groups(rows, groups, folds, ctx)]

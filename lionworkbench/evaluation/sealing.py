@@ -7,8 +7,7 @@ from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.wording import quoted
 from lionworkbench.evaluation.plans import Holdout
-from lionworkbench.evaluation.splitting import Split, group_numbers
-from lionworkbench.numerics.arrays import Ints
+from lionworkbench.evaluation.splitting import Split, draw_groups, group_numbers
 
 
 def seal(
@@ -23,17 +22,10 @@ def seal(
     labelled = np.flatnonzero(~np.isnan(data.y))
     if group is None:
         target = data.with_columns([data.schema.target], [data.y])
-        chosen = plan.splits(target.take(labelled), ctx)[0].test
+        chosen = labelled[plan.splits(target.take(labelled), ctx)[0].test]
+    elif (groups := group_numbers(data.values(group)[labelled])).any():
+        chosen = draw_groups(labelled, groups, plan.share, ctx.rng())
     else:
-        chosen = _whole_groups(group_numbers(data.values(group)[labelled]), plan.share, group, ctx)
-    working, sealed = Split(data, labelled[chosen])
+        raise DataError(f"{quoted(group)} has a single group, so none can be sealed. Choose another column.")
+    working, sealed = Split(data, chosen)
     return data.take(working), data.take(sealed)
-
-
-def _whole_groups(groups: Ints, share: float, name: str, ctx: Context) -> Ints:
-    sizes = np.bincount(groups)
-    if len(sizes) < 2:
-        raise DataError(f"{quoted(name)} has a single group, so none can be sealed. Choose another column.")
-    order = ctx.rng().permutation(len(sizes))
-    taken = np.abs(np.cumsum(sizes[order])[:-1] - share * len(groups)).argmin() + 1
-    return np.flatnonzero(np.isin(groups, order[:taken]))

@@ -10,6 +10,9 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.numerics.arrays import Floats, Ints
 
+# A column with this remark travels with the rows, so that validation inside a fit keeps its groups whole too.
+GROUP_REMARK = "names the groups that validation keeps together"
+
 
 @dataclass(frozen=True, eq=False)
 class Split:
@@ -77,9 +80,26 @@ def group_numbers(values: Floats) -> Ints:
     return np.unique(values, return_inverse=True)[1]
 
 
-def balance_groups(groups: Ints, folds: int, ctx: Context) -> Ints:
-    """A fold for each row: whole groups, the largest first, each into the fold that is smallest so far."""
+def marked_groups(data: Dataset, rows: Ints) -> Ints | None:
+    """The group of each of these rows, if a plan marked a column and they fall in two groups or more."""
+    for column in data.columns:
+        if column.remark == GROUP_REMARK and (groups := group_numbers(data.values(column.name)[rows])).any():
+            return groups
+    return None
+
+
+def draw_groups(rows: Ints, groups: Ints, share: float, rng: np.random.Generator) -> Ints:
+    """About a share of the rows, as whole groups: at least one of them, and never all."""
     sizes = np.bincount(groups)
+    order = rng.permutation(len(sizes))
+    taken = np.abs(np.cumsum(sizes[order])[:-1] - share * len(rows)).argmin() + 1
+    return np.sort(rows[np.isin(groups, order[:taken])])
+
+
+def deal_groups(rows: Ints, groups: Ints, folds: int, ctx: Context) -> list[Ints]:
+    """Deals whole groups, the largest first, each to the smallest fold so far. Few groups give few folds."""
+    sizes = np.bincount(groups)
+    folds = min(folds, len(sizes))
     order = ctx.rng("groups").permutation(len(sizes))
     order = order[np.argsort(-sizes[order], kind="stable")]
     fold_of_group = np.empty(len(sizes), np.int64)
@@ -89,4 +109,5 @@ def balance_groups(groups: Ints, folds: int, ctx: Context) -> Ints:
         load, fold = loads[0]
         fold_of_group[group] = fold
         heapq.heapreplace(loads, (load + size, fold))
-    return fold_of_group[groups]
+    fold_of_row = fold_of_group[groups]
+    return [np.sort(rows[fold_of_row == fold]) for fold in range(folds)]

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import lionworkbench as lw
+from lionworkbench.evaluation.uncertainty import difference
+from tests.evaluation.stand_ins import Broken, evaluation_of
+from tests.tables import blobs, plane
+
+DATA = blobs(200, classes=2, spread=4)
+
+
+def fold_accuracies(result):
+    return np.array([np.mean(fold.truth == fold.prediction.estimates) for fold in result.folds])
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_nadeau_bengio_interval_and_paired_test(repeats):
+    first, second = lw.compare([lw.Logistic(), lw.KNN(1)], DATA, lw.KFold(10, repeats=repeats))
+    folds, correction = 10 * repeats, 1 / (10 * repeats) + 1 / 9
+    own, gaps = fold_accuracies(first), fold_accuracies(first) - fold_accuracies(second)
+    found = lw.interval(first, "accuracy")
+    expected = stats.t.interval(0.95, folds - 1, own.mean(), np.sqrt(correction * own.var(ddof=1)))
+    assert (found.low, found.high) == pytest.approx(expected)
+    t = gaps.mean() / np.sqrt(correction * gaps.var(ddof=1))
+    assert difference(first, second, "accuracy").p_value == pytest.approx(2 * stats.t.sf(abs(t), folds - 1))
+
+
+def test_one_test_set_gets_wilson_intervals():
+    result = lw.evaluate(lw.Logistic(), DATA, lw.Holdout())
+    (_, _), (missed, found) = result.confusion
+    for key, hits, rows in (("accuracy", result.confusion.trace(), 60), ("recall", found, found + missed)):
+        ours = lw.interval(result, key)
+        assert (ours.low, ours.high) == pytest.approx(
+            stats.binomtest(hits, rows).proportion_ci(method="wilson")
+        )
+
+
+def test_a_perfect_score_is_still_uncertain():
+    found = lw.interval(lw.evaluate(lw.KNN(), blobs(60, spread=0.1)), "accuracy")
+    assert (found.value, found.high) == (1, 1) and 0.9 < found.low < 0.95
+
+
+def test_leave_one_out_applies_the_correction_to_single_rows():
+    result = lw.evaluate(lw.Baseline(), plane(40), lw.LeaveOneOut())
+    losses = np.abs(result.pooled.truth - result.pooled.prediction.estimates)
+    expected = stats.t.interval(0.95, 39, losses.mean(), np.sqrt((1 / 40 + 1 / 39) * losses.var(ddof=1)))
+    found = lw.interval(result, "mae")
+    assert (found.low, found.high) == pytest.approx(expected)
+
+
+def test_the_interval_of_a_test_auc_covers_the_truth():
+    rng, truth, covered = np.random.default_rng(0), np.arange(50) % 2, []
+    for _ in range(100):
+        score = truth + rng.normal(size=50)
+        found = lw.interval(
+            evaluation_of([(truth, lw.Prediction.from_scores(np.column_stack([-score, score])))]), "auc"
+        )
+        covered.append(found.low < stats.norm.cdf(0.5**0.5) < found.high)
+        assert found.high - found.low < 0.35
+    assert np.mean(covered) >= 0.9
+
+
+@pytest.mark.parametrize("plan", [lw.KFold(), lw.Holdout(), lw.LeaveOneOut()])
+def test_sentences_name_the_leader_first(plan):
+    base, ridge, other, failed = lw.compare(
+        [lw.Baseline(), lw.Ridge(), lw.Ridge(1.01), Broken()], plane(60), plan
+    )
+    assert lw.pairwise_sentence(base, ridge, "rmse").startswith(
+        "ridge is clearly better than baseline: its RMSE"
+    )
+    assert lw.pairwise_sentence(ridge, ridge, "r2", ("a", "b")) == "a and b have the same R²."
+    assert "cannot be compared" in lw.pairwise_sentence(other, failed, "rmse")
+
+
+def test_close_models_are_not_told_apart():
+    first, second = lw.compare([lw.KNN(15), lw.KNN(17)], DATA)
+    assert "is not clearly better than" in lw.pairwise_sentence(first, second, "auc")
+    with pytest.raises(lw.DataError, match="different rows"):
+        difference(first, lw.evaluate(lw.KNN(17), DATA, seed=1), "auc")
+
+
+@pytest.mark.parametrize("plan", [lw.KFold(), lw.KFold(2, repeats=2), lw.Holdout(), lw.LeaveOneOut()])
+@pytest.mark.parametrize("rows", [3, 14])
+def test_tiny_tables_give_an_interval_or_nan(plan, rows):
+    for data in (blobs(rows, classes=2, spread=4), plane(rows)):
+        result = lw.evaluate(lw.KNN(1), data, plan)
+        for key in result.metrics:
+            found = lw.interval(result, key)
+            assert np.isnan(found.low) or found.low <= found.value <= found.high
