@@ -11,6 +11,7 @@ from lionworkbench.numerics.monitor import Monitor
 _BLOCK_CELLS = 250_000
 _START_ROWS = 20_000
 _MOST_ROUNDS = 300
+_MOST_REFINING_ROUNDS = 20
 # The rounds end when the centres' squared moves are this small beside a feature's variance.
 _TOLERANCE = 1e-4
 
@@ -35,14 +36,15 @@ def k_means(
     tolerance = _TOLERANCE * float(sample.var(axis=0).mean())
     trials = []
     for done in range(restarts):
-        trials.append(_lloyd(sample, _spread_starts(sample, clusters, rng, monitor), tolerance, monitor))
+        starts = _spread_starts(sample, clusters, rng, monitor)
+        trials.append(_lloyd(sample, starts, tolerance, _MOST_ROUNDS, monitor))
         monitor.progress((done + 1) / restarts * (1.0 if len(sample) == len(X) else 0.3))
     best = min(trials, key=lambda trial: trial.inertia)
     if len(sample) < len(X):
         # A rare kind of row may be absent from the sample.
         short = len(best.centres) < clusters
         starts = _spread_starts(X, clusters, rng, monitor) if short else best.centres
-        best = _lloyd(X, starts, tolerance, monitor)
+        best = _lloyd(X, starts, tolerance, _MOST_REFINING_ROUNDS, monitor)
     sizes = np.bincount(best.labels, minlength=len(best.centres))
     order = np.argsort(-sizes, kind="stable")
     monitor.progress(1.0)
@@ -115,9 +117,9 @@ def _spread_starts(X: Floats, clusters: int, rng: np.random.Generator, monitor: 
     return X[chosen]
 
 
-def _lloyd(X: Floats, centres: Floats, tolerance: float, monitor: Monitor) -> Clustering:
+def _lloyd(X: Floats, centres: Floats, tolerance: float, rounds: int, monitor: Monitor) -> Clustering:
     labels, squares = nearest_centres(X, centres, monitor)
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(rounds):
         moved = _means(X, labels, squares, len(centres), monitor)
         settled = np.sum((moved - centres) ** 2) <= tolerance
         centres = moved
