@@ -2,5 +2,11 @@
 
 from lionworkbench.gui.page import Page
 from lionworkbench.gui.pages.models import ModelsPage
+from lionworkbench.gui.pages.prepare.page import PreparePage
+from lionworkbench.gui.pages.rank.page import RankPage
 
-PAGES: tuple[type[Page], ...] = (ModelsPage,)
+PAGES: tuple[type[Page], ...] = (
+    RankPage,
+    PreparePage,
+    ModelsPage,
+)

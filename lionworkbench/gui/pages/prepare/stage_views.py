@@ -1,0 +1,182 @@
+"""One stage of the recipe: the table before and after it, and what it learned."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.description import Bars, Chart, Table
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.controls import Picker, column, label, panel, row
+from lionworkbench.gui.widgets.framed import FramedPlot, FramedTable
+from lionworkbench.gui.widgets.grids import DatasetGrid, Look, TableGrid
+from lionworkbench.gui.widgets.result_area import ResultArea
+from lionworkbench.gui.widgets.views import ViewPanel
+from lionworkbench.project.preparation import Stage, class_counts, counterpart, distribution
+from lionworkbench.render import theme
+from lionworkbench.render.charts import draw_bars, draw_chart
+
+_SIDES = ("Before", "After")
+
+
+class Tables(QSplitter):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self.before, self.after = (FramedTable(shell, f"{side} preparation") for side in _SIDES)
+        self._summaries = label(look="muted"), label(look="muted")
+        for side, frame, summary in zip(_SIDES, (self.before, self.after), self._summaries, strict=True):
+            frame.tools.addWidget(label(side, "heading", wrap=False))
+            frame.tools.addWidget(summary, 1)
+            self.addWidget(frame)
+
+    def show_stage(self, stage: Stage) -> None:
+        sides = zip((self.before, self.after), self._summaries, (stage.before, stage.after), strict=True)
+        for frame, summary, snapshot in sides:
+            frame.table.set_grid(DatasetGrid(snapshot.data, rounded=True))
+            summary.setText(snapshot.summary)
+
+
+class Distribution(QWidget):
+    """Any one column of a table."""
+
+    def __init__(self, shell: Shell, side: str) -> None:
+        super().__init__()
+        self.view: Bars | Chart | None = None
+        self._data: Dataset | None = None
+        self.picker = Picker(f"Column {side.lower()}", characters=22)
+        self.picker.picked.connect(self.show_column)
+        self.frame = FramedPlot(shell, f"Distribution {side.lower()}")
+        self.area = ResultArea(shell.jobs, self.frame)
+        top = row(label(side, "heading", wrap=False), self.picker, None, spacing=8)
+        top.setContentsMargins(8, 6, 8, 0)
+        layout = column(top, self.area, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def offer(self, data: Dataset) -> None:
+        self._data = data
+        self.picker.set_choices((name, name) for name in data.names)
+
+    def show_column(self, name: str) -> None:
+        if (data := self._data) is not None:
+            self.picker.set_value(name)
+            self.area.compute(
+                (data, name), "Counting", lambda _: distribution(data, name), partial(self._draw, data)
+            )
+
+    def _draw(self, data: Dataset, view: Bars | Chart) -> None:
+        self.view, plot, described = view, self.frame.plot, data.column(view.title)
+        self.frame.caption.setText(view.caption)
+        if isinstance(view, Chart):
+            draw_chart(plot, view)
+            plot.use_columns(described, None)
+        else:
+            codes = map(data.classes.index, view.labels) if described is data.target and data.classes else ()
+            draw_bars(plot, view, [theme.current().colour(code) for code in codes])
+
+
+class Distributions(QWidget):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._stage: Stage | None = None
+        self.before, self.after = (Distribution(shell, side) for side in _SIDES)
+        self.before.picker.picked.connect(self._follow)
+        layout = column(self.before, self.after, spacing=0)
+        layout.setStretch(0, 1)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def show_stage(self, stage: Stage) -> None:
+        first, self._stage = self._stage is None, stage
+        self.before.offer(stage.before.data)
+        self.after.offer(stage.after.data)
+        numbers = [feature.name for feature in stage.before.data.features if not feature.has_levels]
+        name = numbers[0] if first and numbers else self.before.picker.value
+        self.before.show_column(name)
+        self._follow(name)
+
+    def _follow(self, name: str) -> None:
+        if self._stage is None:
+            return
+        if made := counterpart(name, self._stage.before.data, self._stage.after.data):
+            self.after.show_column(made)
+        else:
+            self.after.picker.setCurrentIndex(-1)
+            self.after.area.show_message("This column was dropped or mixed into others. Choose one to see.")
+
+
+class Classes(FramedTable):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell, "Class counts")
+
+    def show_stage(self, stage: Stage) -> None:
+        counts: Table = class_counts(stage.before.data, stage.after.data)
+        largest = max(max(stage.before.data.class_counts()), max(stage.after.data.class_counts()))
+
+        def dress(row: int, column: int, look: Look) -> None:
+            if isinstance(cell := counts.rows[row][column], int):
+                look.bar = float(cell / largest)
+            else:
+                look.swatch = theme.current().colour(row)
+
+        self.table.set_grid(TableGrid(counts, dress))
+        for place in (1, 2):
+            self.table.setColumnWidth(place, 15 * self.fontMetrics().height())
+        self.caption.setText(counts.caption)
+
+
+class Learned(ResultArea):
+    def __init__(self, shell: Shell) -> None:
+        picker, views = Picker("What to show", characters=22), ViewPanel(shell)
+        top = row(picker, None)
+        top.setContentsMargins(8, 6, 8, 0)
+        layout = column(top, views, spacing=0)
+        layout.setStretch(1, 1)
+        super().__init__(shell.jobs, panel(layout))
+        self.picker, self.views = picker, views
+        self._stage: Stage | None = None
+        picker.picked.connect(self._draw)
+
+    def show_stage(self, stage: Stage) -> None:
+        self._stage = stage
+        if not stage.learned:
+            self.show_message("There was nothing here to learn from the rows.")
+            return
+        self.picker.set_choices((view.title, index) for index, view in enumerate(stage.learned))
+        self.picker.setHidden(len(stage.learned) == 1)
+        self.show_content()
+        self._draw()
+
+    def _draw(self) -> None:
+        if self._stage is not None:
+            self.views.show_view(self._stage.learned[self.picker.value])
+
+
+class StageTabs(QTabWidget):
+    """Draws only the open tab."""
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self.stage: Stage | None = None
+        self.tables, self.distributions = Tables(shell), Distributions(shell)
+        self.classes, self.learned = Classes(shell), Learned(shell)
+        self._tabs: dict[str, Tables | Distributions | Classes | Learned] = {
+            "Table": self.tables,
+            "Distribution": self.distributions,
+            "Classes": self.classes,
+            "What it learned": self.learned,
+        }
+        for title, tab in self._tabs.items():
+            self.addTab(tab, title)
+        self.currentChanged.connect(self._draw)
+
+    def show_stage(self, stage: Stage) -> None:
+        if stage is not self.stage:
+            self.stage = stage
+            self.setTabVisible(self.indexOf(self.classes), bool(stage.before.data.classes))
+            self._draw()
+
+    def _draw(self) -> None:
+        if self.stage is not None:
+            list(self._tabs.values())[self.currentIndex()].show_stage(self.stage)

@@ -1,0 +1,71 @@
+"""The table of scores, and the plots of one ranking."""
+
+import numpy as np
+import pyqtgraph as pg
+
+from lionworkbench.core.wording import number
+from lionworkbench.gui.widgets.framed import FramedPlot
+from lionworkbench.gui.widgets.grids import Heading, Look, TableGrid
+from lionworkbench.numerics.arrays import Floats
+from lionworkbench.ranking.ranker import Ranker, Ranking
+from lionworkbench.ranking.scoreboard import Scoreboard, ScoreColumn, redundancy_chart
+from lionworkbench.render import theme
+from lionworkbench.render.charts import draw_chart
+from lionworkbench.render.markup import one_line
+
+_BEFORE_SCORES = 2
+_MOST_NAMED_POINTS = 10
+
+
+class ScoreGrid(TableGrid):
+    def __init__(self, board: Scoreboard, leader: Ranker, keep: int) -> None:
+        self.board, self._keep = board, keep if any(c.ranker == leader for c in board.columns) else 0
+        headings = [Heading("#", right=True, tip=f"The place by {leader.title}."), Heading("Feature")]
+        for column in board.columns:
+            meaning = f"{column.ranker.summary()}\nThe number is the {column.measure}."
+            headings.append(Heading(column.title, right=True, accented=column.ranker == leader, tip=meaning))
+        super().__init__(board.table(), self._dress, headings)
+
+    def scores_at(self, column: int) -> ScoreColumn | None:
+        return self.board.columns[column - _BEFORE_SCORES] if column >= _BEFORE_SCORES else None
+
+    def sort_key(self, column: int) -> Floats:
+        """Scores sort by place, so that the best comes first whatever its sign."""
+        if (scores := self.scores_at(column)) is None:
+            return super().sort_key(column)
+        return np.where([cell is None for cell in scores.cells], np.nan, scores.places)
+
+    def _dress(self, row: int, column: int, look: Look) -> None:
+        if (scores := self.scores_at(column)) is None:
+            look.bold = row < self._keep
+            return
+        look.tip = scores.reasons[row]
+        if (cell := scores.cells[row]) is None:
+            return
+        if scores.largest:
+            look.bar = cell / scores.largest
+            look.text = f"{cell:.4f}" if scores.largest < 10 else f"{cell:,.1f}"
+        else:
+            look.text = "< 0.0001" if cell < 1e-4 else f"{cell:.4f}"
+        look.tip = f"{number(cell, 6)}\nPlace {scores.places[row] + 1:,}. {look.tip}".strip()
+
+
+def draw_redundancy(frame: FramedPlot, ranking: Ranking, keep: int) -> None:
+    chart = redundancy_chart(ranking, keep)
+    draw_chart(frame.plot, chart)
+    frame.caption.setText(chart.caption)
+    x, y = (np.concatenate([getattr(series, axis) for series in chart.series]) for axis in "xy")
+    frame.plot.hover_points(x, y, lambda place: f"{place + 1:,}. {ranking.entries[place].feature}")
+    width, height = np.ptp(x) or 1.0, np.ptp(y) or 1.0
+    named: list[int] = []
+    for place in range(min(len(x), 200)):
+        crowded = (np.abs(x[named] - x[place]) < 0.2 * width) & (np.abs(y[named] - y[place]) < 0.05 * height)
+        if len(named) < _MOST_NAMED_POINTS and not crowded.any():
+            named.append(place)
+            text = one_line(f"{place + 1}. {ranking.entries[place].feature}", 24)
+            name = pg.TextItem(text, theme.current().text, anchor=(0, 1))
+            name.setPos(x[place], y[place])
+            frame.plot.add(name)
+    frame.plot.set_extent(
+        (x.min() - 0.03 * width, x.max() + 0.2 * width), (y.min() - 0.04 * height, y.max() + 0.08 * height)
+    )
