@@ -1,11 +1,13 @@
 """The pages, in the order of the work."""
 
 from lionworkbench.gui.page import Page
+from lionworkbench.gui.pages.data import DataPage
 from lionworkbench.gui.pages.models import ModelsPage
 from lionworkbench.gui.pages.prepare.page import PreparePage
 from lionworkbench.gui.pages.rank.page import RankPage
 
 PAGES: tuple[type[Page], ...] = (
+    DataPage,
     RankPage,
     PreparePage,
     ModelsPage,

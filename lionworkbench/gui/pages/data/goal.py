@@ -1,0 +1,61 @@
+"""What is predicted: the target, whether it is classes or a number, and the positive class."""
+
+from PySide6.QtWidgets import QWidget
+
+from lionworkbench.core.schema import Kind, Role, Task
+from lionworkbench.core.wording import count
+from lionworkbench.gui.pages.data.tools import ColumnPicker
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.controls import Picker, allow, button, column, field, row
+from lionworkbench.project.edits import SetKind, SetPositive, SetRole
+
+
+class Goal(QWidget):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._shell = shell
+        self.target = ColumnPicker("Target", "No target")
+        self.target.picked.connect(self._set_target)
+        self.task = Picker("Task", characters=6)
+        self.task.picked.connect(self._set_task)
+        self.positive = Picker("Positive class", characters=6)
+        self.positive.picked.connect(self._set_positive)
+        self.positive.setToolTip("The class that precision, recall and the ROC curve refer to")
+        self._positive_field = field("Positive class", self.positive)
+        self.compare = button("Compare models", shell.run, primary=True)
+        details = row(field("Task", self.task), self._positive_field)
+        self.setLayout(column(field("Target", self.target), details, self.compare, spacing=8))
+        self.target.setToolTip("The column to predict")
+
+    def refresh(self) -> None:
+        data = self._shell.project.data
+        target, classes = data.target, data.classes
+        self.target.show_columns(data.names, target.name if target else None)
+        as_classes = count(len(classes), "class", "classes") if classes else "Classes"
+        self.task.set_choices([(as_classes, Task.CLASSIFICATION), ("A number", Task.REGRESSION)])
+        self.task.setCurrentIndex(-1)
+        self.task.set_value(data.task)
+        allow(self.task, None if target else "Choose a target first.", "Classification or regression")
+        self._positive_field.setVisible(len(classes) == 2)
+        if target is not None and len(classes) == 2:
+            self.positive.set_choices([(level, level) for level in classes])
+            self.positive.set_value(target.positive)
+        allow(self.compare, self._shell.why_not_run(), "Cross-validate the models and compare them (Ctrl+R)")
+
+    def _set_target(self, name: str | None) -> None:
+        target = self._shell.project.data.target
+        if name is None and target is not None:
+            self._shell.edit_table(SetRole(target.name, Role.FEATURE))
+        elif name is not None and (target is None or name != target.name):
+            self._shell.edit_table(SetRole(name, Role.TARGET))
+
+    def _set_task(self, task: Task) -> None:
+        data = self._shell.project.data
+        if data.target is not None and task != data.task:
+            kind = Kind.CATEGORICAL if task == Task.CLASSIFICATION else Kind.NUMERIC
+            self._shell.edit_table(SetKind(data.target.name, kind))
+
+    def _set_positive(self, label: str) -> None:
+        target = self._shell.project.data.target
+        if target is not None and label != target.positive:
+            self._shell.edit_table(SetPositive(label))

@@ -1,0 +1,127 @@
+"""A table whose picked rows are a mask, since Qt's selection takes seconds for many scattered rows."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QAbstractItemView, QApplication, QMenu
+
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.grids import DatasetGrid, Grid, Look
+from lionworkbench.gui.widgets.table_view import TableView
+from lionworkbench.numerics.arrays import Ints, Mask
+from lionworkbench.project.row_ranges import runs
+from lionworkbench.render import theme
+
+_MOST_QT_RANGES = 100
+
+
+class Narrowed(Grid):
+    """A grid that may show only some of its source rows, and that marks the picked ones."""
+
+    picked: Mask
+    _subset: Ints | None = None
+
+    def narrow(self, subset: Ints | None) -> None:
+        """Call it once, before the grid is shown."""
+        self.picked = np.zeros(self.size, bool)
+        if subset is not None:
+            self._subset, self.order, self.size = subset, subset, len(subset)
+
+    def sorted_rows(self, column: int, descending: bool) -> Ints:
+        if self._subset is None:
+            return super().sorted_rows(column, descending)
+        key = self.sort_key(column)[self._subset]
+        return self._subset[np.argsort(-key if descending else key, kind="stable")]
+
+    def set_order(self, order: Ints | None) -> None:
+        super().set_order(self._subset if order is None else order)
+
+    def marked(self, row: int, look: Look) -> Look:
+        if self.picked[row]:
+            look.wash = QColor(theme.current().accent_wash)
+        return look
+
+
+class RowsGrid(Narrowed, DatasetGrid):
+    def __init__(self, data: Dataset, subset: Ints | None = None) -> None:
+        DatasetGrid.__init__(self, data)
+        self.narrow(subset)
+
+    def look(self, row: int, column: int) -> Look:
+        return self.marked(row, DatasetGrid.look(self, row, column))
+
+
+class PickingView(TableView):
+    picked = Signal()
+    """The user has changed the picked rows."""
+
+    def __init__(self, shell: Shell, name: str, add_actions: Callable[[QMenu], None]) -> None:
+        self._quiet = False
+        super().__init__(shell, name)
+        self._add_actions = add_actions
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.reordered.connect(self._mirror)
+
+    @property
+    def picks(self) -> Ints:
+        """The picked source rows, rising."""
+        return np.flatnonzero(self.grid.picked) if isinstance(self.grid, Narrowed) else np.empty(0, np.int64)
+
+    def show_picks(self, picked: Mask) -> None:
+        if isinstance(self.grid, Narrowed):
+            self.grid.picked = picked
+            self._mirror()
+
+    def set_grid(self, grid: Grid) -> None:
+        super().set_grid(grid)
+        if isinstance(grid, Narrowed) and len(grid.picked):
+            widest = self.fontMetrics().horizontalAdvance(grid.row_label(len(grid.picked) - 1))
+            self.rows_header.thickness = max(self.rows_header.thickness, widest + 16)
+            self.updateGeometries()
+
+    def clearSelection(self) -> None:
+        """Sorting clears Qt's selection, but the same rows stay picked."""
+        self._select_quietly(QItemSelection())
+
+    def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
+        self.viewport().update()
+        if self._quiet or not isinstance(grid := self.grid, Narrowed):
+            return
+        adding = QApplication.keyboardModifiers() & Qt.KeyboardModifier.ControlModifier
+        picked = grid.picked.copy() if adding else np.zeros_like(grid.picked)
+        shown = grid.source_rows()
+        for selection, state in ((deselected, False), (self.selectionModel().selection(), True)):
+            for span in map(selection.at, range(selection.count())):
+                picked[shown[span.top() : span.bottom() + 1]] = state
+        grid.picked = picked
+        self.picked.emit()
+
+    def selected_block(self) -> tuple[Ints, list[int]]:
+        if not isinstance(self.grid, Narrowed):
+            return super().selected_block()
+        shown = self.grid.source_rows()
+        return shown[self.grid.picked[shown]], list(range(len(self.grid.headings)))
+
+    def fill_menu(self, menu: QMenu) -> None:
+        self._add_actions(menu)
+        menu.addSeparator()
+        super().fill_menu(menu)
+
+    def _mirror(self) -> None:
+        """Tells Qt of the picks while they are few, for the sake of the keyboard and screen readers."""
+        selection = QItemSelection()
+        if isinstance(grid := self.grid, Narrowed) and grid.picked.any():
+            tops, bottoms = runs(np.flatnonzero(grid.picked[grid.source_rows()]))
+            if len(tops) <= _MOST_QT_RANGES:
+                for top, bottom in zip(tops.tolist(), bottoms.tolist(), strict=True):
+                    selection.select(grid.index(top, 0), grid.index(bottom, len(grid.headings) - 1))
+        self._select_quietly(selection)
+        self.viewport().update()
+
+    def _select_quietly(self, selection: QItemSelection) -> None:
+        self._quiet = True
+        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self._quiet = False

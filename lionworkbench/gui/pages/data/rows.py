@@ -1,0 +1,142 @@
+"""The rows: sorted, searched and picked."""
+
+import numpy as np
+from PySide6.QtWidgets import QCheckBox, QMenu, QWidget
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.wording import count, quoted
+from lionworkbench.gui.pages.data.picking import PickingView, RowsGrid
+from lionworkbench.gui.pages.data.tools import search_box, toolbar
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.controls import allow, button, column
+from lionworkbench.gui.widgets.framed import FramedTable
+from lionworkbench.gui.widgets.result_area import ResultArea
+from lionworkbench.gui.widgets.table_view import TABLE_TYPES
+from lionworkbench.io.writing import write_dataset
+from lionworkbench.numerics.arrays import Ints, Mask
+from lionworkbench.profiling.conditions import search
+from lionworkbench.project.edits import ExcludeRows
+
+_NONE_PICKED = "Pick rows first, here or in a plot."
+
+
+class RowsTab(QWidget):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._shell = shell
+        self._asked: tuple[str, str, bool] | None = None
+        self._requests = 0
+        self._known_picks: Ints | None = None
+        self.table = PickingView(shell, "Rows", self._add_actions)
+        self.table.picked.connect(self._publish_picks)
+        self.frame = FramedTable(shell, "Rows", self.table)
+        self.area = ResultArea(shell.jobs, self.frame)
+        self.search = search_box("Search the rows", self.refresh)
+        self.only_picked = QCheckBox("Only picked")
+        self.only_picked.clicked.connect(self.refresh)
+        self.unpick = button("Unpick", self._unpick)
+        self.exclude = button("Exclude", self._exclude)
+        self.export = button("Export…", self._export)
+        tools = toolbar(self.search, None, self.only_picked, self.unpick, self.exclude, self.export)
+        self.setLayout(column(tools, self.area, spacing=0))
+
+    def refresh(self) -> None:
+        project, selection = self._shell.project, self._shell.workspace.selection
+        picked_elsewhere, self._known_picks = selection is not self._known_picks, selection
+        if not len(selection):
+            self.only_picked.setChecked(False)
+        text, only = self.search.text().strip(), self.only_picked.isChecked()
+        # A click among the picked rows must not make the others vanish from under the pointer.
+        if (project.data_key, text, only) != self._asked or (only and picked_elsewhere):
+            self._asked = project.data_key, text, only
+            self._find_rows(project.data, text, only)
+        elif picked_elsewhere and isinstance(self.table.grid, RowsGrid):
+            self.table.show_picks(self._picks_in(self.table.grid.dataset))
+        self._describe()
+
+    def show_only(self, row_ids: Ints) -> None:
+        self.search.clear()
+        self.only_picked.setChecked(True)
+        self._shell.workspace.select(row_ids)
+
+    def _picks_in(self, data: Dataset) -> Mask:
+        return np.isin(data.row_ids, self._shell.workspace.selection, kind="table")
+
+    def _find_rows(self, data: Dataset, text: str, only_picked: bool) -> None:
+        picked = self._picks_in(data)
+
+        def find(ctx: Context) -> Ints:
+            rows = search(data, text, ctx)
+            return rows[picked[rows]] if only_picked else rows
+
+        if text:
+            self._requests += 1
+            self.area.compute(self._requests, "Searching", find, lambda rows: self._show(data, rows))
+        else:
+            self.area.show_content()
+            self._show(data, np.flatnonzero(picked) if only_picked else None)
+
+    def _show(self, data: Dataset, rows: Ints | None) -> None:
+        self.table.set_grid(RowsGrid(data, rows))
+        self.table.show_picks(self._picks_in(data))
+        self._describe()
+        if rows is not None and not len(rows) and (text := self.search.text().strip()):
+            self.area.show_message(
+                f"No row holds {quoted(text)}.", (("Clear the search", self._clear_search),)
+            )
+
+    def _clear_search(self) -> None:
+        self.search.clear()
+        self.refresh()
+
+    def _describe(self) -> None:
+        if not isinstance(grid := self.table.grid, RowsGrid):
+            return
+        rows, picked = len(grid.dataset), int(grid.picked.sum())
+        parts = [
+            count(rows, "row") if grid.size == rows else f"{grid.size:,} of {count(rows, 'row')} shown",
+            count(len(grid.headings), "column"),
+            f"{picked:,} picked"
+            if picked
+            else "Click a heading to sort, or right-click it to edit the column.",
+        ]
+        self.frame.caption.setText(" · ".join(parts))
+        why_not = None if picked else _NONE_PICKED
+        allow(self.only_picked, None if self.only_picked.isChecked() else why_not, "Hide the other rows")
+        allow(self.unpick, why_not, "Pick no rows")
+        allow(self.exclude, why_not, "Leave the picked rows out of the project")
+        allow(self.export, why_not, "Save the picked rows as a table")
+
+    def _add_actions(self, menu: QMenu) -> None:
+        if len(self.table.picks):
+            menu.addAction("Exclude the picked rows", self._exclude)
+            menu.addAction("Export the picked rows…", self._export)
+
+    def _picked_ids(self) -> Ints:
+        grid = self.table.grid
+        return grid.dataset.row_ids[grid.picked] if isinstance(grid, RowsGrid) else np.empty(0, np.int64)
+
+    def _publish_picks(self) -> None:
+        self._known_picks = self._picked_ids()
+        self._shell.workspace.select(self._known_picks)
+
+    def _unpick(self) -> None:
+        self._shell.workspace.select(np.empty(0, np.int64))
+
+    def _exclude(self) -> None:
+        ids = self._picked_ids()
+        self.only_picked.setChecked(False)
+        self._shell.change_table(
+            f"Exclude {count(len(ids), 'row')}", lambda table, ctx: table.edited(ExcludeRows(ids), ctx=ctx)
+        )
+
+    def _export(self) -> None:
+        data = self._shell.project.data
+        picked = self._picks_in(data)
+        self._shell.save_as(
+            "Export the picked rows",
+            "picked rows",
+            TABLE_TYPES,
+            lambda path, ctx: write_dataset(path, data.take(picked), ctx),
+        )
