@@ -142,6 +142,7 @@ def count_metrics(outcomes: Ints, positive: int | None) -> dict[str, float]:
     both = macro["precision"] + macro["recall"]
     return {
         "accuracy": hits / rows,
+        "error": (rows - hits) / rows,
         "balanced_accuracy": macro["recall"],
         **plain,
         "macro_f1": macro["f1"],

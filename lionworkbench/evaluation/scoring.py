@@ -95,8 +95,8 @@ class Scores:
         """One metric, without the cost of the others."""
         if not self.parts:
             return math.nan
-        if key == "error":
-            return 1 - self.value("accuracy") if self.schema.classes else self.value("rmse")
+        if key == "error" and not self.schema.classes:
+            return self.value("rmse")
         if key == "auc":
             return defined_mean(map(defined_mean, self.areas))
         return self.log_loss if key == "log_loss" else self._pooled_metrics[key]

@@ -8,6 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import lionworkbench as lw
+from lionworkbench.evaluation import design
 from lionworkbench.evaluation.imbalance import leading_metrics
 from lionworkbench.evaluation.notes import merge_notes
 from tests.evaluation.stand_ins import Broken, Guesser
@@ -31,6 +32,14 @@ def test_numbers_depend_on_the_seed_alone():
     assert among[2].metrics == alone == lw.evaluate(Guesser(), data, seed=7).metrics
     assert lw.evaluate(Guesser(), data, seed=8).metrics != alone
     assert np.array_equal(among[1].pooled.row_ids, among[2].pooled.row_ids)
+
+
+def test_a_table_that_counts_as_large_gives_the_same_numbers(monkeypatch):
+    recipe, data = lw.Pipeline(learner=lw.Logistic()), mixed()
+    small = lw.evaluate(recipe, data).metrics
+    monkeypatch.setattr(design, "_MOST_CELLS_AT_ONCE", 0)
+    monkeypatch.setattr(design, "_MOST_CELLS_IN_PARALLEL", 0)
+    assert lw.evaluate(recipe, data).metrics == small
 
 
 def test_a_failure_is_kept_and_the_others_finish():
