@@ -69,6 +69,8 @@ class Dataset:
         matrix, answers = np.asarray(X, dtype=np.float64), np.asarray(y)
         if matrix.ndim != 2 or answers.shape != matrix.shape[:1]:
             raise DataError("X must be a matrix with one row for each value of y.")
+        if names and len(names) != matrix.shape[1]:
+            raise DataError("names must hold one name for each column of X.")
         numeric = answers.dtype.kind == "f"
         target = Column("y", role=Role.TARGET)
         if Task(task) is Task.CLASSIFICATION if task else not numeric:
@@ -239,7 +241,7 @@ class Dataset:
             raise DataError(
                 f"A positive class needs a target with two classes, unlike {quoted(target.name)}."
             )
-        matches = [level for level in target.levels if level.casefold() == label.strip().casefold()]
+        matches = [level for level in target.levels if level.strip().casefold() == label.strip().casefold()]
         if not matches:
             raise DataError(f"{quoted(label)} is not a class. The classes are {listing(target.levels)}.")
         return self.with_column(

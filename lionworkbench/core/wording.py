@@ -11,9 +11,8 @@ def number(value: float | None, digits: int = 4) -> str:
     """A result to `digits` significant digits. Whole digits are never rounded away."""
     if value is None or math.isnan(value):
         return UNDEFINED
-    if 10 ** (digits - 1) <= abs(value) < 1e12:
-        return f"{value:,.0f}"
-    return f"{value + 0.0:.{digits}g}"
+    rounded = f"{value + 0.0:.{digits}g}"
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(float(rounded)) < 1e12 else rounded
 
 
 def exact_number(value: float) -> str:
