@@ -89,7 +89,8 @@ class _Table:
     def _record(self, name: str, fields: dict[str, Any]) -> Record:
         if name not in RECORDS:
             raise Malformed(f"it holds a {quoted(name)}, which this version does not know")
-        readers, values = _field_readers(RECORDS[name]), {}
+        record_type: Any = RECORDS[name]
+        readers, values = _field_readers(record_type), {}
         for field, stored in fields.items():
             if field not in readers:
                 raise Malformed(f"its {quoted(name)} has a {quoted(field)}, which this version does not know")
@@ -98,7 +99,7 @@ class _Table:
             except _WrongType:
                 raise Malformed(f"the {quoted(field)} of its {quoted(name)} has the wrong type") from None
         try:
-            return RECORDS[name](**values)
+            return record_type(**values)
         except (TypeError, ValueError, LookupError) as error:
             raise Malformed(f"its {quoted(name)} is incomplete or inconsistent") from error
 
@@ -149,7 +150,7 @@ class _Encoder:
         if isinstance(value, Spec):
             entry = {"spec": value.text(full=True)}
         elif RECORDS.get(getattr(value, "record_id", "")) is type(value):
-            names = _field_readers(type(value))
+            names = [field.name for field in dataclasses.fields(value) if field.init]
             entry = {"record": value.record_id, "fields": {n: self.value(getattr(value, n)) for n in names}}
         else:
             raise TypeError(f"{type(value).__name__} needs an id of its own to be stored.")

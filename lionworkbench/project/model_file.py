@@ -1,12 +1,13 @@
 """Saves a fitted model, and loads one only after it has been checked and tried."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from lionworkbench.core.context import Context, start
 from lionworkbench.core.dataset import Dataset
-from lionworkbench.core.errors import DataError
+from lionworkbench.core.errors import DataError, FitError
 from lionworkbench.core.learner import Model
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.schema import Column, Role, Schema
@@ -48,7 +49,12 @@ def verify_model(model: Model, ctx: Context) -> None:
     try:
         with np.errstate(all="ignore"):
             model.predictor.verify(model.schema)
-            _verify_prediction(model.predict(_trial_rows(model.schema), ctx=ctx), model.schema)
+            rows = Dataset.of(model.schema.features, map(_trial_values, model.schema.features))
+            _verify_prediction(model.predict(rows, ctx=ctx), model.schema)
+            # A sound model may refuse gaps, and then says so.
+            with suppress(FitError):
+                gaps = rows.with_features(rows.features, np.full_like(rows.X, np.nan))
+                _verify_prediction(model.predict(gaps, ctx=ctx), model.schema)
             model.describe()
     except DataError:
         raise
@@ -72,10 +78,6 @@ def _verify_schema(schema: Schema) -> None:
             or column.positive not in (None, *column.levels)
         ):
             raise DataError(f"The levels of {quoted(column.name)} are inconsistent.")
-
-
-def _trial_rows(schema: Schema) -> Dataset:
-    return Dataset.of(schema.features, map(_trial_values, schema.features))
 
 
 def _trial_values(column: Column) -> np.ndarray:
