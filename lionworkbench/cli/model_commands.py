@@ -1,8 +1,10 @@
 """evaluate, train and predict."""
 
-import math
 from argparse import Namespace
 from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
 
 from lionworkbench.cli.data_commands import target_sentence
 from lionworkbench.cli.files import check_destination, format_options, read_table, read_training_table
@@ -10,7 +12,7 @@ from lionworkbench.cli.output import Output
 from lionworkbench.cli.text import MOST_ROWS, Figure, has_text, page
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
-from lionworkbench.core.description import Cell, Table
+from lionworkbench.core.description import Table
 from lionworkbench.core.errors import FitError, SpecError
 from lionworkbench.core.learner import Learner
 from lionworkbench.core.pipeline import Pipeline
@@ -18,15 +20,16 @@ from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.spec_text import parse
 from lionworkbench.core.step import Step
 from lionworkbench.core.wording import count, number, quoted
-from lionworkbench.evaluation import Evaluation, Plan, compare
+from lionworkbench.evaluation import Evaluation, KFold, Plan, compare
 from lionworkbench.evaluation.metrics import METRICS
-from lionworkbench.io import read
+from lionworkbench.io import read, write_dataset
 from lionworkbench.learners import Baseline
+from lionworkbench.project.defaults import default_learners
 from lionworkbench.project.model_file import load_model, save_model
 from lionworkbench.project.prediction_table import with_predictions
 from lionworkbench.project.results_json import evaluation_json
 
-_CLASS_METRICS = ("accuracy", "balanced_accuracy", "auc", "precision", "recall", "f1", "mcc", "log_loss")
+_CLASS_METRICS = ("accuracy", "auc", "precision", "recall", "f1", "mcc", "log_loss")
 _MOST_CLASSES_SHOWN = 12
 
 
@@ -39,10 +42,7 @@ def evaluate(options: Namespace, ctx: Context) -> Output:
     if options.test is not None:
         test = read(options.test, like=data.schema, ctx=ctx.child(share=0.05), **format_options(options))
         notes += [f"In the test file: {note}" for note in test.notes]
-    if not learners:
-        from lionworkbench.project.defaults import default_learners
-
-        learners = list(default_learners(data.schema.task))
+    learners = learners or list(default_learners(data.schema.task))
     recipes = [Pipeline(steps, learner, auto=not options.no_auto) for learner in learners]
     ctx.announce(f"Evaluating {count(len(recipes), 'model')}")
     baseline, *results = compare([Baseline(), *recipes], data, plan, options.seed, test=test, ctx=ctx)
@@ -50,10 +50,10 @@ def evaluate(options: Namespace, ctx: Context) -> Output:
     if all(result.failure for result in results):
         raise FitError(" ".join(dict.fromkeys(str(result.failure) for result in results)))
     document = evaluation_json(baseline, named, notes)
-    scoring = f"on {quoted(options.test.name)}" if baseline.plan is None else f"by {document['plan']}"
+    scoring = f"on {quoted(options.test.name)}" if baseline.plan is None else _in_words(baseline.plan)
     text = page(
         f"{target_sentence(data)} Scored {scoring}, with seed {options.seed}.",
-        _comparison([*named, ("baseline", baseline)]),
+        _comparison([*document["results"], document["baseline"]], data.classes),
         *(
             _confusion(*pair)
             for pair in named
@@ -63,24 +63,29 @@ def evaluate(options: Namespace, ctx: Context) -> Output:
     return Output(document, text, document["notes"])
 
 
-def _comparison(named: Sequence[tuple[str, Evaluation]]) -> Table:
-    classes = named[0][1].classes
-    keys = list(_CLASS_METRICS if classes else ("rmse", "mae", "r2"))
-    if classes and any(result.folds and result.abstained.any() for _, result in named):
-        keys += ["coverage", "accuracy_answered"]
-    rows = tuple(
-        (f"{name} (failed)" if result.failure else name, *(_metric(result, key) for key in keys))
-        for name, result in named
-    )
-    caption = "Precision, recall and F1 are means over the classes." if len(classes) > 2 else ""
-    return Table("", ("Model", *(METRICS[key].title for key in keys)), rows, caption)
+def _in_words(plan: Plan) -> str:
+    return f"by {KFold().folds}-fold cross-validation" if plan == KFold() else f"by {plan}"
 
 
-def _metric(result: Evaluation, key: str) -> Cell:
-    value = result.metrics[key]
-    if math.isnan(value):
+def _comparison(results: Sequence[dict[str, Any]], classes: Sequence[str]) -> Table:
+    first, *others = _CLASS_METRICS if classes else ("rmse", "mae", "r2")
+    if any("abstained" in result for result in results):
+        others += ["coverage", "accuracy_answered"]
+    rows = []
+    for result in results:
+        name = result["model"] + (" (failed)" if "failure" in result else "")
+        low, high = (_figure(first, bound) for bound in result.get("intervals", {}).get(first, (None, None)))
+        lead, *rest = (_figure(key, result["metrics"][key]) for key in (first, *others))
+        rows.append((name, lead, Figure(f"{low} to {high}") if low and high else None, *rest))
+    header = ("Model", METRICS[first].title, "95% interval", *(METRICS[key].title for key in others))
+    caption = "AUC, precision, recall and F1 are means over the classes." if len(classes) > 2 else ""
+    return Table("", header, tuple(rows), caption)
+
+
+def _figure(key: str, value: float | None) -> Figure | None:
+    if value is None:
         return None
-    return Figure(number(value) if key in ("rmse", "mae") else f"{value:z.4f}")
+    return Figure(number(value) if key in ("rmse", "mae") else f"{value:z.3f}")
 
 
 def _confusion(name: str, result: Evaluation) -> Table:
@@ -125,11 +130,10 @@ def predict(options: Namespace, ctx: Context) -> Output:
     data = read_table(options, ctx.child(share=0.2), like=model)
     ctx.announce(f"Predicting {count(len(data), 'row')}")
     prediction = model.predict(data, ctx=ctx.child(share=0.5))
+    _refuse_overflow(prediction)
     if options.out is not None:
         ctx.announce(f"Saving {options.out.name}")
-        from lionworkbench.io import write_table
-
-        write_table(with_predictions(data, prediction), options.out, ctx=ctx.child(share=0.2))
+        write_dataset(options.out, with_predictions(data, prediction), ctx.child(share=0.2))
         text = page(f"Saved {count(len(data), 'prediction')} in {quoted(str(options.out), 200)}.")
     else:
         text = "" if options.json else page(_prediction_rows(data, prediction))
@@ -142,6 +146,16 @@ def predict(options: Namespace, ctx: Context) -> Output:
         "std": prediction.std,
     }
     return Output(document, text, (*data.notes, *prediction.notes))
+
+
+def _refuse_overflow(prediction: Prediction) -> None:
+    """Such a row would still get a class, with nothing behind it."""
+    numbers = prediction.evidence if prediction.classes else prediction.estimates[:, None]
+    if numbers is not None and len(rows := np.flatnonzero(~np.isfinite(numbers).all(axis=1))):
+        raise FitError(
+            f"The model gives no finite number for {count(len(rows), 'row')}, "
+            f"starting at row {rows[0] + 1:,}. Look for extreme values there."
+        )
 
 
 def _prediction_rows(data: Dataset, prediction: Prediction) -> Table:

@@ -44,6 +44,7 @@ def page(*parts: str | View, most_rows: int | None = None) -> str:
 
 
 def _view(view: View, most_rows: int | None) -> str:
+    heading: list[str]
     match view:
         case Lines():
             heading, body = [], [printable(line) for line in view.lines]

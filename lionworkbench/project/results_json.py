@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from lionworkbench.evaluation.results import Evaluation
+from lionworkbench.evaluation.uncertainty import interval
 
 
 def evaluation_json(
@@ -79,4 +80,7 @@ def _result(name: str, result: Evaluation) -> dict[str, Any]:
             label: {key: values[code] for key, values in per_class.items()}
             for code, label in enumerate(result.classes)
         }
-    return entry | {"training_metrics": result.training_metrics}
+    keys = ("accuracy", "auc") if result.classes else ("rmse", "mae", "r2")
+    found = {key: interval(result, key) for key in keys}
+    intervals = {key: (bounds.low, bounds.high) for key, bounds in found.items()}
+    return entry | {"intervals": intervals, "training_metrics": result.training_metrics}
