@@ -16,7 +16,8 @@ INTRODUCTION = """\
 # Methods
 
 Every learner, ranker, step and plan, with its formula and its parameters. A method is written as a call, such
-as `forest(trees=200)`; see [spec text](command-line.md#spec-text). `lionworkbench methods NAME` prints an entry.
+as `forest(trees=200)`; see [spec text](command-line.md#spec-text).
+`lionworkbench methods NAME` prints an entry.
 
 `python packaging/write_reference.py` generates this page from the declarations in the source."""
 
