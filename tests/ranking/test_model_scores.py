@@ -29,7 +29,13 @@ def test_forest_importance_is_close_to_scikit_learns():
     assert sum(ours) == pytest.approx(1)
 
 
-@pytest.mark.parametrize("ranker", ["svm_weights", "forest_importance"])
 @pytest.mark.parametrize("regression", [False, True])
-def test_a_category_gets_one_score(ranker, regression):
-    assert lw.rank(ranker, mixed(regression=regression)).features == ("age", "colour", "income")
+def test_a_category_gets_one_weight_from_its_indicators(regression):
+    assert lw.rank("svm_weights", mixed(regression=regression)).features == ("age", "colour", "income")
+
+
+def test_forest_importance_takes_categories_and_gaps_as_they_are():
+    data = mixed()
+    peer = RandomForestClassifier(random_state=0).fit(data.X, data.codes)
+    ours = in_table_order(lw.rank("forest_importance", data), data)
+    assert ours == pytest.approx(peer.feature_importances_, abs=0.05)
