@@ -6,5 +6,5 @@ from lionworkbench.learners.knn import KNN as KNN
 from lionworkbench.learners.linear import *
 from lionworkbench.learners.mlp import MLP as MLP
 from lionworkbench.learners.probabilistic import *
-from lionworkbench.learners.trees import *
 from lionworkbench.learners.svm import SVM as SVM
+from lionworkbench.learners.trees import *

@@ -119,10 +119,15 @@ class MLP(Learner, id="mlp", title="Multilayer perceptron"):
         log=True,
         unset="automatic",
         when=("method", ("adam",)),
-        help="The rows in each step. Automatic is 16 to 256, growing with the table.",
+        help="The rows in each step. Automatic is the square root of the training rows, up to 256.",
     )
-    validation: float = real(
-        0.1, low=0.0, high=0.5, help="The share of rows held back to decide when to stop; 0 runs every epoch."
+    validation: float | None = real(
+        None,
+        low=0.0,
+        high=0.5,
+        unset="automatic",
+        help="The share of rows held back to decide when to stop; 0 runs every epoch. "
+        "Automatic is 0.1, up to 0.2 for a small table, and 0 below 60 rows.",
     )
     patience: int | None = integer(
         None,
@@ -158,7 +163,8 @@ class MLP(Learner, id="mlp", title="Multilayer perceptron"):
         return super().objection(data)
 
     def _fit(self, data: Dataset, ctx: Context) -> Network:
-        training, validation = early_stopping_split(data, self.validation, ctx)
+        share = _validation_share(len(data)) if self.validation is None else self.validation
+        training, validation = early_stopping_split(data, share, ctx)
         if data.classes:
             (classes, targets), (mean, sd) = np.unique(data.codes, return_inverse=True), (0.0, 1.0)
             loss = self.loss or ("cross_entropy" if self.method == "adam" else "squared")
@@ -184,10 +190,10 @@ class MLP(Learner, id="mlp", title="Multilayer perceptron"):
         start = energy.value(weights, training) / len(training)
         if not math.isfinite(start):
             raise FitError("The features are too large for mlp. Add the standardize step.")
-        descent, steps_an_epoch = self._epochs(energy, weights, training, ctx.rng("descent"))
+        descent = self._epochs(energy, weights, training, ctx.rng("descent"))
         whole_batches = self.method in ("batch", "bold_driver")
         epochs = self.epochs or (1000 if whole_batches else 200)
-        patience = self.patience or (100 if whole_batches else int(np.clip(1000 // steps_an_epoch, 6, 30)))
+        patience = self.patience or (100 if whole_batches else int(np.clip(200_000 // len(training), 6, 40)))
 
         best, lowest, bar, last_gain = (weights, 0), math.inf, math.inf, 0
         for epoch in range(1, epochs + 1):
@@ -220,28 +226,34 @@ class MLP(Learner, id="mlp", title="Multilayer perceptron"):
         layers = energy.layers(weights)
         for layer in layers:
             layer *= math.sqrt(6 / sum(layer.shape))
+        if self.activation == "logistic":
+            # logistic(2 z) bends where tanh(z) does.
+            for layer in layers[:-1]:
+                layer *= 2
         if energy.output == "logistic":
             # Outputs start near 1 / classes: the rush down from 1/2 would leave them saturated.
             layers[-1][:, -1] = -math.log(max(1, len(layers[-1]) - 1))
         return weights
 
-    def _epochs(
-        self, energy: Energy, weights: Floats, rows: Ints, rng: np.random.Generator
-    ) -> tuple[Epochs, int]:
-        """The method's endless run of epochs, and the number of steps in each."""
+    def _epochs(self, energy: Energy, weights: Floats, rows: Ints, rng: np.random.Generator) -> Epochs:
         if self.method == "adam":
-            size = self.batch_size or int(np.clip(len(rows) // 32, 16, 256))
-            return adam(energy, weights, rows, self.rate or _ADAM_RATE, size, rng), -(-len(rows) // size)
+            size = self.batch_size or min(math.isqrt(len(rows)), 256)
+            return adam(energy, weights, rows, self.rate or _ADAM_RATE, size, rng)
         if self.method == "online":
-            return online(energy, weights, rows, self.rate or _online_rate(energy), rng), len(rows)
+            return online(energy, weights, rows, self.rate or _online_rate(energy), rng)
         rate = self.rate or 1 / max(energy.curvature(weights, rows, rng), 0.25 * len(rows))
-        return (batch if self.method == "batch" else bold_driver)(energy, weights, rows, rate), 1
+        return (batch if self.method == "batch" else bold_driver)(energy, weights, rows, rate)
 
     def _divergence(self, rate: float, epoch: int) -> FitError:
         return FitError(
             f"mlp diverged: by epoch {epoch:,} its energy had grown instead of falling. The learning rate "
             f"{number(rate)} is too large. Lower the rate, standardize the features, or use bold_driver."
         )
+
+
+def _validation_share(rows: int) -> float:
+    """A handful of validation rows would pick the epoch by luck."""
+    return 0.0 if rows < 60 else min(0.2, max(0.1, 25 / rows))
 
 
 def _online_rate(energy: Energy) -> float:

@@ -62,7 +62,7 @@ class SupportVectors(Predictor, id="support_vectors"):
             return (
                 function.sums(X, self.vectors, self.coefficients.sum(axis=1), ctx)[:, None] + self.intercepts
             )
-        g = np.tile(self.intercepts, (len(X), 1))
+        g = np.zeros((len(X), 1)) + self.intercepts
         starts = np.searchsorted(self.vector_classes, np.arange(self.class_count + 1))
         for code, (start, end) in enumerate(pairwise(starts)):
             machines, side = np.nonzero(self.pairs == code)

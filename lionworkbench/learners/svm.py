@@ -175,20 +175,22 @@ class SVM(Learner, id="svm", title="Support vector machine"):
             narrowed = math.log(2 / max(gap, self.tolerance)) / math.log(2 / self.tolerance)
             ctx.progress(0.5 * steps / (steps + len(rows) / 4) + 0.45 * max(0.0, narrowed))
 
-        start, centre = None, np.zeros(dual.X.shape[1])
+        start, weights = np.zeros(len(rows)), np.zeros(dual.X.shape[1])
+        centre = np.zeros_like(weights)
         if self.kernel == "linear":
             # Since the betas sum to 0, centring changes only the intercept, and it keeps digits.
             centre = dual.X.mean(axis=0)
             dual = replace(dual, X=dual.X - centre)
             if dual.X.shape[1] <= min(MOST_FEATURES, len(rows)):
-                start = linear_start(dual, self.tolerance, ctx)
-        solution = Solver(function, self.tolerance, self.cache * 2**20, ctx, report).solve(dual, start)
+                start, weights = linear_start(dual, self.tolerance, ctx)
+        solver = Solver(function, self.tolerance, self.cache * 2**20, ctx, report)
+        solution = solver.solve(dual, start, dual.X @ weights)
         if not solution.converged:
             ctx.note(
-                "svm stopped at its step limit, short of the optimum. Standardize the features, or lower cost."
+                "svm reached its step limit before the optimum. Standardize the features, or lower cost."
             )
         beta, support = solution.beta, solution.beta != 0
-        weights = dual.X.T @ beta
+        weights = weights + dual.X.T @ (beta - start)
         at_bound = ((beta == dual.low) | (beta == dual.high))[support].astype(np.int64)
         shown = ctx.rng("sample").choice(len(rows), min(len(rows), SAMPLE_SIZE), replace=False)
         sample = np.array([solution.fitted[shown], dual.targets[shown]])

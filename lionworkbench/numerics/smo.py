@@ -105,12 +105,12 @@ class Solver:
     report: Callable[[int, float], None]
     """Told the steps so far and the gap, which is the worst violation of optimality by any pair."""
 
-    def solve(self, dual: Dual, start: Floats | None = None) -> Solution:
+    def solve(self, dual: Dual, start: Floats | float = 0.0, start_sums: Floats | float = 0.0) -> Solution:
+        """`start` is a feasible beta, and `start_sums` is K @ start."""
         size = len(dual.X)
         self._steps, self._most_steps = 0, max(2_000_000, 100 * size)
         self._cache = np.empty(max(2 * size, min(size * size, self.cache_bytes // 4)), np.float32)
-        beta = np.zeros(size) if start is None else start.copy()
-        residual = dual.targets - self._sums(dual.X, dual.X, beta)
+        beta, residual = np.zeros(size) + start, dual.targets - start_sums
         converged = self._ascend(dual, beta, residual)
         rising, falling = dual.slopes(beta, residual)
         free = rising == falling
@@ -127,7 +127,8 @@ class Solver:
         while True:
             rising, falling = dual.slopes(beta, residual)
             gap = float(rising.max() - falling.min())
-            self._report(gap)
+            self.monitor.check()
+            self.report(self._steps, gap)
             if gap < self.tolerance or stalled or self._steps >= self._most_steps:
                 return gap < self.tolerance or stalled
             # Rows at a bound that no pair would move are set aside, once they are the majority.
@@ -145,10 +146,6 @@ class Solver:
             first, last = self._steps, self._steps + min(1000, 20 + self._steps // 4)
             self._steps = take_steps(*matrix, *problem, self.tolerance, first, last, self.monitor.stop_flag)
             stalled = self._steps < last
-
-    def _report(self, gap: float) -> None:
-        self.monitor.check()
-        self.report(self._steps, gap)
 
     def _sums(self, queries: Floats, points: Floats, beta: Floats) -> Floats:
         used = beta != 0

@@ -19,16 +19,22 @@ _MOST_STEPS = 200
 _PRODUCTS_A_SLICE = 500_000_000
 
 
-def linear_start(dual: Dual, tolerance: float, monitor: Monitor) -> Floats:
-    """A feasible beta. Each width starts from the weights of the one before."""
+def linear_start(dual: Dual, tolerance: float, monitor: Monitor) -> tuple[Floats, Floats]:
+    """A feasible beta, and its weights. Each width starts from the weights of the one before.
+
+    The weights equal X' beta, but on unscaled features that sum cancels most of its digits.
+    """
     X = np.c_[dual.X, np.ones(len(dual.X))]
     widths = np.geomspace(2.0, tolerance / 4, max(2, round(np.log10(8 / tolerance)) + 1))
     weights = np.zeros(X.shape[1])
+    # Without rows in the corner, this alone tells Newton's method the scale of each feature.
+    damping = 1e-10 * np.einsum("ij,ij->j", X, X) * (dual.high - dual.low).mean()
     for stage, width in enumerate(widths):
         monitor.progress(0.9 * stage / len(widths))
         loss = _RoundedHinge(dual, width)
-        weights = _minimise(loss, X, dual.targets, weights, monitor)
-    return _balanced(dual, *loss.slope(dual.targets - X @ weights))
+        weights, converged = _minimise(loss, X, dual.targets, weights, damping, monitor)
+    beta = _balanced(dual, *loss.slope(dual.targets - X @ weights))
+    return beta, weights[:-1] if converged else dual.X.T @ beta
 
 
 class _RoundedHinge:
@@ -46,13 +52,15 @@ class _RoundedHinge:
         return beta, (beta == pull) & (beta != 0)
 
 
-def _minimise(loss: _RoundedHinge, X: Floats, targets: Floats, weights: Floats, monitor: Monitor) -> Floats:
-    """Minimises |w|^2 / 2 + loss. The last weight is the intercept, which is free."""
+def _minimise(
+    loss: _RoundedHinge, X: Floats, targets: Floats, weights: Floats, damping: Floats, monitor: Monitor
+) -> tuple[Floats, bool]:
+    """Minimises |w|^2 / 2 + loss, and says if it got there. The last weight is the free intercept."""
     penalised = np.r_[np.ones(len(weights) - 1), 0.0]
     residual = targets - X @ weights
     beta, corner = loss.slope(residual)
     for _ in range(_MOST_STEPS):
-        hessian = np.diag(penalised)
+        hessian = np.diag(penalised + damping)
         rows, size = np.flatnonzero(corner), max(1, _PRODUCTS_A_SLICE // max(hessian.size, 2500))
         for first in range(0, len(rows), size):
             monitor.check()
@@ -60,8 +68,8 @@ def _minimise(loss: _RoundedHinge, X: Floats, targets: Floats, weights: Floats, 
             scaled = X[part] * np.sqrt(loss.stiffness[part])[:, None]
             hessian += scaled.T @ scaled
         monitor.check()
-        hessian[-1, -1] = hessian[-1, -1] or loss.stiffness.mean()
-        # Keeps the matrix invertible where huge features swamp the penalty's 1.
+        hessian[-1, -1] += 0.0 if len(rows) else loss.stiffness.mean()
+        # Keeps the matrix invertible where huge features swamp the penalty.
         hessian[np.diag_indices_from(hessian)] *= 1 + 1e-13
         direction = np.linalg.solve(hessian, X.T @ beta - penalised * weights)
         shift = X @ direction
@@ -69,9 +77,9 @@ def _minimise(loss: _RoundedHinge, X: Floats, targets: Floats, weights: Floats, 
         length = _root(_along(loss, residual, shift, *penalty), monitor)
         weights, residual = weights + length * direction, residual - length * shift
         beta, corner = loss.slope(residual)
-        if length * np.abs(shift).max() < 1e-11:
-            break
-    return weights
+        if length * np.abs(shift).max() < 1e-10:
+            return weights, True
+    return weights, False
 
 
 def _along(
