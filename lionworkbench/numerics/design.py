@@ -17,6 +17,7 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 _BLOCK_CELLS = 131_072
+_MOST_STRIPES = 8
 
 
 class Workers(Monitor, Protocol):
@@ -44,8 +45,7 @@ def over_blocks(
     merge: Callable[[Any, Any], Any] = add_up,
 ) -> _Result:
     """The merged results of `work` on every block, in an order that does not depend on the cores."""
-    # Few rows to a block means many columns, and so results too large to keep many of.
-    stripes = max(1, min(8 if blocks[0].stop > 128 else 2, len(blocks) // 4))
+    stripes = max(1, min(_MOST_STRIPES, len(blocks) // 4))
 
     def run(stripe: int, monitor: Monitor) -> _Result:
         own = blocks[stripe::stripes]
@@ -143,7 +143,7 @@ class Design:
             block = self.block(rows, beside)
             return block.T @ block
 
-        return over_blocks(product, row_blocks(*self.X.shape), workers, share, np.add)
+        return over_blocks(product, row_blocks(*self.X.shape, fewest_rows=512), workers, share, np.add)
 
     def mean_of(self, columns: Floats) -> Floats:
         return np.array([np.average(column, weights=self.weights) for column in columns.T])

@@ -15,9 +15,10 @@ from lionworkbench.numerics.design import row_blocks
 from lionworkbench.numerics.monitor import Monitor
 
 SHAPES = ("matern", "gaussian")
+LEAST_NOISE = 1e-4
 
 _SIGNAL_LIMITS = (1e-2, 1e2)
-_NOISE_LIMITS = (1e-4, 2.0)
+_MOST_NOISE = 2.0
 _PANEL = 512
 
 
@@ -149,12 +150,16 @@ def most_likely_kernel(
     length_scale: float | None = None,
     signal: float | None = None,
     noise: float | None = None,
+    least_noise: float = LEAST_NOISE,
+    tie: float = 0.0,
     steps: int = 40,
     report: Callable[[float], None] | None = None,
 ) -> Kernel:
     """Maximises the marginal likelihood over the settings that are not given.
 
     The climb starts from the best of a coarse grid. `report` gets the likelihood after each step.
+    `tie` is the precision of a normal prior that draws the logarithms of the length scales, each in
+    its feature's standard deviations, towards their mean.
     Raises `LinAlgError` if a given noise is too small for every setting tried.
     """
     spreads, width = rows.std(axis=0), rows.shape[1]
@@ -167,7 +172,11 @@ def most_likely_kernel(
 
     if not free.any():
         return Kernel(shape, given[:-2], float(given[-2]), float(given[-1]))
-    grid = [settings(size * reach, 1.0, level) for size in (0.05, 0.2, 0.6, 2.0) for level in (0.1, 0.6)]
+    grid = [
+        settings(size * reach, 1.0, level)
+        for size in (0.05, 0.2, 0.6, 2.0)
+        for level in (max(0.1, least_noise), 0.6)
+    ]
     best, highest = None, -np.inf
 
     def cost(logs: Floats) -> tuple[float, Floats]:
@@ -178,6 +187,10 @@ def most_likely_kernel(
             )
         except np.linalg.LinAlgError:
             return 1e3 + max(0.0, -highest / targets.size), np.zeros(len(logs))
+        apart = logs[:-2] - np.log(spreads)
+        apart = (apart - apart.mean()) * free[:-2]
+        likelihood -= tie * float(apart @ apart) / 2
+        gradient[:-2] -= tie * apart
         if likelihood > highest:
             best, highest = logs.copy(), likelihood
         return -likelihood / targets.size, -gradient / targets.size
@@ -194,8 +207,8 @@ def most_likely_kernel(
             report(highest)
 
     limits = scipy.optimize.Bounds(
-        settings(0.01 * spreads, _SIGNAL_LIMITS[0], _NOISE_LIMITS[0]),
-        settings(1000 * reach, _SIGNAL_LIMITS[1], _NOISE_LIMITS[1]),
+        settings(0.01 * spreads, _SIGNAL_LIMITS[0], least_noise),
+        settings(1000 * reach, _SIGNAL_LIMITS[1], _MOST_NOISE),
     )
     options = {"maxiter": steps, "maxfun": 2 * steps, "ftol": 1e-5, "gtol": 1e-4}
     scipy.optimize.minimize(

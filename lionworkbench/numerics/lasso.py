@@ -3,13 +3,17 @@
 import numpy as np
 
 from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.numerics.cholesky import cholesky_in_place, solve_factored
 from lionworkbench.numerics.design import Design, Workers, row_blocks
+from lionworkbench.numerics.monitor import Monitor
 
 _MOST_FOR_GRAM = 1000
 _FEWEST_TO_ADD = 50
 # Multiplications between two looks at Stop, and the number of such slices before giving up.
-_SLICE_WORK = 20_000_000
-_MOST_SLICES = 100
+_SLICE_WORK = 50_000_000
+_MOST_SLICES = 200
+_MOST_SWEEPS = 100
+_LEAP_WORK = 1_000_000_000
 
 
 class LassoProblem:
@@ -85,11 +89,12 @@ class LassoProblem:
     ) -> bool:
         from lionworkbench.numerics.kernels.lasso import sweep_coordinates
 
-        sweeps = max(1, _SLICE_WORK // max(len(gram), 30) ** 2)
+        sweeps = max(1, min(_MOST_SWEEPS, _SLICE_WORK // len(gram) ** 2))
         for _ in range(_MOST_SLICES):
             if sweep_coordinates(gram, thresholds, weights, pulls, limit, sweeps):
                 return True
             self._workers.check()
+            _leap(gram, thresholds, weights, pulls, self._workers)
         return False
 
     def _gram_times(self, scaled: Floats) -> Floats:
@@ -106,3 +111,22 @@ class LassoProblem:
             part = self._columns[rows, working]
             gram += part.T @ part
         return gram / self.design.total_weight
+
+
+def _leap(gram: Floats, thresholds: Floats, weights: Floats, pulls: Floats, monitor: Monitor) -> None:
+    """Moves to the exact minimum for the present signs, dropping each weight that reaches 0 on the way.
+
+    Coordinate descent alone crawls along the narrow valleys of nearly collinear columns.
+    """
+    for _ in range(1 + _LEAP_WORK // len(gram) ** 3):
+        if not len(active := np.flatnonzero(weights)):
+            return
+        lower = cholesky_in_place(gram[np.ix_(active, active)] + 1e-11 * np.eye(len(active)), monitor)
+        step = solve_factored(lower, pulls[active] - thresholds[active] * np.sign(weights[active]))
+        overshoots = -step / weights[active]
+        step /= max(1.0, overshoots.max())
+        weights[active] += step
+        pulls -= step @ gram[active]
+        if overshoots.max() <= 1:
+            return
+        weights[active[overshoots.argmax()]] = 0.0

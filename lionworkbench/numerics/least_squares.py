@@ -12,8 +12,8 @@ from lionworkbench.numerics.design import Design, Workers, over_blocks, row_bloc
 from lionworkbench.numerics.monitor import Monitor
 
 _EPSILON = np.finfo(np.float64).eps
-# Normal equations square the condition number, so they serve only where half the digits survive.
-_SAFE_CONDITION = 1e7
+# Normal equations square the condition number, so they serve only where seven digits survive.
+_SAFE_CONDITION = 1e9
 _NEGLIGIBLE = 1e-7
 
 

@@ -27,6 +27,7 @@ from lionworkbench.numerics.least_squares import (
 )
 
 _MOST_COLUMNS = 1000
+_MOST_WORK = 400_000_000
 _DESCENT = ("solver", ("gradient_descent",))
 
 
@@ -120,7 +121,7 @@ class LeastSquares(Learner, id="least_squares", title="Least squares"):
 
 def size_objection(name: str, rows: int, columns: int) -> str | None:
     """The factorisation costs columns * min(rows, columns)^2, in calls that Stop cannot cut short."""
-    most = max(_MOST_COLUMNS, _MOST_COLUMNS**3 // max(rows, 1) ** 2)
+    most = max(_MOST_COLUMNS, _MOST_WORK // max(rows, 1) ** 2)
     if columns <= most:
         return None
     return (

@@ -9,7 +9,7 @@ from lionworkbench.core.accepts import Accepts
 from lionworkbench.core.context import Context
 from lionworkbench.core.curves import Track
 from lionworkbench.core.dataset import Dataset
-from lionworkbench.core.description import Description, Table, View
+from lionworkbench.core.description import Chart, Description, Table, View
 from lionworkbench.core.learner import Learner, Predictor
 from lionworkbench.core.parameters import real
 from lionworkbench.core.prediction import Prediction
@@ -20,11 +20,12 @@ from lionworkbench.learners.linear.outputs import Outputs, counted_rows, design_
 from lionworkbench.numerics.arrays import Floats, Ints, Mask
 from lionworkbench.numerics.local_regression import local_fits, queries_per_batch
 
-_MOST_FEATURES = 300
+_MOST_FEATURES = 200
 _MOST_CELLS = 25_000_000
+_MOST_FOR_CURVE = 20_000
 _SMALL_PENALTY = 1e-3
 _PENALTIES = (_SMALL_PENALTY, 0.3, 3.0, 30.0)
-_SEARCH_QUERIES = 256
+_SEARCH_QUERIES = (100, 512)
 _SEARCH_WORK = 10_000_000
 
 
@@ -62,7 +63,7 @@ class LocalModel(Predictor, id="local_model"):
         return np.concatenate(ctx.map(fit_batch, range(0, max(1, len(queries)), size)), axis=1)
 
     def describe(self, schema: Schema) -> Description:
-        views: list[View] = [] if self.points is None else [self.points.chart(self.predict, schema)]
+        views: list[View] = [] if self.points is None else [self._curve(self.points, schema)]
         settings = (("Bandwidth", self.bandwidth), ("Penalty", self.penalty), ("Rows kept", len(self.rows)))
         caption = "The bandwidth is a distance between rows, after any scaling."
         views.append(Table("Local fits", ("Setting", "Value"), settings, caption))
@@ -72,6 +73,17 @@ class LocalModel(Predictor, id="local_model"):
             {"bandwidth": self.bandwidth, "penalty": self.penalty, "rows": len(self.rows)},
             tuple(views),
         )
+
+    def _curve(self, points: Points, schema: Schema) -> Chart:
+        if len(self.rows) <= _MOST_FOR_CURVE:
+            return points.chart(self.predict, schema)
+        sample = self.on_rows(np.linspace(0, len(self.rows) - 1, _MOST_FOR_CURVE).astype(np.int64))
+        caption = f"Drawn from {_MOST_FOR_CURVE:,} of the training rows. Predictions use them all."
+        return replace(points.chart(sample.predict, schema), caption=caption)
+
+    def on_rows(self, kept: Ints) -> "LocalModel":
+        weights = None if self.row_weights is None else self.row_weights[kept]
+        return replace(self, rows=self.rows[kept], targets=self.targets[kept], row_weights=weights)
 
     def verify(self, schema: Schema) -> None:
         self.outputs.verify(schema)
@@ -150,12 +162,11 @@ class LWR(Learner, id="lwr", title="Locally weighted regression"):
         """Narrows the bandwidth, from twice the rows' radius, until the error has clearly turned up."""
         width = model.rows.shape[1]
         sample = ctx.rng("sample").permutation(len(data))[: max(1000, _SEARCH_WORK // (width + 20) ** 2)]
-        asked = sample[: _SEARCH_QUERIES if width > 15 else 2 * _SEARCH_QUERIES]
+        asked = sample[: np.clip(_SEARCH_WORK // (2 * width + 80) ** 2, *_SEARCH_QUERIES)]
         hidden = _related(data, asked, sample)
         if hidden.all(axis=1).any():
             return model
-        weights = None if data.weights is None else data.weights[sample]
-        trial = replace(model, rows=model.rows[sample], targets=model.targets[sample], row_weights=weights)
+        trial, counts = model.on_rows(sample), None if data.weights is None else data.weights[asked]
         penalties = (self.penalty,) if self.penalty else _PENALTIES
         bandwidths = 2 * model.bandwidth * 0.7 ** np.arange(20)
         best, lowest, worse = model, np.inf, 0
@@ -164,7 +175,6 @@ class LWR(Learner, id="lwr", title="Locally weighted regression"):
             fits = replace(trial, bandwidth=bandwidth).fits(model.rows[asked], penalties, own, hidden)
             # A score beyond +1 or -1 on the right side is no error.
             misses = (np.clip(fits, -1, 1) if data.classes else fits) - model.targets[asked]
-            counts = None if weights is None else weights[: len(asked)]
             errors = np.sqrt(np.average(np.square(misses).mean(axis=2), axis=1, weights=counts))
             ctx.record(Track("leave-one-out error", "bandwidth"), bandwidth, float(errors.min()))
             if errors.min() < lowest:

@@ -49,6 +49,8 @@ class LinearModel(Predictor, id="linear_model"):
         return self.predict_matrix(data.X)
 
     def predict_matrix(self, X: Floats) -> Prediction:
+        # One memory order, since the order of a sum decides its last digit.
+        X = np.asfortranarray(X)
         values = X @ self.weights + self.intercepts
         if self.log_odds:
             return self.outputs.probabilities(values)

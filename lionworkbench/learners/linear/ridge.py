@@ -11,7 +11,7 @@ from lionworkbench.learners.linear.model import LinearModel
 from lionworkbench.learners.linear.outputs import Outputs, counted_rows, design_of
 from lionworkbench.numerics.least_squares import ridge
 
-_LARGEST_SYSTEM = 4000
+_LARGEST_SYSTEM = 2000
 
 
 class Ridge(Learner, id="ridge", title="Ridge regression"):

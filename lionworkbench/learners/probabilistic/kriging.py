@@ -17,12 +17,20 @@ from lionworkbench.learners.linear.fitted_curve import Points
 from lionworkbench.learners.linear.model import file_units
 from lionworkbench.learners.linear.outputs import Outputs, design_of, require
 from lionworkbench.numerics.arrays import Floats, mean_and_sd
-from lionworkbench.numerics.gaussian_process import SHAPES, Kernel, Posterior, condition, most_likely_kernel
+from lionworkbench.numerics.gaussian_process import (
+    LEAST_NOISE,
+    SHAPES,
+    Kernel,
+    Posterior,
+    condition,
+    most_likely_kernel,
+)
 
 _MOST_ROWS = 5000
 _MOST_FEATURES = 2000
 _MOST_BARS = 25
-_LIKELIHOOD = Track("log marginal likelihood", "step")
+# Equal labels look like exact measurements, and the likelihood alone would fit them with no noise.
+_CLASS_NOISE, _CLASS_TIE = 0.3, 10.0
 
 
 class KrigingModel(Predictor, id="kriging_model"):
@@ -104,7 +112,10 @@ class Kriging(Learner, id="kriging", title="Kriging (Gaussian process)"):
     covariances with a new row, the mean is k' K^-1 y and the variance signal^2 + noise^2 - k' K^-1 k.
 
     The target is standardised inside. Settings left automatic maximise the marginal likelihood, with
-    a length scale for each feature. Classes become targets of +1 and -1, one class against the rest.
+    a length scale for each feature.
+
+    Classes become targets of +1 and -1, one class against the rest. For them, the automatic noise is
+    at least 0.3, and a prior keeps the length scales near each other.
     """
 
     accepts = Accepts(categorical=False, missing=False, wants_scaling=True)
@@ -188,11 +199,12 @@ class Kriging(Learner, id="kriging", title="Kriging (Gaussian process)"):
         real_rows = real_rows if len(real_rows) else np.arange(len(data))
         sample = real_rows[np.unique(data.row_ids[real_rows], return_index=True)[1]]
         sample = np.sort(ctx.rng("sample").permutation(sample)[: self.search_rows])
+        track = Track("log posterior" if data.classes else "log marginal likelihood", "step")
         likelihoods: list[float] = []
 
         def report(likelihood: float) -> None:
             likelihoods.append(likelihood)
-            ctx.record(_LIKELIHOOD, len(likelihoods), likelihood)
+            ctx.record(track, len(likelihoods), likelihood)
 
         return most_likely_kernel(
             self.kernel,
@@ -202,5 +214,7 @@ class Kriging(Learner, id="kriging", title="Kriging (Gaussian process)"):
             length_scale=self.length_scale,
             signal=self.signal,
             noise=self.noise,
+            least_noise=_CLASS_NOISE if data.classes else LEAST_NOISE,
+            tie=_CLASS_TIE if data.classes else 0.0,
             report=report,
         )

@@ -49,4 +49,11 @@ def test_copies_of_rows_do_not_shrink_the_automatic_bandwidth():
 
 
 def test_too_many_features_are_refused():
-    assert "at most 300 features" in LWR().objection(plane(5, features=301))
+    assert "at most 200 features" in LWR().objection(plane(5, features=201))
+
+
+@pytest.mark.parametrize("rows", [2000, 30_000])
+def test_the_chart_draws_the_curve(rows):
+    points, curve = LWR(0.2).fit(wave(rows, noise=0.05)).describe().views[0].series
+    np.testing.assert_allclose(curve.y, np.sin(curve.x), atol=0.08)
+    assert len(points.x) <= 502

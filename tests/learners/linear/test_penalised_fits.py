@@ -84,3 +84,13 @@ def test_the_automatic_penalty_is_sparse_and_follows_the_targets_scale(shape):
 def test_lasso_says_when_the_penalty_leaves_nothing():
     model = Lasso(100).fit(plane())
     assert not model.predictor.weights.any() and "every weight to 0" in model.notes[0]
+
+
+def test_lasso_settles_on_nearly_collinear_features():
+    data = uneven(200, 5)
+    noise = np.random.default_rng(1).normal(size=(200, 5))
+    X = np.c_[data.X, data.X + 1e-3 * noise]
+    model = Lasso(1e-5).fit(Dataset.from_arrays(X, data.y))
+    expected = linear_model.LassoLars(1e-5).fit(X, data.y).coef_
+    np.testing.assert_allclose(model.predictor.weights[:, 0], expected, atol=1e-3)
+    assert not model.notes

@@ -6,7 +6,7 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern, WhiteK
 
 from lionworkbench import Context, Dataset, FitError, Kriging, Pipeline
 from lionworkbench.numerics.gaussian_process import SHAPES, Kernel, log_likelihood_and_gradient
-from tests.tables import plane
+from tests.tables import blobs, plane
 
 
 def surface(rows, seed=0, noise=0.1):
@@ -79,3 +79,10 @@ def test_limits_are_explained():
     assert "at most 5,000, not 5,001" in Kriging().objection(plane(5001))
     with pytest.raises(FitError, match="so little noise"):
         Kriging("gaussian", length_scale=1000, noise=1e-8, signal=100).fit(surface(100))
+
+
+def test_equal_rows_with_equal_labels_do_not_pass_for_exact_measurements():
+    data = blobs(600, spread=1.5, classes=2)
+    coarse = Dataset.from_arrays(np.round(data.X / 3), data.codes)
+    model, new = Kriging().fit(coarse.take(slice(300))), coarse.take(slice(300, None))
+    assert model.predictor.noise > 0.299 and np.mean(model.predict(new).estimates == new.codes) > 0.95
