@@ -47,13 +47,15 @@ class NumberBox(QAbstractSpinBox):
     def __init__(self, parameter: Number) -> None:
         super().__init__()
         self._parameter, self._value = parameter, parameter.default
+        self._shown = ""
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.lineEdit().setPlaceholderText(parameter.unset)
         self.editingFinished.connect(self._commit)
 
     def show_number(self, value: float | None) -> None:
         self._value = value
-        self.lineEdit().setText("" if value is None else exact_number(value))
+        self._shown = "" if value is None else exact_number(value)
+        self.lineEdit().setText(self._shown)
 
     def stepEnabled(self) -> QAbstractSpinBox.StepEnabledFlag:
         return self.StepEnabledFlag.StepUpEnabled | self.StepEnabledFlag.StepDownEnabled
@@ -88,8 +90,9 @@ class NumberBox(QAbstractSpinBox):
 
     def _commit(self) -> None:
         text = self.lineEdit().text().strip()
-        if self.lineEdit().isModified():
-            self.lineEdit().setModified(False)
+        # The spin box clears its line's modified flag before it reports the end of an edit.
+        if text != self._shown:
+            self._shown = text
             self.entered.emit(None if not text and self._parameter.unset else _as_number(text))
 
 
@@ -108,7 +111,7 @@ class FlagEditor(Editor):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.box = QCheckBox(name)
-        self.box.clicked.connect(self.edited)
+        self.box.clicked.connect(lambda: self.edited.emit(self.box.isChecked()))
         self.hold(self.box, name)
 
     def show_value(self, value: Any, columns: Sequence[str]) -> None:
