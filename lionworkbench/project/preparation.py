@@ -14,6 +14,7 @@ from lionworkbench.core.pipeline import fit_steps
 from lionworkbench.core.schema import Column, Kind
 from lionworkbench.core.step import Resampler, Step, Transform
 from lionworkbench.core.wording import count
+from lionworkbench.numerics.arrays import Floats
 from lionworkbench.numerics.blas import single_blas_thread
 from lionworkbench.numerics.discretization import bin_codes, equal_width_cuts
 
@@ -113,15 +114,25 @@ def distribution(data: Dataset, name: str) -> Bars | Chart:
     if len(distinct) <= 2:
         spell = column.label if column.kind is Kind.DATETIME else "{:.6g}".format
         return _level_bars(column, [spell(value) for value in distinct], rows, caption)
-    cuts = equal_width_cuts(values, int(np.clip(np.sqrt(len(values)), 5, 30)))
-    edges = np.repeat([distinct[0], *cuts, distinct[-1]], 2)
+    edges = _histogram_edges(distinct, int(np.clip(np.sqrt(len(values)), 5, 30)))
+    cuts = edges[1:-1]
     by_class = 0 < len(data.classes) <= _MOST_CLASSES
     series = []
     for code, label in enumerate(data.classes if by_class else ["rows"]):
         own = values[present & (data.y == code)] if by_class else values[present]
         heights = np.repeat(np.bincount(bin_codes(own, cuts), minlength=len(cuts) + 1), 2)
-        series.append(Series(label, edges, np.pad(heights, 1).astype(float), class_code=code))
+        series.append(Series(label, np.repeat(edges, 2), np.pad(heights, 1).astype(float), class_code=code))
     return Chart(name, name, "rows", tuple(series), caption=caption)
+
+
+def _histogram_edges(distinct: Floats, bins: int) -> Floats:
+    """Where values lie on a grid, as whole numbers do, each bin holds equally many of its points."""
+    low, high, gap = distinct[0], distinct[-1], np.diff(distinct).min()
+    if high - low < 1000 * gap and np.allclose(places := (distinct - low) / gap, np.round(places)):
+        points = round(places[-1]) + 1
+        each = -(-points // bins)
+        return low + gap * (np.arange(0, points + each, each) - 0.5)
+    return np.array([low, *equal_width_cuts(distinct, bins), high])
 
 
 def _level_bars(column: Column, labels: Sequence[str], rows: np.ndarray, caption: str) -> Bars:

@@ -18,6 +18,7 @@ class Pearson(Ranker, id="pearson", title="Pearson correlation"):
     classes counts as 0 and 1, with the positive class as 1. Rows without the feature are left out.
     """
 
+    heading: ClassVar[str] = "Pearson"
     measure: ClassVar[str] = "Pearson's r"
 
     def inapplicable(self, feature: Column, target: Column) -> str | None:
@@ -39,6 +40,7 @@ class CorrelationRatio(Ranker, id="correlation_ratio"):
     Rows without the feature are left out.
     """
 
+    heading: ClassVar[str] = "Corr. ratio"
     measure: ClassVar[str] = "eta squared"
 
     def inapplicable(self, feature: Column, target: Column) -> str | None:

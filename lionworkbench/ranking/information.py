@@ -29,6 +29,7 @@ class ChiSquare(Ranker, id="chi_square", title="Chi-square"):
     are cut into equal-frequency bins that keep ties together. Rows without the feature are left out.
     """
 
+    heading: ClassVar[str] = "Chi-square"
     measure: ClassVar[str] = "chi-square"
 
     bins: int = _bins()
@@ -54,6 +55,7 @@ class InformationGain(Ranker, id="information_gain"):
     Rows without the feature are left out.
     """
 
+    heading: ClassVar[str] = "Info. gain"
     measure: ClassVar[str] = "information gain in bits"
 
     bins: int = _bins()
@@ -72,6 +74,7 @@ class MIFS(Ranker, id="mifs", title="MIFS"):
     is picked. Numbers are binned as for the information gain.
     """
 
+    heading: ClassVar[str] = "MIFS"
     measure: ClassVar[str] = "relevance − beta × redundancy in bits"
 
     beta: float = real(0.5, low=0.0, help="How much a feature is marked down for repeating those before it.")

@@ -17,6 +17,7 @@ class SVMWeights(Ranker, id="svm_weights", title="SVM weights"):
     of a category or for pairs of classes, it is the square root of their sum of squares.
     """
 
+    heading: ClassVar[str] = "SVM"
     measure: ClassVar[str] = "absolute weight"
     trains_a_model: ClassVar[bool] = True
 
@@ -33,6 +34,7 @@ class ForestImportance(Ranker, id="forest_importance"):
     features with many distinct values, and related features share their credit.
     """
 
+    heading: ClassVar[str] = "Forest"
     measure: ClassVar[str] = "share of the impurity removed"
     trains_a_model: ClassVar[bool] = True
 

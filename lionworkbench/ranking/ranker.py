@@ -90,6 +90,8 @@ class Ranking(Record, id="ranking"):
 class Ranker(Spec):
     family: ClassVar[str] = "ranker"
     measure: ClassVar[str]
+    heading: ClassVar[str]
+    """Short enough for the top of a column of scores."""
     trains_a_model: ClassVar[bool] = False
     """Such a ranker takes as long as a learner does, so the window runs it only on request."""
 

@@ -48,8 +48,8 @@ class ScoreColumn:
     places: tuple[int, ...]
     """Each row's place in this ranker's order, from 0."""
     reasons: tuple[str, ...]
-    largest: float
-    """The size of score that fills a bar; 0 for no bars."""
+    bars: tuple[float, ...]
+    """Each score as a share of the best; empty for p-values."""
 
 
 @dataclass(frozen=True)
@@ -136,14 +136,12 @@ def _columns(ranker: Ranker, ranking: Ranking, features: tuple[str, ...]) -> lis
     places, entries = zip(*(listed.get(name, (len(listed), beyond)) for name in features), strict=True)
     reasons = tuple(entry.reason for entry in entries)
     scores = tuple(entry.score if entry.defined else None for entry in entries)
-    largest = max((abs(score) for score in scores if score is not None), default=0.0)
-    columns = [ScoreColumn(ranker, ranker.title, ranking.measure, scores, places, reasons, largest)]
+    # A negative MIFS score is a poor one, where a negative correlation is as good as a positive.
+    sizes = np.nan_to_num(np.array(scores, float)).clip(0.0 if isinstance(ranker, MIFS) else -np.inf)
+    bars = tuple((sizes / (np.abs(sizes).max() or 1.0)).tolist())
+    columns = [ScoreColumn(ranker, ranker.heading, ranking.measure, scores, places, reasons, bars)]
     p_values = tuple(entry.p_value for entry in entries)
     if any(p is not None for p in p_values):
-        by_p = np.argsort(np.argsort(np.array(p_values, float), kind="stable")).tolist()
-        columns.append(
-            ScoreColumn(
-                ranker, "p-value", f"p-value of {ranking.measure}", p_values, tuple(by_p), reasons, 0.0
-            )
-        )
+        by_p = tuple(np.argsort(np.lexsort((places, np.array(p_values, float)))).tolist())
+        columns.append(ScoreColumn(ranker, "p-value", "p-value", p_values, by_p, reasons, ()))
     return columns

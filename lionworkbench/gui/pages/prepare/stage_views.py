@@ -82,7 +82,7 @@ class Distributions(QWidget):
         self._stage: Stage | None = None
         self.before, self.after = (Distribution(shell, side) for side in _SIDES)
         self.before.picker.picked.connect(self._follow)
-        layout = column(self.before, self.after, spacing=0)
+        layout = row(self.before, self.after, spacing=0)
         layout.setStretch(0, 1)
         layout.setStretch(1, 1)
         self.setLayout(layout)

@@ -16,6 +16,7 @@ from lionworkbench.gui.page import Page
 from lionworkbench.gui.pages.rank.scores import ScoreGrid, draw_redundancy
 from lionworkbench.gui.pages.rank.search import SearchPanel, without_wrappers
 from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.style import icon
 from lionworkbench.gui.widgets.controls import (
     Picker,
     allow,
@@ -56,6 +57,7 @@ class RankPage(Page):
         self._wrappers[Forward] = Forward(patience=_LOOK_AHEAD)
         self._memory = RankingMemory()
         self._board: Scoreboard | None = None
+        self._added: Step | None = None
         self.keep = min(_KEEP.default, max(1, len(self.project.data.features) // 2))
         self._build_ranking_settings()
         self._build_search_settings()
@@ -100,14 +102,15 @@ class RankPage(Page):
         self.scores = FramedTable(self.shell, "Feature scores")
         self.scores.table.columns_header.sectionClicked.connect(self._rank_by_column)
         self._requests = {
-            kind: button(f"Add {ranker.title}", partial(self._request, kind))
+            kind: button(ranker.title, partial(self._request, kind))
             for kind, ranker in self._rankers.items()
             if ranker.trains_a_model
         }
         self._hint = label(look="muted")
         self.scores.tools.addWidget(self._hint, 1)
         for kind, request in self._requests.items():
-            request.setToolTip(tip(kind.summary()))
+            request.setIcon(icon("add"))
+            request.setToolTip(tip(f"Trains a model and adds its scores. {kind.summary()}"))
             self.scores.tools.addWidget(request)
         self.bars, self.redundancy = ViewPanel(self.shell), FramedPlot(self.shell, "Relevance and redundancy")
         self.score_area, self._bar_area, self._redundancy_area = (
@@ -177,7 +180,7 @@ class RankPage(Page):
         allow(self.add_button, project.obstacle() or present, "It takes the place of any other search there.")
         for kind, request in self._requests.items():
             request.setHidden(kind in self._shown)
-        if not any(isinstance(step, Select | Wrapper) for step in project.steps):
+        if self._added not in project.steps:
             self.banner.say("recipe", "")
 
     def _why_not_keep(self) -> str | None:
@@ -209,7 +212,12 @@ class RankPage(Page):
 
     def _show_board(self, board: Scoreboard) -> None:
         self._board, grid = board, ScoreGrid(board, self.ranker, self.keep)
-        self.scores.table.set_grid(grid)
+        table, had = self.scores.table, len(self.scores.table.grid.headings)
+        table.set_grid(grid)
+        table.setColumnWidth(0, self.fontMetrics().horizontalAdvance(f"{grid.size:,}") + 24)
+        table.setColumnWidth(1, min(table.columnWidth(1), 12 * self.fontMetrics().height()))
+        if len(grid.headings) > had and board.columns[-1].ranker.trains_a_model:
+            table.scrollTo(grid.index(max(0, table.rowAt(0)), len(grid.headings) - 1))
         self.scores.caption.setText(grid.table.caption)
         self._hint.setText(
             f"The best {min(self.keep, grid.size):,} are in bold. Click a heading to rank by it."
@@ -267,13 +275,15 @@ class RankPage(Page):
     def _keep_best(self) -> None:
         step = Select(self.ranker, self.keep)
         others = [old for old in self.project.steps if not isinstance(old, Select) or old.columns]
-        self._add(step, (step, *others), f"Keep the best {self.keep:,}")
+        told = f"The recipe now keeps the best {count(self.keep, 'feature')}. Ranker: {self.ranker.title}."
+        self._add(step, (step, *others), told)
 
     def _add_wrapper(self) -> None:
         steps = (*without_wrappers(self.project.steps), self.wrapper)
-        self._add(self.wrapper, steps, f"Add the step {self.wrapper.id}")
+        self._add(self.wrapper, steps, f"{self.wrapper.title} is now the recipe's last step.")
 
-    def _add(self, step: Step, steps: tuple[Step, ...], change: str) -> None:
-        self.shell.commit(change, self.project.replace(steps=steps))
+    def _add(self, step: Step, steps: tuple[Step, ...], told: str) -> None:
+        self._added = step
+        self.shell.commit(f"Add the step {step.id}", self.project.replace(steps=steps))
         action = ("Go to Prepare", partial(self.shell.go_to, "Prepare"))
-        self.banner.say("recipe", f"Added {step} to the recipe.", "info", (action,))
+        self.banner.say("recipe", told, "info", (action,))

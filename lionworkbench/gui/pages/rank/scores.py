@@ -22,7 +22,7 @@ class ScoreGrid(TableGrid):
         self.board, self._keep = board, keep if any(c.ranker == leader for c in board.columns) else 0
         headings = [Heading("#", right=True, tip=f"The place by {leader.title}."), Heading("Feature")]
         for column in board.columns:
-            meaning = f"{column.ranker.summary()}\nThe number is the {column.measure}."
+            meaning = f"{column.ranker.title}. {column.ranker.summary()}\nShown: {column.measure}."
             headings.append(Heading(column.title, right=True, accented=column.ranker == leader, tip=meaning))
         super().__init__(board.table(), self._dress, headings)
 
@@ -42,9 +42,9 @@ class ScoreGrid(TableGrid):
         look.tip = scores.reasons[row]
         if (cell := scores.cells[row]) is None:
             return
-        if scores.largest:
-            look.bar = cell / scores.largest
-            look.text = f"{cell:.4f}" if scores.largest < 10 else f"{cell:,.1f}"
+        if scores.bars:
+            look.bar = scores.bars[row]
+            look.text = f"{cell:.4f}" if abs(cell) < 1 else f"{cell:,.{3 if abs(cell) < 10 else 1}f}"
         else:
             look.text = "< 0.0001" if cell < 1e-4 else f"{cell:.4f}"
         look.tip = f"{number(cell, 6)}\nPlace {scores.places[row] + 1:,}. {look.tip}".strip()
@@ -59,11 +59,11 @@ def draw_redundancy(frame: FramedPlot, ranking: Ranking, keep: int) -> None:
     width, height = np.ptp(x) or 1.0, np.ptp(y) or 1.0
     named: list[int] = []
     for place in range(min(len(x), 200)):
-        crowded = (np.abs(x[named] - x[place]) < 0.2 * width) & (np.abs(y[named] - y[place]) < 0.05 * height)
+        crowded = (np.abs(x[named] - x[place]) < 0.2 * width) & (np.abs(y[named] - y[place]) < 0.04 * height)
         if len(named) < _MOST_NAMED_POINTS and not crowded.any():
             named.append(place)
             text = one_line(f"{place + 1}. {ranking.entries[place].feature}", 24)
-            name = pg.TextItem(text, theme.current().text, anchor=(0, 1))
+            name = pg.TextItem(text, theme.current().text, anchor=(0, 0.5))
             name.setPos(x[place], y[place])
             frame.plot.add(name)
     frame.plot.set_extent(
