@@ -10,6 +10,7 @@ from lionworkbench.numerics.monitor import Monitor
 from lionworkbench.numerics.tree_layout import (
     BINS,
     CHILD,
+    COLUMNS_ABREAST,
     FEATURE,
     LEAF,
     NUMBER,
@@ -36,16 +37,20 @@ class StepGrower:
     ) -> None:
         features, codes, levels = zip(*_byte_columns(binned, monitor), strict=True)
         by_column = np.array(codes) if (binned.kinds >= 0).any() else binned.codes
-        by_row = np.empty(by_column.shape[::-1], np.uint8)
-        for first in range(0, len(by_row), _ROWS_PER_BLOCK):
+        groups, self._rows = -(-len(features) // COLUMNS_ABREAST), by_column.shape[1]
+        by_row, bins = (
+            np.zeros((groups, self._rows, COLUMNS_ABREAST), np.uint8),
+            np.ones((groups, COLUMNS_ABREAST), np.int64),
+        )
+        for column, feature in enumerate(features):
             monitor.check()
-            by_row[first : first + _ROWS_PER_BLOCK] = by_column[:, first : first + _ROWS_PER_BLOCK].T
-        sources = np.array(features, np.int64)
-        offsets = np.append(0, 4 * np.cumsum(np.minimum(binned.bins[sources], BINS)))
+            group, place = divmod(column, COLUMNS_ABREAST)
+            by_row[group, :, place], bins[group, place] = by_column[column], min(binned.bins[feature], BINS)
+        sources, offsets = np.array(features, np.int64), np.append(0, 4 * np.cumsum(bins))
         numeric, table = binned.kinds[sources] == NUMBER, np.array(levels, np.int32)
         self._table = by_column, by_row, sources, numeric, table, offsets, binned.low, binned.high
         self._rules = float(rate), float(min_leaf), float(penalty)
-        self._leaves, self._rows, self._cells = min(max_leaves, len(by_row)), len(by_row), int(offsets[-1])
+        self._leaves, self._cells = min(max_leaves, self._rows), int(offsets[-1])
         self._features = len(binned.bins)
         self._idle: queue.SimpleQueue[Boosting] = queue.SimpleQueue()
 
@@ -78,7 +83,7 @@ class StepGrower:
         return Boosting(
             *self._table,
             *self._rules,
-            sums=np.empty((rows, 3)),
+            sums=np.zeros((_ROWS_PER_BLOCK, 4)),
             histograms=padded[first : first + leaves * self._cells].reshape(leaves, -1),
             totals=np.empty((leaves, 3)),
             gains=np.empty(leaves),

@@ -17,6 +17,7 @@ from lionworkbench.numerics.tree_layout import (
     NUMBER,
     PENDING,
     SETTLED,
+    TABULATED_WEIGHTS,
     Binned,
     Extras,
     Links,
@@ -26,7 +27,6 @@ from lionworkbench.numerics.tree_layout import (
 )
 
 _FIRST_NODES = 32_768
-_TABULATED_WEIGHTS = 16_384
 
 
 class Questions(NamedTuple):
@@ -128,7 +128,7 @@ def _with_room(array: NDArray[Any], needed: int) -> NDArray[Any]:
 
 @functools.cache
 def _x_log_x() -> Floats:
-    whole = np.arange(_TABULATED_WEIGHTS, dtype=np.float64)
+    whole = np.arange(TABULATED_WEIGHTS, dtype=np.float64)
     return whole * np.log2(np.maximum(whole, 1))
 
 
@@ -148,7 +148,7 @@ def _workspace(training: NDArray[np.bool_], features: int, classes: int, room: i
         totals=np.empty(width),
         left=np.empty(width),
         histogram=np.zeros(room * width),
-        occupied=np.zeros(room // 64 + 1, np.uint64),
+        occupied=np.zeros(room // 64 + 1, np.int64),
         order=np.empty(room, np.uint32),
         best_order=np.empty(room, np.uint32),
         ranks=np.empty(room),

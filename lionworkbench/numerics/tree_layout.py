@@ -29,6 +29,11 @@ NODES, ENTRIES, PENDING, SETTLED = range(4)
 
 ENTROPY, GINI, SQUARED_ERROR = range(3)
 
+TABULATED_WEIGHTS = 16_384
+"""The length of `Workspace.x_log_x`."""
+
+COLUMNS_ABREAST = 4
+
 MISSING_KEY = -1
 ANY_VALUE = float(np.finfo(np.float64).max)
 """The threshold of a question that asks only whether the value is missing."""
@@ -97,7 +102,7 @@ class Workspace(NamedTuple):
     """The weight of each class that the node holds; or its weight and its summed moments."""
     left: Floats
     histogram: Floats
-    occupied: NDArray[np.uint64]
+    occupied: Ints
     order: Indices
     best_order: Indices
     ranks: Floats
@@ -131,6 +136,7 @@ class Boosting(NamedTuple):
 
     by_column: Bytes
     by_row: Bytes
+    """Groups of COLUMNS_ABREAST columns, by rows, by columns. The last group is filled up with zeros."""
     features: Ints
     numeric: NDArray[np.bool_]
     levels: Links
@@ -143,6 +149,7 @@ class Boosting(NamedTuple):
     min_leaf: float
     penalty: float
     sums: Floats
+    """A block of rows' gradients, curvatures and weights, side by side."""
     histograms: Floats
     """One for each open leaf, as are the next four."""
     totals: Floats

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.numerics.arrays import Floats
 from lionworkbench.numerics.kernels.compiler import STOP_FLAG, kernel, reads, stop_requested, writes
 from lionworkbench.numerics.kernels.tree_splits import (
     beats,
@@ -22,6 +22,7 @@ from lionworkbench.numerics.kernels.tree_splits import (
 from lionworkbench.numerics.tree_layout import (
     BINS,
     CHILD,
+    COLUMNS_ABREAST,
     COUNT,
     FALLBACK,
     FEATURE,
@@ -61,16 +62,29 @@ def _add_sums(typing_context: Any, target: Any, index: Any, sums: Any) -> Any:
 
 
 @called
-def _fill(histogram: Floats, codes: Any, offsets: Ints, sums: Floats, rows: Indices, stop: Any) -> None:
+def _fill(histogram: Floats, rows: Indices, inputs: Any, work: Boosting, stop: Any) -> None:
+    """Counts a block of rows at a time, into as few columns at a time as stay in the fastest cache."""
+    gradients, curvatures, weights = inputs
+    codes, offsets, sums = work.by_row, work.offsets, work.sums
     for i in range(len(histogram)):
         histogram[i] = 0.0
-    for i in range(len(rows)):
-        if i % 4096 == 0 and stop_requested(stop):
+    for first in range(0, len(rows), len(sums)):
+        if stop_requested(stop):
             return
-        row, own = codes[rows[i]], sums[rows[i]]
-        added = (own[_GRADIENT], own[_CURVATURE], own[_WEIGHT])
-        for column in range(len(row)):
-            _add_sums(histogram, offsets[column] + _SUMS * row[column], added)
+        block = rows[first : first + len(sums)]
+        for i in range(len(block)):
+            row, weight = block[i], weights[block[i]]
+            sums[i, _GRADIENT], sums[i, _CURVATURE] = gradients[row] * weight, curvatures[row] * weight
+            sums[i, _WEIGHT] = weight
+        for group in range(len(codes)):
+            part, at = codes[group], offsets[COLUMNS_ABREAST * group :]
+            starts = (at[0], at[1], at[2], at[3])
+            for i in range(len(block)):
+                row = block[i]
+                added = (sums[i, 0], sums[i, 1], sums[i, 2], sums[i, 3])
+                bins = (part[row, 0], part[row, 1], part[row, 2], part[row, 3])
+                for k in range(COLUMNS_ABREAST):
+                    _add_sums(histogram, starts[k] + _SUMS * bins[k], added)
 
 
 @inlined
@@ -183,7 +197,16 @@ _F8, _I8, _U4 = writes(types.float64), writes(types.int64), writes(types.uint32)
 _MATRIX, _CODES = writes(types.float64, 2), writes(types.uint8, 2)
 _BOOSTING = types.NamedTuple(
     (
-        *(_CODES, _CODES, _I8, writes(types.boolean), writes(types.int32, 2), _I8, _MATRIX, _MATRIX),
+        *(
+            _CODES,
+            writes(types.uint8, 3),
+            _I8,
+            writes(types.boolean),
+            writes(types.int32, 2),
+            _I8,
+            _MATRIX,
+            _MATRIX,
+        ),
         *(types.float64, types.float64, types.float64),
         *(_MATRIX, _MATRIX, _MATRIX, _F8, writes(types.int64, 2), writes(types.uint32, 2)),
         *(_U4, _U4, _U4, _F8, writes(types.uint8)),
@@ -205,15 +228,10 @@ def grow(
     stop: Any,
 ) -> tuple[int, int]:
     """Grows a tree, and adds to `scores` and to each feature's `gains`. Returns its nodes and entries."""
-    rows, sums, histograms = work.rows, work.sums, work.histograms
+    rows, histograms, inputs = work.rows, work.histograms, (gradients, curvatures, weights)
     for i in range(len(rows)):
-        rows[i], weight = i, weights[i]
-        sums[i, _GRADIENT], sums[i, _CURVATURE], sums[i, _WEIGHT] = (
-            gradients[i] * weight,
-            curvatures[i] * weight,
-            weight,
-        )
-    _fill(histograms[0], work.by_row, work.offsets, sums, rows, stop)
+        rows[i] = i
+    _fill(histograms[0], rows, inputs, work, stop)
     # Typed as variables, or each helper would be compiled again for the constant 0.
     leaves, nodes, entries, root = np.int64(1), np.int64(1), np.int64(0), np.int64(0)
     _open(root, root, root, len(rows), tree, work)
@@ -235,7 +253,7 @@ def grow(
         left, right = (nodes, first, middle), (nodes + 1, middle, end)
         small, large = (left, right) if middle - first <= end - middle else (right, left)
         counted, rest = histograms[leaves], histograms[slot]
-        _fill(counted, work.by_row, work.offsets, sums, rows[small[1] : small[2]], stop)
+        _fill(counted, rows[small[1] : small[2]], inputs, work, stop)
         for i in range(len(rest)):
             rest[i] -= counted[i]
         for place, child in ((leaves, small), (slot, large)):

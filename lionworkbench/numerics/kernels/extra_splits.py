@@ -136,7 +136,7 @@ def _threshold(rows: Indices, first_right: int, extras: Extras) -> float:
 @inlined
 def _draw_terms(work: Workspace, extras: Extras) -> None:
     for term in range(extras.random_terms):
-        draw_candidate(work.candidates, term, work.random)
+        draw_candidate(work.candidates, term, len(extras.columns), work.random)
         feature = extras.terms[term] = work.candidates[term]
         extras.coefficients[term] = (random_bits(work.random) * 2.0**-52 - 1) * extras.inverse_spreads[
             feature

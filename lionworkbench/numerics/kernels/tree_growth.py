@@ -14,6 +14,7 @@ from lionworkbench.numerics.kernels.extra_splits import (
     multiway_gain,
 )
 from lionworkbench.numerics.kernels.tree_splits import (
+    bare,
     beats,
     best_cut,
     clear_histogram,
@@ -57,25 +58,27 @@ _LEAST_SHARE = 1e-12
 
 
 @inlined
-def _gather_classes(rows: Indices, y: Floats, weights: Floats, work: Workspace) -> tuple[int, float, float]:
+def _gather_classes(
+    rows: Indices, y: Floats, weights: Floats, classes: int, work: Workspace
+) -> tuple[int, float, float]:
     """Copies the node's rows side by side, numbering only the classes that it holds.
 
     Returns the number of those classes, the node's weight and the weight outside its commonest class.
     """
     tally = work.class_weights
-    for k in range(len(tally)):
+    for k in range(classes):
         tally[k] = 0.0
     for i in range(len(rows)):
         label, weight = np.uint32(y[rows[i]]), weights[rows[i]]
         work.labels[i], work.weights[i] = label, weight
         tally[label] += weight
     width, total, most = 0, 0.0, 0.0
-    for k in range(len(tally)):
+    for k in range(classes):
         work.renumbered[k], work.totals[width] = width, tally[k]
         width += tally[k] > 0
         total += tally[k]
         most = max(most, tally[k])
-    if 1 < width < len(tally):
+    if 1 < width < classes:
         for i in range(len(rows)):
             work.labels[i] = work.renumbered[work.labels[i]]
     return width, total, total - most
@@ -99,11 +102,13 @@ def _gather_numbers(rows: Indices, y: Floats, weights: Floats, work: Workspace) 
 
 
 @inlined
-def _write_shares(link: Links, width: int, total: float, tree: NodeArrays, work: Workspace) -> None:
+def _write_shares(
+    link: Links, classes: int, width: int, total: float, tree: NodeArrays, work: Workspace
+) -> None:
     """Pure leaves, which are most of a forest, share the tree's first entries: one for each class."""
     at = work.state[ENTRIES]
     link[START], link[COUNT] = at, width
-    for k in range(len(work.class_weights)):
+    for k in range(classes):
         if work.class_weights[k] > 0 and width == 1:
             link[START] = k
         elif work.class_weights[k] > 0:
@@ -139,7 +144,7 @@ def grow_nodes(
     y: Floats,
     weights: Floats,
     rules: Rules,
-    work: Workspace,
+    workspace: Workspace,
     extras: Extras | None,
     tree: NodeArrays,
     figures: Floats,
@@ -152,8 +157,10 @@ def grow_nodes(
     A pending node is its index, its depth, and the ends of its stretches of rows that train and
     rows that only follow along. `leaves` gets the leaf that each row ends in.
     """
-    state, criterion, features = work.state, rules.criterion, len(work.candidates)
-    room, cells = len(work.order), 0
+    work = bare(workspace)
+    state, criterion, features = work.state, rules.criterion, len(binned.bins)
+    # With a literal 0, each helper would be compiled once more, for that constant.
+    room, cells, zero = len(workspace.order), 0, np.int64(0)
     while state[PENDING] and cells < _CELLS_PER_CALL:
         if (
             min(len(figures) - state[NODES], len(tree.keys) - state[ENTRIES], len(pending) - state[PENDING])
@@ -163,16 +170,16 @@ def grow_nodes(
         state[PENDING] -= 1
         task = pending[state[PENDING]]
         node, depth, start, end, idle_start, idle_end = task[0], task[1], task[2], task[3], task[4], task[5]
-        rows, idle, link = work.rows[start:end], work.rows[idle_start:idle_end], tree.links[node]
+        rows, idle, link = workspace.rows[start:end], workspace.rows[idle_start:idle_end], tree.links[node]
         if rules.classes:
-            width, total, error = _gather_classes(rows, y, weights, work)
+            width, total, error = _gather_classes(rows, y, weights, rules.classes, work)
         else:
             width, total, error = _gather_numbers(rows, y, weights, work)
         least = max(rules.min_leaf, total * _LEAST_SHARE)
         divisible = width > 1 and depth < rules.max_depth and total >= 2 * least
 
-        best, chosen, best_count, best_cut_at, fallback = -1.0, LEAF, 0, 0, 0
-        terms, threshold = 0, 0.0
+        best, chosen, best_count, best_cut_at, fallback = -1.0, LEAF, zero, zero, zero
+        terms, threshold = zero, 0.0
         if extras is not None:  # noqa: SIM102 (Numba drops a branch only on a bare test for None)
             if divisible and extras.random_terms:
                 best, terms, threshold, fallback = best_combination(
@@ -185,7 +192,7 @@ def grow_nodes(
             if stop_requested(stop):
                 return
             if rules.features < features:
-                draw_candidate(work.candidates, drawn, work.random)
+                draw_candidate(work.candidates, drawn, features, work.random)
             feature = work.candidates[drawn]
             kind, bins = binned.kinds[feature], binned.bins[feature]
             if kind < 0:
@@ -223,7 +230,7 @@ def grow_nodes(
         tree.values[node] = threshold
         if best < 0:
             if rules.classes:
-                _write_shares(link, width, total, tree, work)
+                _write_shares(link, rules.classes, width, total, tree, work)
             else:
                 tree.values[node] = y[rows[0]] + work.totals[1] / total
             for i in range(len(rows)):
@@ -327,7 +334,7 @@ BINNED = types.NamedTuple(
 NODE_ARRAYS = types.NamedTuple((writes(types.int32, 2), _F8, _I4, _F8), NodeArrays)
 _RULES = types.NamedTuple((*[types.int64] * 4, types.float64), Rules)
 _WORKSPACE = types.NamedTuple(
-    (_I8, _U8, _I8, _U4, _U4, _U4, _F8, _F8, _F8, _U4, _F8, _F8, _F8, _U8, _U4, _U4, _F8, _U1, _F8), Workspace
+    (_I8, _U8, _I8, _U4, _U4, _U4, _F8, _F8, _F8, _U4, _F8, _F8, _F8, _I8, _U4, _U4, _F8, _U1, _F8), Workspace
 )
 
 

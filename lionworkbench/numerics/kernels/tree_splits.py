@@ -8,11 +8,21 @@ weight, and a gain below 0 means that no split is allowed.
 from typing import Any
 
 import numpy as np
+from numba import config, types
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
 
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.numerics.kernels.compiler import helper
-from lionworkbench.numerics.tree_layout import ANY_VALUE, ENTROPY, GINI, SQUARED_ERROR, Indices, Workspace
+from lionworkbench.numerics.tree_layout import (
+    ANY_VALUE,
+    ENTROPY,
+    GINI,
+    SQUARED_ERROR,
+    TABULATED_WEIGHTS,
+    Indices,
+    Workspace,
+)
 
 # Kernels here allocate nothing, so they need no reference counts, which are slow in small nodes.
 inlined = helper(_nrt=False, forceinline=True)
@@ -27,6 +37,29 @@ Cut = tuple[float, int, float]
 """The gain, how many bins of `order` go left, and their weight."""
 
 
+@intrinsic
+def bare(typing_context: Any, arrays: Any) -> Any:
+    """A named tuple of arrays as one of plain pointers, which are far quicker to compile and to pass.
+
+    Under NUMBA_BOUNDSCHECK they stay arrays, so that every access is checked.
+    """
+    pointers = arrays
+    if not config.BOUNDSCHECK:
+        pointers = types.NamedTuple([types.CPointer(array.dtype) for array in arrays], arrays.instance_class)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if pointers is arrays:
+            return arguments[0]
+        parts = [builder.extract_value(arguments[0], i) for i in range(len(arrays))]
+        data = [
+            context.make_array(kind)(context, builder, part).data
+            for kind, part in zip(arrays, parts, strict=True)
+        ]
+        return context.make_tuple(builder, pointers, data)
+
+    return pointers(arrays), generate
+
+
 @inlined
 def random_bits(state: Any) -> Any:
     """The top 53 bits of the next SplitMix64 number."""
@@ -38,9 +71,9 @@ def random_bits(state: Any) -> Any:
 
 
 @inlined
-def draw_candidate(candidates: Any, drawn: int, state: Any) -> None:
+def draw_candidate(candidates: Any, drawn: int, count: int, state: Any) -> None:
     """Swaps a random one of the candidates that are left into position `drawn`."""
-    other = drawn + int(random_bits(state) * 2.0**-53 * (len(candidates) - drawn))
+    other = drawn + int(random_bits(state) * 2.0**-53 * (count - drawn))
     candidates[drawn], candidates[other] = candidates[other], candidates[drawn]
 
 
@@ -73,55 +106,48 @@ def sort_by_rank(order: Indices, ranks: Floats, count: int) -> None:
 @inlined
 def fill_histogram(column: Any, rows: Indices, bins: int, width: int, criterion: int, work: Workspace) -> int:
     """Adds the rows to the empty histogram, and lists the occupied bins in `order`. Returns how many."""
-    histogram, occupied, order, stride = work.histogram, work.occupied, work.order, unsigned(width)
+    histogram, occupied, order = work.histogram, work.occupied, work.order
     labels, weights, moments = work.labels, work.weights, work.moments
     # In a small node, a bit for each occupied bin saves visiting the empty ones.
     sparse = len(rows) < bins * width
-    if criterion == SQUARED_ERROR:
-        for i in range(len(rows)):
-            code = unsigned(column[rows[i]])
-            histogram[code + code] += weights[i]
-            histogram[code + code + unsigned(1)] += moments[i]
-            if sparse:
-                occupied[code >> unsigned(6)] |= unsigned(1) << (code & unsigned(63))
-    else:
-        for i in range(len(rows)):
-            code = unsigned(column[rows[i]])
-            histogram[code * stride + labels[i]] += weights[i]
-            if sparse:
-                occupied[code >> unsigned(6)] |= unsigned(1) << (code & unsigned(63))
+    for i in range(len(rows)):
+        code = np.int64(column[rows[i]])
+        if criterion == SQUARED_ERROR:
+            histogram[2 * code] += weights[i]
+            histogram[2 * code + 1] += moments[i]
+        else:
+            histogram[code * width + labels[i]] += weights[i]
+        if sparse:
+            occupied[code >> 6] |= 1 << (code & 63)
     count = 0
     if sparse:
         for word in range((bins + 63) >> 6):
             bits, occupied[word] = occupied[word], 0
             while bits:
-                order[unsigned(count)] = unsigned(64 * word) + trailing_zeros(bits)
+                order[count] = 64 * word + trailing_zeros(bits)
                 count += 1
-                bits &= bits - unsigned(1)
+                bits &= bits - 1
     else:
         for b in range(bins):
-            order[unsigned(count)] = b
+            order[count] = b
             count += bin_weight(histogram, b, width, criterion) > 0
     return count
 
 
 @inlined
 def clear_histogram(histogram: Floats, order: Indices, count: int, width: int) -> None:
-    if width == 2:
-        for i in range(count):
-            at = unsigned(2 * order[i])
-            histogram[at] = histogram[at + unsigned(1)] = 0.0
-    else:
-        for i in range(count):
-            for k in range(width):
-                histogram[unsigned(order[i] * width + k)] = 0.0
+    for i in range(count):
+        at = order[i] * width
+        histogram[at] = histogram[at + 1] = 0.0
+        for k in range(2, width):
+            histogram[at + k] = 0.0
 
 
 @inlined
 def bin_weight(histogram: Floats, b: int, width: int, criterion: int) -> float:
     weight = 0.0
     for k in range(1 if criterion == SQUARED_ERROR else width):
-        weight += histogram[unsigned(b * width + k)]
+        weight += histogram[b * width + k]
     return weight
 
 
@@ -129,8 +155,8 @@ def bin_weight(histogram: Floats, b: int, width: int, criterion: int) -> float:
 def x_log_x(x: float, table: Floats) -> float:
     if x <= 0:
         return 0.0
-    if x < len(table) and int(x) == x:
-        return table[unsigned(int(x))]
+    if x < TABULATED_WEIGHTS and int(x) == x:
+        return table[int(x)]
     return x * np.log2(x)
 
 
@@ -152,7 +178,7 @@ def _gini_gain(left: Floats, totals: Floats, width: int, weight: float, total: f
 
 
 @inlined
-def scan_pairs(
+def _scan_pairs(
     histogram: Floats, order: Indices, count: int, totals: Floats, criterion: int, least: float
 ) -> Cut:
     """`scan` by squared error, or by Gini for two classes: twice the squared error of a 0/1 target."""
@@ -160,8 +186,8 @@ def scan_pairs(
     total, total_sum = totals[0] + both * totals[1], totals[1]
     best, cut, cut_weight, weight, summed = -1.0, 0, 0.0, 0.0, 0.0
     for i in range(count - 1):
-        at = unsigned(2 * order[i])
-        second = histogram[at + unsigned(1)]
+        at = 2 * order[i]
+        second = histogram[at + 1]
         weight += histogram[at] + both * second
         summed += second
         gain = (summed * total - total_sum * weight) ** 2 / (weight * (total - weight))
@@ -173,27 +199,17 @@ def scan_pairs(
 
 
 @called
-def scan(
-    histogram: Floats,
-    order: Indices,
-    count: int,
-    totals: Floats,
-    left: Floats,
-    table: Floats,
-    width: int,
-    criterion: int,
-    total: float,
-    least: float,
-) -> Cut:
+def scan(count: int, width: int, criterion: int, total: float, least: float, work: Workspace) -> Cut:
     """The best place to cut the bins, taken in the given order, with `least` weight on each side."""
+    histogram, order, totals, left, table = work.histogram, work.order, work.totals, work.left, work.x_log_x
     if width == 2 and criterion != ENTROPY:
-        return scan_pairs(histogram, order, count, totals, criterion, least)
+        return _scan_pairs(histogram, order, count, totals, criterion, least)
     for k in range(width):
         left[k] = 0.0
     best, cut, cut_weight, weight = -np.inf, 0, 0.0, 0.0
     for i in range(count - 1):
         for k in range(width):
-            added = histogram[unsigned(order[i] * width + k)]
+            added = histogram[order[i] * width + k]
             left[k] += added
             weight += added
         if weight >= least and total - weight >= least:
@@ -217,7 +233,7 @@ def _arrange(
     """Puts the occupied bins in one of the orders that are worth cutting."""
     order, ranks, histogram = work.order, work.ranks, work.histogram
     for i in range(count):
-        b = order[i]
+        b = np.int64(order[i])
         if numeric:
             ranks[b] = np.inf if b == 0 and attempt == 0 else b
         elif enumerated:
@@ -247,10 +263,7 @@ def search_orders(
     best, best_cut, best_weight, kept = -1.0, 0, 0.0, work.spare
     for attempt in range(attempts):
         _arrange(attempt, numeric, enumerated, count, width, criterion, work)
-        gain, cut, weight = scan(
-            work.histogram, work.order, count, work.totals, work.left, work.x_log_x,
-            width, criterion, total, least,
-        )  # fmt: skip
+        gain, cut, weight = scan(count, width, criterion, total, least, work)
         # Missing values alone on one side were already tried as the last bin.
         if beats(gain, best) and not (numeric and attempt == 1 and cut == 1):
             best, best_cut, best_weight = gain, cut, weight
@@ -261,20 +274,13 @@ def search_orders(
     return best, best_cut, best_weight
 
 
-@inlined
+@helper(_nrt=False, inline="always")
 def best_cut(
     numeric: bool, count: int, width: int, criterion: int, total: float, least: float, work: Workspace
 ) -> Cut:
-    if count > 2 and (not numeric or work.order[0] == 0):
-        return search_orders(numeric, count, width, criterion, total, least, work)
-    if numeric and count == 2 and work.order[0] == 0:
-        work.order[0], work.order[1] = work.order[1], 0
-    if width == 2 and criterion != ENTROPY:
-        return scan_pairs(work.histogram, work.order, count, work.totals, criterion, least)
-    return scan(
-        work.histogram, work.order, count, work.totals, work.left, work.x_log_x,
-        width, criterion, total, least,
-    )  # fmt: skip
+    if numeric and work.order[0] != 0:
+        return scan(count, width, criterion, total, least, work)
+    return search_orders(numeric, count, width, criterion, total, least, work)
 
 
 @inlined

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+
+from lionworkbench import Dataset, GradientBoosting
+from tests.tables import blobs, mixed
+
+
+@pytest.mark.parametrize("data", [mixed(800), mixed(800, regression=True), blobs(600, spread=3)])
+def test_the_recorded_loss_is_that_of_the_predictions_and_keeps_falling(data):
+    model = GradientBoosting(rounds=25).fit(data)
+    said, (curve,) = model.predict(data), model.curves
+    if data.classes:
+        loss = -np.log(said.probabilities[np.arange(len(data)), data.codes]).mean()
+    else:
+        loss = np.sqrt(np.mean((said.estimates - data.y) ** 2))
+    assert curve.y[-1] == pytest.approx(loss)
+    assert len(curve.y) == 26 and (np.diff(curve.y) < 0).all()
+
+
+@pytest.mark.parametrize("regression", [False, True])
+def test_a_weight_counts_as_copies_of_the_row(regression):
+    data, learner = mixed(200, regression), GradientBoosting(rounds=5, max_leaves=4)
+    copies = np.random.default_rng(0).integers(1, 4, 200)
+    weighted = learner.fit(data.with_weights(copies.astype(float)))
+    repeated = learner.fit(data.take(np.repeat(np.arange(200), copies)))
+    np.testing.assert_allclose(weighted.curves[0].y, repeated.curves[0].y)
+
+
+def test_a_small_table_gets_small_leaves():
+    data = blobs(18)
+    assert np.array_equal(GradientBoosting().fit(data).predict(data).estimates, data.y)
+
+
+@pytest.mark.parametrize("kept", [[1], [0, 2], [0, 1, 3]])
+def test_a_class_that_training_lacks_has_no_probability(kept):
+    data = blobs(classes=4, spread=0.3)
+    part = data.take(np.isin(data.y, kept))
+    said = GradientBoosting(rounds=10).fit(part).predict(part)
+    assert np.array_equal(np.flatnonzero(said.probabilities.any(axis=0)), kept)
+    assert np.array_equal(said.estimates, part.y)
+
+
+def test_histograms_too_large_for_memory_are_refused_before_the_start():
+    data = Dataset.from_arrays(np.zeros((5000, 100)), np.arange(5000) % 2)
+    assert "Lower max_leaves" in GradientBoosting(max_leaves=4096).objection(data)
+    assert GradientBoosting().objection(data) is None
