@@ -15,6 +15,13 @@ def number(value: float | None, digits: int = 4) -> str:
     return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(float(rounded)) < 1e12 else rounded
 
 
+def score(value: float | None) -> str:
+    """A metric to three decimals, so that a column of them lines up; a large or tiny one as `number`."""
+    if value is not None and (abs(value) < 1e-12 or 0.01 <= abs(value) < 10):
+        return f"{round(value, 3) + 0.0:.3f}"
+    return number(value, 2 if value is not None and abs(value) < 0.01 else 4)
+
+
 def exact_number(value: float) -> str:
     """The shortest text that reads back as the same number: 3, not 3.0."""
     return repr(float(value) + 0.0).removesuffix(".0")

@@ -37,7 +37,8 @@ class Comparison(QObject):
         if not due:
             return False
         self._project, self.waiting = project, tuple(sorted(due, key=lambda entry: entry is not BASELINE))
-        recipes = tuple(dict.fromkeys(map(project.recipe, self.waiting)))
+        recipes = tuple(dict.fromkeys(map(project.training_recipe, self.waiting)))
+        test = None if project.test is None else project.test.data
 
         def end(error: Exception | None = None) -> None:
             if self._job is not None:
@@ -50,7 +51,7 @@ class Comparison(QObject):
         self._job = self._jobs.submit(
             Lane.TRAINING,
             "Comparing models",
-            lambda ctx: compare(recipes, project.data, project.plan, project.seed, ctx=ctx),
+            lambda ctx: compare(recipes, project.data, project.plan, project.seed, test=test, ctx=ctx),
             lambda _: end(),
             on_error=end,
             on_stopped=end,
@@ -63,14 +64,14 @@ class Comparison(QObject):
         """The curves so far of a model that is training, by fold."""
         if self._job is None or self._project is None:
             return {}
-        recipe = self._project.recipe(entry)
+        recipe = self._project.training_recipe(entry)
         published: dict[Any, Any] = self._job.ctx.published
         return {key[2]: log for key, log in published.items() if key[:2] == ("curves", recipe)}
 
     def _collect(self, workspace: Workspace, project: Project, ctx: Context) -> None:
         published, before = ctx.published, self.waiting
         for entry in before:
-            if (evaluation := published.get(("evaluation", project.recipe(entry)))) is not None:
+            if (evaluation := published.get(("evaluation", project.training_recipe(entry)))) is not None:
                 workspace.runs.add(project, entry, evaluation)
                 self.waiting = tuple(each for each in self.waiting if each is not entry)
         if self.waiting:

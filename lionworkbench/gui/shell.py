@@ -69,16 +69,19 @@ class Shell(QObject):
         self.change_table(label or edits[0].label, lambda table, ctx: table.edited(*edits, ctx=ctx))
 
     def change_table(self, label: str, change: Callable[[ProjectTable, Context], ProjectTable]) -> None:
-        """Runs `change` on a worker, and again if the table has become another in the meantime."""
-        workspace, base = self.workspace, self.project.table
+        self.change(label, lambda project, ctx: project.with_table(change(project.table, ctx)))
 
-        def done(table: ProjectTable) -> None:
+    def change(self, label: str, change: Callable[[Project, Context], Project]) -> None:
+        """Runs `change` on a worker, and again if the project has become another in the meantime."""
+        workspace, base = self.workspace, self.project
+
+        def done(project: Project) -> None:
             if workspace is not self._workspace:
                 return
-            if workspace.project.table is base:
-                workspace.commit(label, workspace.project.with_table(table))
+            if workspace.project is base:
+                workspace.commit(label, project)
             else:
-                self.change_table(label, change)
+                self.change(label, change)
 
         def refused(error: Exception) -> None:
             # The control that asked for the edit goes back to showing what holds.

@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from lionworkbench.core.dataset import Dataset
@@ -25,9 +26,19 @@ class ModelEntry(Record, id="model_entry", eq=True):
     learner: Learner
     steps: tuple[Step, ...] = ()
     """This model's own steps, which follow the project's."""
+    threshold: float | None = None
 
 
 BASELINE = ModelEntry(-1, "baseline", Baseline())
+
+
+@dataclass(frozen=True, eq=False)
+class ScoringTable:
+    """A separate table that is scored in place of the plan's folds."""
+
+    name: str
+    data: Dataset
+    key: str
 
 
 @dataclass(frozen=True)
@@ -37,6 +48,7 @@ class Project:
     steps: tuple[Step, ...] = ()
     auto: bool = True
     plan: Plan = field(default_factory=KFold)
+    test: ScoringTable | None = None
     seed: int = 0
 
     @classmethod
@@ -48,6 +60,11 @@ class Project:
         """The rows that may be looked at and learned from."""
         return self.table.data
 
+    @cached_property
+    def training_data(self) -> Dataset:
+        """The table as models see it: under a grouped plan, the group column is no feature."""
+        return self.plan.usable(self.data)
+
     @property
     def data_key(self) -> str:
         return self.table.key
@@ -56,24 +73,40 @@ class Project:
         return replace(self, **changes)
 
     def with_table(self, table: ProjectTable) -> "Project":
-        """Default models follow a change of task. Models that the user chose stay."""
-        untouched = self.models == _default_models(self.data.task)
-        return replace(
-            self, table=table, models=_default_models(table.data.task) if untouched else self.models
-        )
+        """Default models follow a change of task. A threshold lasts only as long as its classes."""
+        models = self.models
+        if _classes(table.data) != _classes(self.data):
+            models = tuple(replace(entry, threshold=None) for entry in models)
+        if models == _default_models(self.data.task):
+            models = _default_models(table.data.task)
+        return replace(self, table=table, models=models)
 
     def recipe(self, entry: ModelEntry) -> Pipeline:
         """What is fitted for a model. The baseline takes no steps, so resampling cannot move it."""
-        steps = () if entry is BASELINE else (*self.steps, *entry.steps)
-        return Pipeline(steps, entry.learner, auto=self.auto)
+        steps = () if entry.key == BASELINE.key else (*self.steps, *entry.steps)
+        return Pipeline(steps, entry.learner, auto=self.auto, threshold=entry.threshold)
+
+    def training_recipe(self, entry: ModelEntry) -> Pipeline:
+        """The recipe without its threshold, which can be moved afterwards without training again."""
+        return self.recipe(entry).replace(threshold=None)
 
     def model_key(self, entry: ModelEntry) -> str:
-        """Stands for all that decides the model trained on every row."""
-        return digest(self.data_key, self.recipe(entry).text(full=True), self.seed)
+        """Stands for all that decides what the model learns from every row."""
+        withheld = None if self.training_data is self.data else self.plan.text(full=True)
+        return digest(self.data_key, withheld, self.training_recipe(entry).text(full=True), self.seed)
+
+    def decision_key(self, entry: ModelEntry) -> str:
+        """Stands for all that decides the model's answers."""
+        return digest(self.model_key(entry), entry.threshold)
 
     def run_key(self, entry: ModelEntry) -> str:
-        """Stands for all that decides the model's evaluation."""
-        return digest(self.model_key(entry), self.plan.text(full=True))
+        """Stands for all that decides the model's evaluation, apart from its threshold."""
+        return digest(self.model_key(entry), self.plan.text(full=True), self.test and self.test.key)
+
+    @property
+    def scored_data(self) -> Dataset:
+        """The table that an evaluation's row ids refer to."""
+        return self.data if self.test is None else self.test.data
 
     def obstacle(self) -> str | None:
         """Why nothing can be learned from the table as it stands."""
@@ -105,6 +138,10 @@ class Project:
 
     def without_model(self, key: int) -> "Project":
         return replace(self, models=tuple(entry for entry in self.models if entry.key != key))
+
+
+def _classes(data: Dataset) -> tuple[object, ...]:
+    return data.classes, data.target and data.target.positive
 
 
 def _default_models(task: Task | None) -> tuple[ModelEntry, ...]:

@@ -1,15 +1,23 @@
 """Results, kept under the keys of their inputs. Whether one is current is computed, never flagged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.learner import Model
+from lionworkbench.core.pipeline import FittedPipeline, Pipeline
 from lionworkbench.core.record import Record
+from lionworkbench.core.step import Step
+from lionworkbench.evaluation.plans import Plan
 from lionworkbench.evaluation.results import Evaluation
+from lionworkbench.project.edits import Edit
 from lionworkbench.project.project import BASELINE, ModelEntry, Project
 
 _MOST_RUNS = 60
+
+
+def local_time() -> str:
+    return datetime.now().isoformat(timespec="seconds")
 
 
 class Run(Record, id="run"):
@@ -19,6 +27,10 @@ class Run(Record, id="run"):
     evaluation: Evaluation
     finished: str
     """The local time, in ISO form."""
+    steps: tuple[Step, ...]
+    edits: tuple[Edit, ...]
+    plan: Plan
+    """The project's steps, table edits and plan at the time, so that the work can return to them."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +41,33 @@ class Result:
     evaluation: Evaluation | None
     current: bool
     """False for none, and for an evaluation whose inputs have changed since."""
+
+    @property
+    def usable(self) -> bool:
+        return self.current and self.evaluation is not None and not self.evaluation.failure
+
+    def decided(self) -> Evaluation:
+        """The evaluation at the model's threshold. It reads every row, so call it on a worker."""
+        assert self.evaluation is not None
+        if self.entry.threshold is None or self.evaluation.failure:
+            return self.evaluation
+        return self.evaluation.with_threshold(self.entry.threshold)
+
+
+def returned_to(project: Project, run: Run, ctx: Context) -> Project:
+    """The project with the table edits, steps, plan, seed and model of an earlier run. For a worker."""
+    if run.data_key != project.data_key:
+        project = project.with_table(project.table.with_edits(run.edits, ctx))
+    recipe, seed = run.evaluation.learner, run.evaluation.seed or 0
+    project = project.replace(
+        steps=run.steps, plan=run.plan, seed=seed, auto=not isinstance(recipe, Pipeline) or recipe.auto
+    )
+    if run.evaluation.plan is not None:
+        project = project.replace(test=None)
+    present = project.entry(run.entry.key)
+    if present is None or present.learner.id != run.entry.learner.id:
+        return project.with_new_model(run.entry.learner, run.entry.name, run.entry.steps)
+    return project.with_model(replace(run.entry, name=present.name))
 
 
 class Runs:
@@ -41,9 +80,11 @@ class Runs:
         return tuple(self._runs.values())
 
     def add(self, project: Project, entry: ModelEntry, evaluation: Evaluation) -> None:
-        key, now = project.run_key(entry), datetime.now().isoformat(timespec="seconds")
+        key, now = project.run_key(entry), local_time()
         self._runs.pop(key, None)
-        self._runs[key] = Run(key, project.data_key, entry, evaluation, now)
+        self._runs[key] = Run(
+            key, project.data_key, entry, evaluation, now, project.steps, project.table.edits, project.plan
+        )
         in_use = {project.run_key(each) for each in (*project.models, BASELINE)}
         for old in [old for old in self._runs if old not in in_use][: max(0, len(self._runs) - _MOST_RUNS)]:
             del self._runs[old]
@@ -70,7 +111,11 @@ class FittedModels:
 
     def find(self, project: Project, entry: ModelEntry) -> Model | None:
         key, model = self._models.get(entry.key, ("", None))
-        return model if key == project.model_key(entry) else None
+        if model is None or key != project.model_key(entry):
+            return None
+        assert isinstance(model.predictor, FittedPipeline)
+        predictor = replace(model.predictor, threshold=entry.threshold)
+        return replace(model, learner=project.recipe(entry), predictor=predictor)
 
     def keep(self, project: Project, entry: ModelEntry, model: Model) -> None:
         self._models[entry.key] = project.model_key(entry), model
@@ -79,6 +124,6 @@ class FittedModels:
         """The model, trained now unless it already has been. Call it on a worker."""
         model = self.find(project, entry)
         if model is None:
-            model = project.recipe(entry).fit(project.data, project.seed, ctx=ctx)
+            model = project.recipe(entry).fit(project.training_data, project.seed, ctx=ctx)
             self.keep(project, entry, model)
         return model

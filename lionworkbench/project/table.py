@@ -39,7 +39,7 @@ class ProjectTable:
     @classmethod
     def open(cls, source: Source, options: ReadOptions, ctx: Context) -> "ProjectTable":
         reading = load(source, options, ctx.child(share=0.9))
-        return cls(source, options, reading, (), reading.data, _content_key(reading.data, ctx))
+        return cls(source, options, reading, (), reading.data, content_key(reading.data, ctx))
 
     def edited(self, *edits: Edit, ctx: Context | None = None) -> "ProjectTable":
         table, ctx = self, ctx or Context()
@@ -56,9 +56,13 @@ class ProjectTable:
 
     def without_edit(self, edit: Edit, ctx: Context) -> "ProjectTable":
         """The other edits are replayed. One that needed this edit is dropped, with a note."""
+        return self.with_edits([other for other in self.edits if other is not edit], ctx)
+
+    def with_edits(self, edits: Sequence[Edit], ctx: Context) -> "ProjectTable":
+        """The table as it was read, with these edits in place of its own."""
         data = self.reading.data
-        as_read = ProjectTable(self.source, self.options, self.reading, (), data, _content_key(data, ctx))
-        return as_read._replayed([other for other in self.edits if other is not edit], ctx)
+        as_read = ProjectTable(self.source, self.options, self.reading, (), data, content_key(data, ctx))
+        return as_read._replayed(edits, ctx)
 
     def reread(self, options: ReadOptions, ctx: Context) -> "ProjectTable":
         """The source as other options read it, with the edits that still apply."""
@@ -66,7 +70,7 @@ class ProjectTable:
         edits = [e for e in self.edits if self.has_rows_of(fresh) or not isinstance(e, ExcludeRows)]
         if len(edits) < len(self.edits):
             fresh = fresh._noting(
-                "The excluded rows are back, because the rows are now numbered differently."
+                "The excluded and sealed rows are back, because the rows are now numbered differently."
             )
         return fresh._replayed(edits, ctx.child(share=0.2))
 
@@ -91,7 +95,7 @@ class ProjectTable:
         return replace(self, dropped=(*self.dropped, loss))
 
 
-def _content_key(data: Dataset, ctx: Context) -> str:
+def content_key(data: Dataset, ctx: Context) -> str:
     content = hashlib.sha256()
     for column, values in zip(data.columns, data.arrays, strict=True):
         ctx.check()

@@ -7,6 +7,7 @@ import numpy as np
 from lionworkbench.numerics.arrays import Ints
 from lionworkbench.project.project import Project
 from lionworkbench.project.runs import FittedModels, Runs
+from lionworkbench.project.sealed import FinalTest
 
 _MOST_UNDO_STEPS = 200
 
@@ -16,6 +17,8 @@ class Workspace:
         self.project = project
         self.runs = Runs()
         self.fitted = FittedModels()
+        self.final_tests: tuple[FinalTest, ...] = ()
+        """Every look at sealed rows. Neither undo nor sealing anew takes one back."""
         self.selection: Ints = np.empty(0, np.int64)
         """The sorted ids of the rows that are picked, in every view alike."""
         self.on_change = on_change
@@ -29,6 +32,10 @@ class Workspace:
         self._past = [*self._past[1 - _MOST_UNDO_STEPS :], (label, self.project)]
         self._future.clear()
         self.project = project
+        self.on_change()
+
+    def record(self, look: FinalTest) -> None:
+        self.final_tests = (*self.final_tests, look)
         self.on_change()
 
     def select(self, row_ids: Ints) -> None:

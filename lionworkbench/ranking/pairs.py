@@ -4,7 +4,7 @@ import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
-from lionworkbench.ranking import MIFS
+from lionworkbench.ranking.information import MIFS
 
 _SAMPLE_ROWS = 3000
 _MOST_CANDIDATES = 200

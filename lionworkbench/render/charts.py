@@ -21,7 +21,7 @@ _MOST_BARS_IN_VIEW = 30
 _MOST_ERROR_BARS = 2000
 
 
-def draw_chart(plot: Plot, chart: Chart, colours: Sequence[QColor] = ()) -> None:
+def draw_chart(plot: Plot, chart: Chart, colours: Sequence[QColor] = (), *, legend: bool = True) -> None:
     """`colours`, one for each series, is for series that stand for models."""
     plot.reset(chart.x_label, chart.y_label, log_x=chart.log_x, log_y=chart.log_y)
     plot.x_axis.whole = all(np.array_equal(s.x[:1000], np.round(s.x[:1000])) for s in chart.series)
@@ -35,8 +35,11 @@ def draw_chart(plot: Plot, chart: Chart, colours: Sequence[QColor] = ()) -> None
             colour = theme.current().colour(plain if series.class_code is None else series.class_code)
             plain += 1
         draw_series(plot, series, colour)
-        if series.name and len(chart.series) > 1:
-            plot.legend.add(series.name, colour, _MARKS.get(series.style, "line"))
+        if legend and series.name and len(chart.series) > 1:
+            # A score in brackets, such as an AUC, stays whole when a long name is cut short.
+            name, bracket, score = series.name.rpartition(" (")
+            text, suffix = (name, bracket + score) if name and len(score) < 28 else (series.name, "")
+            plot.legend.add(text, colour, _MARKS.get(series.style, "line"), suffix)
 
 
 def draw_series(plot: Plot, series: Series, colour: QColor, *, width: float = 2.0) -> None:

@@ -17,7 +17,7 @@ from lionworkbench.render.markup import one_line
 Mark = Literal["line", "dashed", "dot", "ring", "block", "none"]
 
 _SWATCH = 24
-_WIDEST_TEXT = 210
+_WIDEST_TEXT = 170
 _SCALE_STEPS = 5
 
 
@@ -47,7 +47,8 @@ class Legend(pg.GraphicsWidget):
     def add(self, text: str, colour: QColor, mark: Mark = "line", suffix: str = "") -> None:
         """A long text is cut short, but its `suffix`, such as a score, never is."""
         self._entries.append(_Entry(one_line(text), colour, mark, suffix))
-        width = min(_WIDEST_TEXT, self._metrics.horizontalAdvance(one_line(text) + suffix))
+        advance = self._metrics.horizontalAdvance
+        width = min(_WIDEST_TEXT, advance(one_line(text))) + advance(suffix)
         self.setFixedWidth(max(self.minimumWidth(), width + _SWATCH + 14))
         self.update()
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
@@ -89,6 +89,8 @@ class Axis(pg.AxisItem):
 class Plot(pg.GraphicsLayoutWidget):
     """Drag to pan, scroll to zoom and double-click to see everything again."""
 
+    clicked = Signal(float, float)
+
     def __init__(self, parent: QWidget | None = None, view_box: Any = None) -> None:
         super().__init__(parent)
         self.setBackground(theme.current().base)
@@ -105,6 +107,7 @@ class Plot(pg.GraphicsLayoutWidget):
         self._limits: dict[str, tuple[float, float]] = {}
         self._points: list[tuple[Floats, Floats, Callable[[int], str]]] = []
         self._describe_place: Callable[[float, float], str] | None = None
+        self.scene().sigMouseClicked.connect(self._report_click)
         self.reset("", "")
 
     def reset(self, x_label: str, y_label: str, *, log_x: bool = False, log_y: bool = False) -> None:
@@ -166,12 +169,16 @@ class Plot(pg.GraphicsLayoutWidget):
     def position_text(self, x: float, y: float) -> str:
         return f"{self._names[0]}: {self.x_axis.text_of(x)}\n{self._names[1]}: {self.y_axis.text_of(y)}"
 
-    def hover_text(self, x: float, y: float) -> str:
+    def squared_pixels_from(self, x: float, y: float, xs: Floats, ys: Floats) -> Floats:
+        """How far points are from a place, on screen; infinitely far for a missing one."""
         width, height = self.box.viewPixelSize()
+        with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+            return np.nan_to_num(((xs - x) / width) ** 2 + ((ys - y) / height) ** 2, copy=False, nan=np.inf)
+
+    def hover_text(self, x: float, y: float) -> str:
         nearest, text = float(_HOVER_PIXELS**2), ""
         for xs, ys, name in self._points:
-            with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-                distances = np.nan_to_num(((xs - x) / width) ** 2 + ((ys - y) / height) ** 2, nan=np.inf)
+            distances = self.squared_pixels_from(x, y, xs, ys)
             if len(distances) and distances[index := int(distances.argmin())] <= nearest:
                 nearest = distances[index]
                 text = f"{name(index)}\n{self.position_text(xs[index], ys[index])}".strip()
@@ -192,3 +199,8 @@ class Plot(pg.GraphicsLayoutWidget):
 
     def mouseDoubleClickEvent(self, event: Any) -> None:
         self.show_everything()
+
+    def _report_click(self, event: Any) -> None:
+        place = self.place_at(self.mapFromScene(event.scenePos()))
+        if place is not None and event.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit(place.x(), place.y())

@@ -3,12 +3,20 @@
 import contextlib
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QCheckBox,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QToolTip,
+    QWidget,
+)
 
 from lionworkbench.core.errors import SpecError
 from lionworkbench.core.parameters import Choice, Flag, Number, Parameter, Several, Text
@@ -94,6 +102,39 @@ class NumberBox(QAbstractSpinBox):
         if text != self._shown:
             self._shown = text
             self.entered.emit(None if not text and self._parameter.unset else _as_number(text))
+
+
+class NumberField(NumberBox):
+    """A number outside any form. It goes back to its last value when given one that is not valid."""
+
+    def __init__(
+        self, name: str, parameter: Number, changed: Callable[[Any], object] = lambda _: None
+    ) -> None:
+        super().__init__(parameter)
+        self._changed = changed
+        self.setAccessibleName(name)
+        self.setFixedWidth(round(5.5 * self.fontMetrics().height()))
+        self.show_number(parameter.default)
+        self.entered.connect(self._accept)
+
+    @property
+    def value(self) -> Any:
+        return self._value
+
+    def set_value(self, value: float) -> None:
+        if value != self._value:
+            self.show_number(value)
+
+    def _accept(self, entered: Any) -> None:
+        try:
+            self.show_number(self._parameter.clean(entered))
+        except SpecError as error:
+            self.show_number(self._value)
+            QToolTip.showText(
+                self.mapToGlobal(self.rect().bottomLeft()), tip(f"{self.accessibleName()} {error}"), self
+            )
+        else:
+            self._changed(self._value)
 
 
 class NumberEditor(Editor):

@@ -2,6 +2,7 @@
 
 from lionworkbench.gui.page import Page
 from lionworkbench.gui.pages.data import DataPage
+from lionworkbench.gui.pages.evaluate.page import EvaluatePage
 from lionworkbench.gui.pages.models import ModelsPage
 from lionworkbench.gui.pages.prepare.page import PreparePage
 from lionworkbench.gui.pages.rank.page import RankPage
@@ -11,4 +12,5 @@ PAGES: tuple[type[Page], ...] = (
     RankPage,
     PreparePage,
     ModelsPage,
+    EvaluatePage,
 )

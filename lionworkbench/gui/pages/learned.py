@@ -47,7 +47,7 @@ class LearnedPanel(ResultArea):
 
     def show_model(self, entry: ModelEntry | None) -> None:
         project = self._shell.project
-        self._name, key = (entry.name, project.model_key(entry)) if entry else ("", "")
+        self._name, key = (entry.name, project.decision_key(entry)) if entry else ("", "")
         if key and key == self._model_key:
             return
         self._model_key = key

@@ -25,7 +25,7 @@ class Framed(QFrame):
         super().__init__()
         self.setAutoFillBackground(True)
         self.setBackgroundRole(self.palette().ColorRole.Base)
-        self._fill_menu = fill_menu
+        self._content, self._fill_menu = content, fill_menu
         self.menu = QMenu(self)
         self.menu.aboutToShow.connect(self._refill_menu)
         export = icon_button("export", "Copy or save")
@@ -41,6 +41,11 @@ class Framed(QFrame):
         layout = column(self.tools, content, footer, spacing=2)
         layout.setStretch(1, 1)
         self.setLayout(layout)
+
+    def fit_to(self, height: int) -> None:
+        """Gives the content exactly this height, and the frame no more than it then needs."""
+        self._content.setFixedHeight(height)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
 
     def _refill_menu(self) -> None:
         self.menu.clear()

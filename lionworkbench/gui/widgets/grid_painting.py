@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOp
 
 from lionworkbench.gui.widgets.grids import Grid, Index
 from lionworkbench.render import theme
-from lionworkbench.render.markup import one_line
 
 PADDING = 7
 SWATCH_WIDTH = 14
@@ -93,25 +92,15 @@ class GridHeader(QHeaderView):
         inside = box.adjusted(PADDING, 3, -PADDING, -3)
         if self.sorted_by is not None and self.sorted_by[0] == section:
             self._paint_arrow(painter, inside, heading.right, self.sorted_by[1])
-        if heading.detail:
-            painter.setFont(_variant(self.font(), size=0.88))
-            lower = inside.adjusted(0, inside.height() // 2, 0, 0)
-            _write(
-                painter,
-                lower,
-                heading.detail,
-                colours.accent if heading.accented else colours.muted,
-                heading.right,
-            )
+        (upper, lower), ink = heading.lines, colours.muted if heading.muted else colours.text
+        bold = _variant(self.font(), bold=True)
+        if lower:
+            painter.setFont(bold if heading.wrapped else _variant(self.font(), size=0.88))
+            lower_ink = ink if heading.wrapped else colours.accent if heading.accented else colours.muted
+            _write(painter, inside.adjusted(0, inside.height() // 2, 0, 0), lower, lower_ink, heading.right)
             inside.setHeight(inside.height() // 2)
-        painter.setFont(_variant(self.font(), bold=True))
-        _write(
-            painter,
-            inside,
-            one_line(heading.text),
-            colours.muted if heading.muted else colours.text,
-            heading.right,
-        )
+        painter.setFont(bold)
+        _write(painter, inside, upper, ink, heading.right)
 
     def _paint_arrow(self, painter: QPainter, inside: QRect, on_left: bool, descending: bool) -> None:
         """Takes its room out of `inside`."""

@@ -49,6 +49,13 @@ class Heading:
     muted: bool = False
     accented: bool = False
     tip: str = ""
+    wrapped: bool = False
+    """Breaks the text itself over the two lines, which keeps a column narrow."""
+
+    @property
+    def lines(self) -> tuple[str, str]:
+        upper, _, lower = one_line(self.text).partition(" ")
+        return (upper, lower) if self.wrapped else (one_line(self.text), self.detail)
 
 
 class Grid(QAbstractTableModel):

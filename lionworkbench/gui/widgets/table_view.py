@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtCore import QItemSelection, QPoint, Qt, Signal
 from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QFrame, QHeaderView, QMenu, QTableView
 
@@ -24,10 +24,9 @@ from lionworkbench.gui.widgets.grid_painting import (
     CellPainter,
     GridHeader,
 )
-from lionworkbench.gui.widgets.grids import DatasetGrid, Grid, TableGrid
+from lionworkbench.gui.widgets.grids import DatasetGrid, Grid, Index, TableGrid
 from lionworkbench.io.writing import inert_text, write_dataset, write_table
 from lionworkbench.numerics.arrays import Ints
-from lionworkbench.render.markup import one_line
 
 TABLE_TYPES = (("CSV table", ".csv"), ("Excel workbook", ".xlsx"))
 
@@ -39,6 +38,9 @@ _WIDEST_COLUMN = 280
 
 class TableView(QTableView):
     reordered = Signal()
+    moved = Signal(int, int)
+    """The current cell is now at this source row and column."""
+    picked = Signal()
 
     def __init__(self, shell: Shell, name: str) -> None:
         super().__init__()
@@ -164,6 +166,15 @@ class TableView(QTableView):
     def height_for_rows(self, rows: int) -> int:
         return self.columns_header.thickness + rows * self.rows_header.defaultSectionSize() + 2
 
+    def currentChanged(self, current: Index, previous: Index) -> None:
+        super().currentChanged(current, previous)
+        if current.isValid():
+            self.moved.emit(self.grid.source_row(current.row()), current.column())
+
+    def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
+        super().selectionChanged(selected, deselected)
+        self.picked.emit()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
             self.copy()
@@ -197,9 +208,10 @@ class TableView(QTableView):
                 (bold_width if look.bold else width)(look.text) + SWATCH_WIDTH * (look.swatch is not None)
                 for look in looks
             ]
-            title = max(bold_width(one_line(heading.text)), width(heading.detail)) + ARROW_WIDTH
+            upper, lower = heading.lines
+            title = max(bold_width(upper), (bold_width if heading.wrapped else width)(lower)) + ARROW_WIDTH
             self.setColumnWidth(column, min(_WIDEST_COLUMN, max([title, 40, *cells]) + 2 * PADDING + 4))
-        lines = 2 if any(heading.detail for heading in grid.headings) else 1
+        lines = 2 if any(heading.lines[1] for heading in grid.headings) else 1
         self.columns_header.thickness = lines * self.fontMetrics().height() + 11
         labels = [grid.row_label(row) for row in rows]
         self.rows_header.thickness = max(map(width, labels), default=0) + 16

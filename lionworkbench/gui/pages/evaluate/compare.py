@@ -1,0 +1,169 @@
+"""The comparison table, the verdict, and the ROC curves or the predictions."""
+
+from dataclasses import dataclass, replace
+
+from PySide6.QtWidgets import QAbstractItemView, QStackedWidget
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.description import Chart, Table
+from lionworkbench.evaluation.charts import predicted_against_actual, residuals, roc_chart
+from lionworkbench.evaluation.imbalance import leading_metrics
+from lionworkbench.evaluation.metrics import METRICS
+from lionworkbench.evaluation.results import Evaluation
+from lionworkbench.evaluation.summaries import best_first, class_sentence, comparison_table, verdict
+from lionworkbench.gui.page import model_colour
+from lionworkbench.gui.pages.evaluate.confusion import ConfusionMatrix
+from lionworkbench.gui.pages.evaluate.score_grid import score_grid
+from lionworkbench.gui.pages.evaluate.tab import Subject, Tab, show_overlay
+from lionworkbench.gui.pages.evaluate.training import LiveCurves
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.controls import column, label, panel, row, show_text
+from lionworkbench.gui.widgets.framed import FramedPlot, FramedTable
+from lionworkbench.gui.widgets.grids import Heading, Look
+from lionworkbench.project.runs import Result
+from lionworkbench.render import theme
+from lionworkbench.render.charts import draw_chart
+
+_MOST_METRICS = 6
+_MOST_ROWS_IN_VIEW = 7
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    subject: Subject
+    table: Table
+    keys: tuple[str, ...]
+    leaders: dict[str, str]
+    verdict: str
+    charts: tuple[Chart, ...]
+    selected: Evaluation | None
+
+
+def _compare(subject: Subject, ctx: Context) -> _Comparison:
+    named, leading = subject.named(), leading_metrics(subject.project.data)
+    keys = tuple(dict.fromkeys((subject.metric, *leading.keys)))[:_MOST_METRICS]
+    if any(evaluation.abstained.any() for evaluation in named.values()):
+        keys = tuple(dict.fromkeys((*keys[:-1], "coverage")))
+    every = {r.entry.name: named.get(r.entry.name, r.evaluation) for r in subject.results}
+    selected = named.get(subject.selected.entry.name)
+    remarks = (leading.reason, class_sentence(next(iter(named.values()))) if named else "")
+    table = replace(comparison_table(every, keys, ctx), caption=" ".join(filter(None, remarks)))
+    charts: tuple[Chart, ...] = ()
+    if subject.project.data.classes:
+        charts = (roc_chart(subject.named(baseline=False)),)
+    elif selected is not None:
+        charts = (predicted_against_actual(selected), residuals(selected))
+    leaders = {key: next(iter(best_first(named, key)), "") for key in keys}
+    return _Comparison(subject, table, keys, leaders, verdict(named, keys[0], ctx), charts, selected)
+
+
+class CompareTab(Tab):
+    title = "Compare"
+    purpose = "Every model is scored on rows that it never trained on, beside a baseline that just guesses."
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self.scores = FramedTable(shell, "Comparison")
+        self.scores.table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.scores.table.clicked.connect(self._pick)
+        self.verdict = label(look="heading")
+        self.verdict.setContentsMargins(10, 0, 10, 0)
+        self.main_plot, self.residual_plot = FramedPlot(shell, "ROC curves"), FramedPlot(shell, "Residuals")
+        self.confusion, self.live = ConfusionMatrix(shell), LiveCurves(shell, compact=True)
+        self.side = QStackedWidget()
+        self._nothing = panel(column())
+        for widget in (self._nothing, self.confusion, self.residual_plot, self.live):
+            self.side.addWidget(widget)
+        self._plots = row(self.main_plot, self.side, spacing=0)
+        layout = column(self.scores, self.verdict, self._plots, spacing=2)
+        layout.setStretch(2, 1)
+        self.arrange(panel(layout))
+        self._beside = self._nothing
+        self._shown: tuple[Result, ...] = ()
+        shell.comparison.progressed.connect(self._follow_training)
+
+    def refresh(self) -> None:
+        subject, comparison = self.subject, self.shell.comparison
+        if comparison.running or any(result.evaluation for result in subject.results):
+            key = subject.key, subject.selected.entry.key, subject.metric, comparison.waiting
+            self.area.compute(key, "Comparing", lambda ctx: _compare(subject, ctx), self._show)
+        else:
+            self.lacks_results()
+
+    def _show(self, found: _Comparison) -> None:
+        self._show_table(found)
+        show_text(self.verdict, found.verdict)
+        entry, classes = found.subject.selected.entry, found.subject.project.data.classes
+        self._plots.setStretch(0, 3 if classes else 1)
+        self._plots.setStretch(1, 2 if classes else 1)
+        self._beside = self._nothing
+        if classes:
+            show_overlay(self.main_plot, found.charts[0], found.subject.colours())
+            if found.selected is not None:
+                self.confusion.show_evaluation(found.selected, entry.name)
+                self._beside = self.confusion
+        elif found.charts:
+            for frame, chart in zip((self.main_plot, self.residual_plot), found.charts, strict=True):
+                draw_chart(frame.plot, chart, [model_colour(entry)] * 2, legend=False)
+                frame.name = chart.title
+                frame.caption.setText(f"{chart.title} for {entry.name}.")
+            self._beside = self.residual_plot
+        else:
+            self.main_plot.plot.reset("actual", "predicted")
+            self.main_plot.caption.setText(f"There is no current result for {entry.name}.")
+        self._follow_training()
+
+    def _show_table(self, found: _Comparison) -> None:
+        results, metric_columns = found.subject.results, (1, *range(5, len(found.table.header)))
+        keys = dict(zip(metric_columns, found.keys, strict=True))
+        states = [self._state(result) for result in results]
+
+        def decorate(row: int, column: int, look: Look) -> None:
+            result = results[row]
+            look.muted |= not result.usable
+            look.bold = column in keys and found.leaders[keys[column]] == result.entry.name
+            look.right = column > 0
+            if column == 0:
+                look.swatch, look.tip = model_colour(result.entry), str(result.entry.learner)
+                look.text += f" ({states[row]})" if states[row] else ""
+            if result is found.subject.selected:
+                look.wash = theme.with_alpha(theme.current().accent_wash, 0.7)
+
+        headings = [
+            Heading("Model"),
+            *(_heading(name, keys.get(column)) for column, name in enumerate(found.table.header) if column),
+        ]
+        view = self.scores.table
+        view.set_grid(score_grid(found.table, decorate, headings))
+        self.scores.caption.setText(found.table.caption)
+        self.scores.fit_to(view.height_for_rows(min(len(results), _MOST_ROWS_IN_VIEW)))
+        self._shown = results
+
+    def _state(self, result: Result) -> str:
+        waiting = [entry.key for entry in self.shell.comparison.waiting]
+        if result.entry.key in waiting:
+            return "training" if waiting[0] == result.entry.key else "waiting"
+        if result.evaluation is None:
+            return "not run"
+        return "out of date" if not result.current else "failed" if result.evaluation.failure else ""
+
+    def _follow_training(self) -> None:
+        training = self.isVisible() and self.live.follow()
+        self.side.setCurrentWidget(self.live if training else self._beside)
+
+    def _pick(self) -> None:
+        view = self.scores.table
+        key = self._shown[view.grid.source_row(view.currentIndex().row())].entry.key
+        view.clearSelection()
+        self.model_wanted.emit(key)
+
+
+def _heading(name: str, key: str | None) -> Heading:
+    """Two short lines keep the table narrow."""
+    if key is not None:
+        return Heading(name, right=True, tip=METRICS[key].help, wrapped=True)
+    helps = (
+        "The first metric on the rows that the model trained on. Far better than beside it means overfitting."
+    )
+    tip = "The 95% interval of the first metric." if name.startswith("95%") else helps
+    return Heading(name, right=True, muted=True, tip=tip, wrapped=True)

@@ -1,0 +1,51 @@
+"""Why any model answers as it does: permutation importance and partial dependence."""
+
+from lionworkbench.core.context import Context
+from lionworkbench.evaluation.explanation import partial_dependence, permutation_importance
+from lionworkbench.evaluation.sweeps import Diagnosis
+from lionworkbench.gui.pages.evaluate.study import StudyTab
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.controls import Picker
+
+_IMPORTANCE, _DEPENDENCE = "Permutation importance", "Partial dependence"
+
+
+class ExplainTab(StudyTab):
+    title = "Explain"
+    purpose = "Which features the selected model leans on, and how its answer follows each."
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self.kind = Picker(
+            "Explanation", ((kind, kind) for kind in (_IMPORTANCE, _DEPENDENCE)), characters=20
+        )
+        self.feature = Picker("Feature", characters=18)
+        self.kind.picked.connect(self.refresh)
+        self.feature.picked.connect(self.refresh)
+        self.arrange(self.content, self.kind, self.feature, None)
+
+    def refresh(self) -> None:
+        project, entry, metric = self.subject.project, self.subject.selected.entry, self.subject.metric
+        self.feature.set_choices((name, name) for name in project.training_data.schema.feature_names)
+        self.feature.setVisible(self.kind.value == _DEPENDENCE)
+        feature, fitted = self.feature.value, self.shell.workspace.fitted
+        test = None if project.test is None else project.test.data
+
+        def importance(ctx: Context) -> Diagnosis:
+            recipe = project.recipe(entry)
+            return permutation_importance(
+                recipe, project.data, project.plan, project.seed, test=test, metric=metric, ctx=ctx
+            )
+
+        def dependence(ctx: Context) -> Diagnosis:
+            model = fitted.fit(project, entry, ctx.child(share=0.6, quiet=True))
+            return partial_dependence(model, project.data, feature, ctx=ctx)
+
+        title = f"Explaining {entry.name}"
+        if self.kind.value == _DEPENDENCE:
+            self.offer((project.model_key(entry), feature), title, "", dependence, at_once=True)
+        else:
+            how = (
+                f"Shuffles each feature in the held-out rows, and measures how much worse {entry.name} gets."
+            )
+            self.offer((project.run_key(entry), entry.threshold, metric), title, how, importance)

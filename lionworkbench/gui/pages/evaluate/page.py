@@ -1,0 +1,150 @@
+"""The page itself: the settings, the banner and the tabs."""
+
+from PySide6.QtWidgets import QApplication, QTabWidget
+
+from lionworkbench.evaluation.imbalance import leading_metrics
+from lionworkbench.evaluation.metrics import metrics_for
+from lionworkbench.gui.page import Page, model_colour
+from lionworkbench.gui.pages.evaluate.compare import CompareTab
+from lionworkbench.gui.pages.evaluate.confusion import ConfusionTab
+from lionworkbench.gui.pages.evaluate.curves import CurvesTab
+from lionworkbench.gui.pages.evaluate.diagnose import DiagnoseTab
+from lionworkbench.gui.pages.evaluate.explain import ExplainTab
+from lionworkbench.gui.pages.evaluate.final import FinalTab, SealControls
+from lionworkbench.gui.pages.evaluate.history import HistoryTab
+from lionworkbench.gui.pages.evaluate.metrics import MetricsTab
+from lionworkbench.gui.pages.evaluate.plan_controls import PlanControls
+from lionworkbench.gui.pages.evaluate.regions import RegionsTab
+from lionworkbench.gui.pages.evaluate.residuals import ResidualsTab
+from lionworkbench.gui.pages.evaluate.tab import Subject, Tab
+from lionworkbench.gui.pages.evaluate.threshold import ThresholdTab
+from lionworkbench.gui.pages.evaluate.training import TrainingTab
+from lionworkbench.gui.pages.evaluate.tune import TuneTab
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.style import swatch
+from lionworkbench.gui.widgets.controls import Picker, column, field, panel
+from lionworkbench.gui.widgets.result_area import ResultArea
+from lionworkbench.project.project import BASELINE
+from lionworkbench.project.results_json import evaluation_notes
+from lionworkbench.project.runs import Result
+
+_TABS: tuple[type[Tab], ...] = (
+    CompareTab,
+    MetricsTab,
+    CurvesTab,
+    ConfusionTab,
+    ResidualsTab,
+    ThresholdTab,
+    RegionsTab,
+    TrainingTab,
+    DiagnoseTab,
+    ExplainTab,
+    TuneTab,
+    HistoryTab,
+    FinalTab,
+)
+
+
+class EvaluatePage(Page):
+    title = "Evaluate"
+    question = "Which model is best, how sure is that, and where does it go wrong?"
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._built: dict[type[Tab], Tab] = {}
+        self._leading: tuple[str, str] = ("", "")
+        self._chosen_metric: str | None = None
+        self.model, self.rank_by = Picker("Selected model"), Picker("Rank by")
+        self.model.picked.connect(self.refresh)
+        self.rank_by.picked.connect(self._choose_metric)
+        self.plan, self.seal = PlanControls(shell), SealControls(shell)
+        self.seal.test_wanted.connect(self._final_test)
+        self.tabs = QTabWidget()
+        self.tabs.setAccessibleName("Results")
+        for kind in _TABS:
+            self.tabs.setTabToolTip(self.tabs.addTab(panel(column()), kind.title), kind.purpose)
+        self.tabs.currentChanged.connect(self.refresh)
+        self.area = ResultArea(shell.jobs, self.tabs)
+        choices = column(field("Selected model", self.model), field("Rank by", self.rank_by))
+        self.arrange([choices, self.plan, self.seal], self.area)
+
+    @property
+    def tab(self) -> Tab:
+        """The open tab. Each is built when it is first opened."""
+        kind = _TABS[self.tabs.currentIndex()]
+        if kind not in self._built:
+            self._built[kind] = kind(self.shell)
+            self._built[kind].model_wanted.connect(self._select)
+            self.tabs.currentWidget().layout().addWidget(self._built[kind])  # type: ignore[union-attr]
+            self._built[kind].show()
+        return self._built[kind]
+
+    def refresh(self) -> None:
+        project = self.project
+        self.plan.refresh()
+        self.seal.refresh()
+        results = self.shell.workspace.runs.results(project)
+        self._list_models(results[:-1])
+        self._tell(results)
+        if obstacle := project.obstacle():
+            self.area.show_message(obstacle, (("Go to Data", lambda: self.shell.go_to("Data")),))
+        elif not project.models:
+            self.area.show_message(
+                "There is no model to evaluate.", (("Go to Models", lambda: self.shell.go_to("Models")),)
+            )
+        else:
+            self.area.show_content()
+            self._list_metrics()
+            self._list_tabs()
+            selected = next(result for result in results if result.entry.key == self.model.value)
+            self.tab.show_subject(Subject(project, results, selected, self.rank_by.value))
+
+    def _list_models(self, results: tuple[Result, ...]) -> None:
+        self.model.set_choices((result.entry.name, result.entry.key) for result in results)
+        for index, result in enumerate(results):
+            self.model.setItemIcon(index, swatch(model_colour(result.entry)))
+
+    def _list_metrics(self) -> None:
+        data = self.project.data
+        if self._leading[0] != self.project.data_key:
+            self._leading = self.project.data_key, leading_metrics(data).keys[0]
+        self.rank_by.set_choices((metric.title, metric.key) for metric in metrics_for(data.schema.task))
+        self.rank_by.set_value(self._leading[1])
+        self.rank_by.set_value(self._chosen_metric)
+
+    def _list_tabs(self) -> None:
+        self.tabs.blockSignals(True)
+        for index, kind in enumerate(_TABS):
+            if self.tabs.isTabVisible(index) != (suits := kind.suits(self.project.data.schema)):
+                self.tabs.setTabVisible(index, suits)
+        self.tabs.blockSignals(False)
+
+    def _tell(self, results: tuple[Result, ...]) -> None:
+        stale = not self.shell.comparison.running and any(r.evaluation and not r.current for r in results)
+        changed = "Settings or data have changed, so some results are out of date." if stale else ""
+        self.banner.say("stale", changed, "warning", (("Run", self.shell.run),))
+        current = {r.entry.name: r.evaluation for r in results if r.current and r.evaluation}
+        failed = {name: evaluation for name, evaluation in current.items() if evaluation.failure}
+        details = "\n".join(evaluation.failure_details for evaluation in failed.values()).strip()
+        copy = (("Copy details", lambda: QApplication.clipboard().setText(details)),) if details else ()
+        self.banner.say(
+            "failed", [f"{name} failed. {e.failure}" for name, e in failed.items()], "failure", copy
+        )
+        baseline = current.pop(BASELINE.name, None)
+        finished = [(name, evaluation) for name, evaluation in current.items() if name not in failed]
+        self.banner.say(
+            "notes", evaluation_notes(baseline, finished) if baseline and finished else (), "info"
+        )
+
+    def _select(self, key: int) -> None:
+        self.model.set_value(key)
+        self.refresh()
+
+    def _choose_metric(self, key: str) -> None:
+        self._chosen_metric = key
+        self.refresh()
+
+    def _final_test(self) -> None:
+        self.tabs.setCurrentIndex(_TABS.index(FinalTab))
+        if isinstance(tab := self.tab, FinalTab):
+            tab.request()

@@ -1,0 +1,77 @@
+"""A tab whose answer takes many trainings, so it waits to be started and remembers what it found."""
+
+import time
+from collections.abc import Callable, Hashable
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.description import View, curve_charts
+from lionworkbench.evaluation.sweeps import Diagnosis
+from lionworkbench.gui.jobs import Lane
+from lionworkbench.gui.pages.evaluate.tab import Tab
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.controls import column, label, panel
+from lionworkbench.gui.widgets.views import ViewPanel
+
+Study = Callable[[Context], Diagnosis]
+
+_REMEMBERED = 30
+_REDRAW_SECONDS = 0.2
+
+
+class StudyTab(Tab):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self.summary, self.view = label(), ViewPanel(shell)
+        self.summary.setContentsMargins(10, 6, 10, 0)
+        layout = column(self.summary, self.view)
+        layout.setStretch(1, 1)
+        self.content = panel(layout)
+        self.found: Diagnosis | None = None
+        self._remembered: dict[Hashable, Diagnosis] = {}
+        self._offered: Hashable = None
+        self._drawn_at = 0.0
+
+    def offer(
+        self, key: Hashable, title: str, explanation: str, study: Study, *, at_once: bool = False
+    ) -> None:
+        """Shows the answer for these inputs if it is known, and otherwise the button that finds it."""
+        if key == self._offered:
+            return
+        self._offered, self.found = key, None
+
+        def show(found: Diagnosis) -> None:
+            self._remembered = {**dict(list(self._remembered.items())[-_REMEMBERED:]), key: found}
+            self.show_found(found)
+
+        def begin() -> None:
+            lane = Lane.PREVIEW if at_once else Lane.TRAINING
+            self.area.compute(key, title, study, show, lane=lane, show_partial=self._show_progress)
+
+        if key in self._remembered:
+            self.area.show_content()
+            self.show_found(self._remembered[key])
+        elif at_once:
+            begin()
+        else:
+            self.area.show_message(explanation, (("Start", begin),))
+
+    def decline(self, reason: str) -> None:
+        self._offered, self.found = None, None
+        self.area.show_message(reason)
+
+    def show_found(self, found: Diagnosis) -> None:
+        self.found = found
+        self.summary.setText(" ".join((found.summary, *found.notes[:2])))
+        self.view.show_view(found.views[0])
+
+    def partial_view(self, ctx: Context) -> View | None:
+        return next(iter(curve_charts(ctx.log.curves())), None)
+
+    def _show_progress(self, ctx: Context) -> bool:
+        if time.monotonic() - self._drawn_at < _REDRAW_SECONDS or not self.isVisible():
+            return False
+        self._drawn_at = time.monotonic()
+        if (view := self.partial_view(ctx)) is not None:
+            self.summary.setText(f"{ctx.status or 'Working'}…")
+            self.view.show_view(view)
+        return view is not None

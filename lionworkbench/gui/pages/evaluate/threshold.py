@@ -1,0 +1,163 @@
+"""Moves the threshold between two classes, by hand or by the costs of the two errors."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QSlider
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.description import Chart, Series, Table
+from lionworkbench.core.errors import FitError
+from lionworkbench.core.parameters import Number
+from lionworkbench.core.schema import Schema
+from lionworkbench.core.wording import number, quoted
+from lionworkbench.evaluation.charts import roc_chart
+from lionworkbench.evaluation.metrics import METRICS
+from lionworkbench.evaluation.results import Evaluation
+from lionworkbench.evaluation.thresholds import (
+    cheapest_threshold,
+    mean_cost,
+    natural_threshold,
+    operating_point,
+    threshold_range,
+)
+from lionworkbench.gui.forms.editors import NumberField
+from lionworkbench.gui.jobs import Lane
+from lionworkbench.gui.page import model_colour
+from lionworkbench.gui.pages.evaluate.confusion import ConfusionMatrix
+from lionworkbench.gui.pages.evaluate.score_grid import score_grid
+from lionworkbench.gui.pages.evaluate.tab import Tab
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.controls import allow, button, column, label, panel, row
+from lionworkbench.gui.widgets.framed import FramedPlot, FramedTable
+from lionworkbench.render import theme
+from lionworkbench.render.charts import draw_chart
+
+_NOTCHES = 200
+_KEYS = ("recall", "specificity", "precision", "f1", "accuracy", "balanced_accuracy", "mcc")
+_COST = Number(default=1.0, low=0.0, log=True, help="What one such error costs.")
+
+
+@dataclass(frozen=True)
+class _Cut:
+    evaluation: Evaluation
+    span: tuple[float, float]
+    threshold: float
+    chart: Chart
+    table: Table
+
+
+class ThresholdTab(Tab):
+    title = "Threshold"
+    purpose = "Trade missed positives against false alarms by moving the selected model's threshold."
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._span = (0.0, 1.0)
+        self._curves: dict[Evaluation, Chart] = {}
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setRange(0, _NOTCHES)
+        self.slider.setAccessibleName("Threshold")
+        self.slider.valueChanged.connect(self._slide)
+        self.slider.sliderReleased.connect(self._slide)
+        self.value = NumberField("Threshold value", Number(default=0.5, high=1e300, help=""), self._commit)
+        self.reset = button("Reset", lambda: self._commit(None))
+        self.alarm_cost = NumberField("Cost of a false positive", _COST, lambda _: self.refresh())
+        self.miss_cost = NumberField("Cost of a false negative", _COST, lambda _: self.refresh())
+        self.cheapest = button("Find the cheapest threshold", self._find_cheapest)
+        self.curve, self.confusion = FramedPlot(shell, "Operating point"), ConfusionMatrix(shell)
+        self.scores = FramedTable(shell, "Metrics at the threshold")
+        sliding = row(label("Threshold", wrap=False), self.slider, self.value, self.reset, spacing=8)
+        costs = row(label("Cost of a false positive", wrap=False), self.alarm_cost, spacing=8)
+        for widget in (label("and of a false negative", wrap=False), self.miss_cost, self.cheapest):
+            costs.addWidget(widget)
+        costs.addStretch(1)
+        controls = column(sliding, costs, margin=10)
+        results = row(self.curve, column(self.confusion, self.scores), spacing=0)
+        results.setStretch(0, 3)
+        results.setStretch(1, 2)
+        layout = column(controls, results, spacing=0)
+        layout.setStretch(1, 1)
+        self.arrange(panel(layout))
+
+    @classmethod
+    def suits(cls, schema: Schema) -> bool:
+        return len(schema.classes) == 2
+
+    def refresh(self) -> None:
+        if not self.lacks_selected() and not self.slider.isSliderDown():
+            self._try(self.subject.selected.entry.threshold)
+
+    def _try(self, threshold: float | None) -> None:
+        own, costs, curves = self.subject.selected.evaluation, self._costs(), self._curves
+        assert own is not None
+
+        def work(_: Context) -> _Cut:
+            if (span := threshold_range(own)) is None:
+                raise FitError("This model gives neither probabilities nor scores, so it has no threshold.")
+            chart = curves.get(own) or roc_chart({"ROC curve": own})
+            curves.clear()
+            curves[own] = chart
+            moved = own if threshold is None else own.with_threshold(threshold)
+            alarms, hits = np.array([operating_point(moved)]).T
+            point = Series("operating point", alarms, hits, "rings")
+            rows = [(METRICS[key].title, moved.scores.value(key)) for key in _KEYS]
+            table = Table(
+                "Metrics", ("Metric", "Value"), (("Cost for each row", mean_cost(moved, *costs)), *rows)
+            )
+            chart = replace(chart, series=(*chart.series, point))
+            return _Cut(moved, span, natural_threshold(own) if threshold is None else threshold, chart, table)
+
+        key = own, self.subject.selected.entry, threshold, costs
+        self.area.compute(key, "Moving the threshold", work, self._show)
+
+    def _show(self, cut: _Cut) -> None:
+        entry, (low, high) = self.subject.selected.entry, cut.span
+        self._span = cut.span
+        if not self.slider.isSliderDown():
+            self.slider.blockSignals(True)
+            self.slider.setValue(
+                round(_NOTCHES * float(np.clip((cut.threshold - low) / ((high - low) or 1), 0, 1)))
+            )
+            self.slider.blockSignals(False)
+        self.value.set_value(float(f"{cut.threshold:.6g}"))
+        allow(self.reset, "No threshold is set." if entry.threshold is None else None)
+        colours = [model_colour(entry)] * (len(cut.chart.series) - 1) + [QColor(theme.current().text)]
+        draw_chart(self.curve.plot, cut.chart, colours, legend=False)
+        measure = "score" if cut.evaluation.pooled.prediction.probabilities is None else "probability"
+        positive = quoted(cut.evaluation.schema.target.positive or "")
+        self.curve.caption.setText(
+            f"The ring is where {entry.name} works: it answers {positive} "
+            f"from a {measure} of {number(cut.threshold, 3)}. The threshold stays with the model. "
+            "Chosen on these rows, it flatters their scores a little; the final test does not."
+        )
+        self.confusion.show_evaluation(cut.evaluation, entry.name)
+        self.confusion.fit_to(self.confusion.table.height_for_rows(2))
+        self.scores.table.set_grid(score_grid(cut.table))
+
+    def _costs(self) -> tuple[float, float]:
+        return self.alarm_cost.value, self.miss_cost.value
+
+    def _slide(self) -> None:
+        low, high = self._span
+        threshold = float(f"{low + (high - low) * self.slider.value() / _NOTCHES:.4g}")
+        # A drag is one step of the undo history, made when it ends.
+        (self._try if self.slider.isSliderDown() else self._commit)(threshold)
+
+    def _commit(self, threshold: float | None) -> None:
+        project = self.shell.project
+        if (entry := project.entry(self.subject.selected.entry.key)) is not None:
+            changed = project.with_model(replace(entry, threshold=threshold))
+            self.shell.commit(f"Move the threshold of {quoted(entry.name)}", changed)
+
+    def _find_cheapest(self) -> None:
+        result, costs = self.subject.selected, self._costs()
+
+        def done(threshold: float) -> None:
+            if self.subject.selected.entry.key == result.entry.key:
+                self._commit(threshold)
+
+        search = lambda _: cheapest_threshold(result.decided(), *costs)  # noqa: E731
+        self.shell.jobs.submit(Lane.PREVIEW, "Finding the cheapest threshold", search, done, owner=self)

@@ -1,0 +1,89 @@
+"""Reads another file so that it lines up with the project's table, edits included."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.errors import DataError
+from lionworkbench.core.matching import conform, fold_text, match_names, true_answers
+from lionworkbench.core.schema import Column, Schema
+from lionworkbench.core.wording import quoted
+from lionworkbench.io.options import ReadOptions
+from lionworkbench.io.reading import Reading, load
+from lionworkbench.io.source import Source
+from lionworkbench.project.edits import MergeLevels, RenameColumn
+from lionworkbench.project.project import Project, ScoringTable
+from lionworkbench.project.table import ProjectTable, content_key
+
+_PEEKED_ROWS = 200
+
+
+def read_like(
+    table: ProjectTable, source: Source, ctx: Context, options: ReadOptions | None = None
+) -> Reading:
+    """Every row of the file, typed as in training, with the project's renamed columns and merged levels.
+
+    A renamed column may go by its present name, or by the one that it had in the project's file.
+    """
+    ours = table.options
+    options = options or ReadOptions(
+        missing=ours.missing, usual_missing=ours.usual_missing, merge_case=ours.merge_case
+    )
+    former, merges = _renames_and_merges(table)
+    if former:
+        found = {
+            fold_text(name) for name in load(source, options, ctx.child(), limit=_PEEKED_ROWS).data.names
+        }
+        former = {name: old for name, old in former.items() if fold_text(old) in found}
+    schema = _renamed(table.data.schema, former)
+    reading = load(source, options, ctx.child(share=0.95), like=schema)
+    data, present = reading.data, {old: name for name, old in former.items()}
+    matches = match_names(data.names, data.has_header, schema, ctx.child(quiet=True))
+    for merge in merges:
+        # This file need not hold the column, or any of the levels that were merged.
+        with suppress(DataError, KeyError):
+            data = merge.replace(column=matches[former.get(merge.column, merge.column)]).apply(
+                data, ctx.child()
+            )
+    if data.has_header:
+        names = {matches[old]: name for old, name in present.items() if old in matches}
+        data = data.with_columns(
+            [replace(c, name=names.get(c.name, c.name)) for c in data.columns], data.arrays
+        )
+    return replace(reading, data=data)
+
+
+def with_test_file(project: Project, source: Source, ctx: Context) -> Project:
+    """Raises `DataError` now for a file that the models could not be scored on."""
+    reading, schema = read_like(project.table, source, ctx), project.training_data.schema
+    conform(reading.data, schema, ctx)
+    if true_answers(reading.data, schema, ctx) is None:
+        raise DataError(
+            f"{quoted(source.name)} lacks the target, {quoted(schema.target.name)}, to score against."
+        )
+    data = reading.data.with_notes(*reading.doubts)
+    return project.replace(test=ScoringTable(source.name, data, content_key(data, ctx)))
+
+
+def _renames_and_merges(table: ProjectTable) -> tuple[dict[str, str], list[MergeLevels]]:
+    """Each renamed column's name in the file, and the merges; both by the columns' present names."""
+    former: dict[str, str] = {}
+    merges: list[MergeLevels] = []
+    for edit in table.edits:
+        if isinstance(edit, MergeLevels):
+            merges.append(edit)
+        elif isinstance(edit, RenameColumn):
+            name = edit.name.strip()
+            former[name] = former.pop(edit.column, edit.column)
+            merges = [
+                merge.replace(column=name) if merge.column == edit.column else merge for merge in merges
+            ]
+    return former, merges
+
+
+def _renamed(schema: Schema, names: dict[str, str]) -> Schema:
+    def renamed(column: Column) -> Column:
+        return replace(column, name=names.get(column.name, column.name))
+
+    layout = tuple(names.get(name, name) for name in schema.layout)
+    return Schema(tuple(map(renamed, schema.features)), renamed(schema.target), schema.has_header, layout)
