@@ -5,9 +5,11 @@ from pathlib import Path
 from lionworkbench.core.context import Context
 from lionworkbench.gui.jobs import Lane
 from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.table_view import TABLE_TYPES
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.samples import Sample
 from lionworkbench.io.source import Source
+from lionworkbench.io.writing import write_dataset
 from lionworkbench.project.edits import SetRole
 from lionworkbench.project.project import Project
 from lionworkbench.project.table import ProjectTable
@@ -38,3 +40,11 @@ class Opener:
             return Workspace(Project.start(table))
 
         self._shell.jobs.submit(Lane.FILES, f"Opening {source.name}", read, self._shell.open, slot="open")
+
+
+def save_table(shell: Shell) -> None:
+    """Saves the table as it is understood."""
+    data, stem = shell.project.data, Path(shell.project.table.source.name).stem
+    shell.save_as(
+        "Save the table", f"{stem} clean", TABLE_TYPES, lambda path, ctx: write_dataset(path, data, ctx)
+    )

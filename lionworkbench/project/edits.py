@@ -22,6 +22,7 @@ from lionworkbench.io.roles import guess_task
 from lionworkbench.numerics.arrays import Floats, Ints, Mask
 from lionworkbench.profiling.conditions import TESTS, WITHOUT_VALUE, meeting, value_of
 from lionworkbench.profiling.duplicates import first_copies
+from lionworkbench.profiling.profiles import level_counts
 from lionworkbench.project.row_ranges import row_ranges, within
 
 _MOST_NOTES = 5
@@ -118,6 +119,27 @@ class SetKinds(Edit, id="set_kinds"):
         return _each(data, self.columns, lambda alone, name: retype(alone, name, self.kind, ctx.child()), ctx)
 
 
+class DropStrays(Edit, id="drop_strays"):
+    """Reads columns of text as the numbers or dates that they mostly hold. Other words become missing."""
+
+    columns: tuple[str, ...] = several(column_name(help="A column."), help="The columns.")
+
+    @property
+    def label(self) -> str:
+        return f"Treat the stray words in {_some(self.columns)} as missing"
+
+    def apply(self, data: Dataset, ctx: Context) -> Dataset:
+        def convert(alone: Dataset, name: str) -> Dataset:
+            if not alone.column(name).has_levels:
+                return alone
+            try:
+                return retype(alone, name, Kind.NUMERIC, ctx.child())
+            except DataError:
+                return retype(alone, name, Kind.DATETIME, ctx.child())
+
+        return _each(data, self.columns, convert, ctx)
+
+
 class RenameColumn(Edit, id="rename_column"):
     """Gives a column another name."""
 
@@ -146,7 +168,8 @@ class MergeLevels(Edit, id="merge_levels"):
 
     @property
     def label(self) -> str:
-        return f"In {quoted(self.column)}, call {listing(self.levels, most=3)} {quoted(self.into)}"
+        verb, word = ("Rename", "to") if len(self.levels) == 1 else ("Merge", "into")
+        return f"{verb} {listing(self.levels, most=3)} of {quoted(self.column)} {word} {quoted(self.into)}"
 
     def apply(self, data: Dataset, ctx: Context) -> Dataset:
         column, joined, into = data.column(self.column), set(self.levels), self.into.strip()
@@ -253,11 +276,7 @@ def _recoded(codes: Floats, new_codes: Ints) -> Floats:
 def _without_emptied_levels(column: Column, before: Floats, after: Floats) -> tuple[Column, Floats]:
     if not column.has_levels:
         return column, after
-    had, has = (
-        np.bincount(codes[~np.isnan(codes)].astype(np.int64), minlength=len(column.levels)) > 0
-        for codes in (before, after)
-    )
-    stays = has | ~had
+    stays = (level_counts(column, after) > 0) | (level_counts(column, before) == 0)
     if stays.all():
         return column, after
     levels = tuple(compress(column.levels, stays.tolist()))

@@ -2,10 +2,21 @@
 
 from PySide6.QtWidgets import QTabWidget
 
+from lionworkbench.core.context import Context
+from lionworkbench.gui.opening import save_table
 from lionworkbench.gui.page import Page
+from lionworkbench.gui.pages.data.changes import ChangeList, FilterForm
+from lionworkbench.gui.pages.data.columns import ColumnsTab
 from lionworkbench.gui.pages.data.goal import Goal
+from lionworkbench.gui.pages.data.health import HealthList
 from lionworkbench.gui.pages.data.rows import RowsTab
 from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.controls import button, column, label, row
+from lionworkbench.gui.widgets.result_area import ResultArea
+from lionworkbench.numerics.arrays import Ints
+from lionworkbench.profiling.health import Fault, Finding, examine
+from lionworkbench.profiling.profiles import Profiles, profile
+from lionworkbench.render.markup import one_line
 
 
 class DataPage(Page):
@@ -14,12 +25,82 @@ class DataPage(Page):
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
-        self.goal, self.rows = Goal(shell), RowsTab(shell)
+        self._findings: tuple[str, list[Finding]] = ("", [])
+        self.goal, self.filter, self.changes = Goal(shell), FilterForm(shell), ChangeList(shell)
+        self.rows, self.columns, self.health = RowsTab(shell), ColumnsTab(shell), HealthList(shell)
+        self.checking = ResultArea(shell.jobs, self.health)
         self.tabs = QTabWidget()
-        self.tabs.addTab(self.rows, "Rows")
-        self.arrange([self.goal], self.tabs)
+        for title, tab in (("Rows", self.rows), ("Columns", self.columns), ("Health", self.checking)):
+            self.tabs.addTab(tab, title)
+        self.tabs.currentChanged.connect(self._refresh_open_tab)
+        self.rows.edit_wanted.connect(self._edit_column)
+        self.rows.filter_wanted.connect(self.filter.begin)
+        self.health.rows_wanted.connect(self._show_rows)
+        options = button("Import options…", shell.import_options_wanted.emit)
+        options.setToolTip("See what was guessed about the file, and read it in another way")
+        save = button("Save the table…", lambda: save_table(shell))
+        save.setToolTip("Save the table as it is understood, with the filters and changes")
+        file = column(label(one_line(self.project.table.source.name, 36), "heading"), row(options, save))
+        sections = column(self.goal, file, self.filter, self.changes, spacing=18)
+        self.arrange([sections], self.tabs)
 
     def refresh(self) -> None:
-        self.banner.say("notes", self.project.data.notes, "info")
-        self.goal.refresh()
-        self.rows.refresh()
+        self._say_notes()
+        for part in (self.goal, self.filter, self.changes):
+            part.refresh()
+        self._examine()
+        self._refresh_open_tab()
+
+    def _say_notes(self) -> None:
+        table, notes = self.project.table, self.project.data.notes
+        doubts, as_read = table.reading.doubts, table.reading.data.notes
+        review = (("Import options…", self.shell.import_options_wanted.emit),)
+        self.banner.say("dropped", table.dropped)
+        self.banner.say("doubts", doubts, "warning", review)
+        from_edits = [note for note in reversed(notes) if note not in as_read]
+        self.banner.say("notes", [*from_edits, *(note for note in as_read if note not in doubts)], "info")
+
+    def _examine(self) -> None:
+        data, key, reading = self.project.data, self.project.data_key, self.project.table.reading
+
+        def work(ctx: Context) -> tuple[Profiles, list[Finding]]:
+            profiles = profile(data, ctx.child(share=0.6))
+            return profiles, examine(data, profiles, reading, ctx.child(share=0.4))
+
+        def show(result: tuple[Profiles, list[Finding]]) -> None:
+            self.columns.take_profiles(key, result[0])
+            self._findings = key, result[1]
+            self._show_findings()
+            self._refresh_open_tab()
+
+        self.checking.compute(key, "Checking the table", work, show)
+        self._show_findings()
+
+    def _show_findings(self) -> None:
+        key, findings = self._findings
+        current = key == self.project.data_key
+        self.health.setEnabled(current)
+        if current:
+            self.health.show_findings(findings)
+        listed = self.health.findings if current else None
+        self.tabs.setTabText(
+            self.tabs.indexOf(self.checking), f"Health ({len(listed)})" if listed else "Health"
+        )
+        # A giveaway makes every score wrong, so it does not wait to be looked for.
+        grave = [f"{each.title}." for each in listed or () if each.fault is Fault.GIVEAWAY]
+        self.banner.say("giveaway", grave, "warning", (("Show the health list", self._show_health),))
+
+    def _refresh_open_tab(self) -> None:
+        if isinstance(tab := self.tabs.currentWidget(), RowsTab | ColumnsTab):
+            tab.refresh()
+
+    def _show_health(self) -> None:
+        self.tabs.setCurrentWidget(self.checking)
+
+    def _show_rows(self, row_ids: Ints) -> None:
+        self.tabs.setCurrentWidget(self.rows)
+        self.rows.show_only(row_ids)
+
+    def _edit_column(self, position: int) -> None:
+        self.tabs.setCurrentWidget(self.columns)
+        self.columns.edit(position)

@@ -1,11 +1,13 @@
 """The rows: sorted, searched and picked."""
 
 import numpy as np
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QMenu, QWidget
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.wording import count, quoted
+from lionworkbench.gui.pages.data.column_edits import add_column_actions
 from lionworkbench.gui.pages.data.picking import PickingView, RowsGrid
 from lionworkbench.gui.pages.data.tools import search_box, toolbar
 from lionworkbench.gui.shell import Shell
@@ -22,6 +24,9 @@ _NONE_PICKED = "Pick rows first, here or in a plot."
 
 
 class RowsTab(QWidget):
+    edit_wanted = Signal(int)
+    filter_wanted = Signal(str)
+
     def __init__(self, shell: Shell) -> None:
         super().__init__()
         self._shell = shell
@@ -30,6 +35,8 @@ class RowsTab(QWidget):
         self._known_picks: Ints | None = None
         self.table = PickingView(shell, "Rows", self._add_actions)
         self.table.picked.connect(self._publish_picks)
+        self.table.columns_header.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.table.columns_header.customContextMenuRequested.connect(self._show_column_menu)
         self.frame = FramedTable(shell, "Rows", self.table)
         self.area = ResultArea(shell.jobs, self.frame)
         self.search = search_box("Search the rows", self.refresh)
@@ -112,6 +119,16 @@ class RowsTab(QWidget):
         if len(self.table.picks):
             menu.addAction("Exclude the picked rows", self._exclude)
             menu.addAction("Export the picked rows…", self._export)
+
+    def _show_column_menu(self, place: QPoint) -> None:
+        header, columns = self.table.columns_header, self._shell.project.data.columns
+        if 0 <= (position := header.logicalIndexAt(place)) < len(columns):
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            add_column_actions(menu, self._shell, [columns[position]])
+            menu.addAction("Rename, or merge levels", lambda: self.edit_wanted.emit(position))
+            menu.addAction("Filter the rows by it", lambda: self.filter_wanted.emit(columns[position].name))
+            menu.popup(header.viewport().mapToGlobal(place))
 
     def _picked_ids(self) -> Ints:
         grid = self.table.grid

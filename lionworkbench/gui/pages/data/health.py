@@ -1,0 +1,87 @@
+"""The health list. Each entry has the button that mends it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+
+from lionworkbench.core.schema import Role
+from lionworkbench.core.step import Resampler
+from lionworkbench.core.wording import count
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.controls import button, clear, column, label, panel, row
+from lionworkbench.profiling.health import Fault, Finding
+from lionworkbench.project.edits import DropDuplicates, DropStrays, FilterRows, SetRoles
+from lionworkbench.steps.resampling import Oversample
+
+_CHECKED = (
+    "Checked: columns that give the target away, stray words among numbers, rows without a target, duplicate "
+    "rows, class imbalance, constant and mostly missing columns, and levels merged by letter case."
+)
+
+
+class HealthList(QScrollArea):
+    rows_wanted = Signal(object)
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(widgetResizable=True)
+        self._shell = shell
+        self.findings: list[Finding] | None = None
+        self._entries = column(spacing=8)
+        content = panel(column(self._entries, label(_CHECKED, "help"), None, spacing=10, margin=12))
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setAccessibleName("Health")
+        self.setWidget(content)
+
+    def show_findings(self, findings: Sequence[Finding]) -> None:
+        balanced = any(isinstance(step, Resampler) for step in self._shell.project.steps)
+        open_ones = [each for each in findings if not (balanced and each.fault is Fault.IMBALANCE)]
+        if open_ones != self.findings:
+            self.findings = open_ones
+            clear(self._entries)
+            for entry in [*map(self._entry, open_ones)] or [label("Nothing needs attention.", "heading")]:
+                self._entries.addWidget(entry)
+
+    def remedy(self, finding: Finding) -> tuple[str, Callable[[], object]]:
+        edit, names = self._shell.edit_table, finding.columns
+        match finding.fault:
+            case Fault.IMBALANCE:
+                return "Oversample", self._oversample
+            case Fault.DUPLICATES:
+                return "Remove the duplicates", partial(edit, DropDuplicates())
+            case Fault.NO_ANSWER:
+                return "Leave them out", partial(edit, FilterRows(names[0], "known"))
+            case Fault.STRAY_WORDS:
+                return "Treat as missing", partial(edit, DropStrays(names))
+            case Fault.MERGED_CASE:
+                return "Keep them apart", self._keep_case
+        ignore = "Ignore the column" if len(names) == 1 else f"Ignore {count(len(names), 'column')}"
+        return ignore, partial(edit, SetRoles(names, Role.IGNORED))
+
+    def _entry(self, finding: Finding) -> QWidget:
+        buttons = [button(*self.remedy(finding))]
+        if len(finding.row_ids):
+            buttons.insert(0, button("Show the rows", partial(self.rows_wanted.emit, finding.row_ids)))
+        for each in buttons:
+            each.setAccessibleDescription(finding.title)
+        words = column(label(finding.title, "heading"), label(finding.detail, "muted"), spacing=2)
+        layout = row(words, *buttons, spacing=8, margin=10)
+        layout.setStretch(0, 1)
+        card = QFrame()
+        card.setProperty("look", "warning" if finding.fault is Fault.GIVEAWAY else "card")
+        card.setLayout(layout)
+        return card
+
+    def _oversample(self) -> None:
+        project = self._shell.project
+        self._shell.commit(
+            "Oversample the rare classes", project.replace(steps=(*project.steps, Oversample()))
+        )
+        self._shell.told.emit("Added the step Oversample to the Prepare page.")
+
+    def _keep_case(self) -> None:
+        self._shell.change_table(
+            "Keep letter case apart",
+            lambda table, ctx: table.reread(table.options.replace(merge_case=False), ctx),
+        )

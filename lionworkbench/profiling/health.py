@@ -1,0 +1,160 @@
+"""The health list: what in a table is likely to spoil a model or its score."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum
+
+import numpy as np
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.schema import Role
+from lionworkbench.core.wording import count, listing, quoted
+from lionworkbench.evaluation.imbalance import leading_metrics
+from lionworkbench.io.reading import Reading
+from lionworkbench.numerics.arrays import Ints
+from lionworkbench.profiling.duplicates import first_copies
+from lionworkbench.profiling.giveaways import giveaways
+from lionworkbench.profiling.profiles import Profiles
+
+_MOST_SEPARATE_ENTRIES = 5
+
+
+class Fault(Enum):
+    GIVEAWAY = "giveaway"
+    STRAY_WORDS = "stray words"
+    NO_ANSWER = "no answer"
+    DUPLICATES = "duplicates"
+    IMBALANCE = "imbalance"
+    CONSTANT = "constant"
+    MOSTLY_MISSING = "mostly missing"
+    MERGED_CASE = "merged case"
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    fault: Fault
+    title: str
+    detail: str
+    columns: tuple[str, ...] = ()
+    row_ids: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+
+
+def examine(data: Dataset, profiles: Profiles, reading: Reading, ctx: Context) -> list[Finding]:
+    """The gravest first. `data` has the columns of `reading`, in order, but perhaps edited."""
+    if not len(data):
+        return []
+    return [
+        *_giveaways(data, ctx.child(share=0.5)),
+        *_stray_words(data, reading),
+        *_rows_without_an_answer(data),
+        *_duplicates(data, ctx.child(share=0.5)),
+        *_imbalance(data),
+        *_empty_handed(profiles),
+        *_merged_case(data, reading),
+    ]
+
+
+def percent(share: float) -> str:
+    """Never 0% or 100% unless that is exact."""
+    if 0 < share < 0.001:
+        return "<0.1%"
+    return ">99.9%" if 0.999 < share < 1 else f"{round(100 * share, 1):g}%"
+
+
+def _batches(names: list[str]) -> list[tuple[str, ...]]:
+    """An entry for each of a few columns, so that each can be decided alone, or one for them all."""
+    return [(name,) for name in names] if len(names) <= _MOST_SEPARATE_ENTRIES else [tuple(names)]
+
+
+def _giveaways(data: Dataset, ctx: Context) -> Iterator[Finding]:
+    for names in _batches(giveaways(data, ctx)):
+        verb = "predicts" if len(names) == 1 else "each predict"
+        yield Finding(
+            Fault.GIVEAWAY,
+            f"{listing(names, 3)} {verb} {quoted(data.schema.target.name)} suspiciously well",
+            "A single column that is almost never wrong is often a row number in a sorted file, a copy of "
+            "the target, or something known only afterwards. If new rows will not have it, every score is "
+            "too good.",
+            names,
+        )
+
+
+def _stray_words(data: Dataset, reading: Reading) -> Iterator[Finding]:
+    strays = {}
+    for name, words in reading.strays.items():
+        column = data.columns[reading.data.position(name)]
+        if present := [word for word in words if word in column.levels]:
+            strays[column.name] = present
+    for names in _batches(list(strays)):
+        found = listing(dict.fromkeys(word for name in names for word in strays[name]))
+        yield Finding(
+            Fault.STRAY_WORDS,
+            f"Stray words in {listing(names, 3)}",
+            f"The cells would be numbers or dates, but were read as text because of {found}.",
+            names,
+        )
+
+
+def _rows_without_an_answer(data: Dataset) -> Iterator[Finding]:
+    if data.target is not None and (lacking := np.isnan(data.y)).any() and not lacking.all():
+        yield Finding(
+            Fault.NO_ANSWER,
+            f"{count(int(lacking.sum()), 'row')} without a target",
+            f"Rows where {quoted(data.target.name)} is missing take no part in training or scoring.",
+            (data.target.name,),
+            data.row_ids[lacking],
+        )
+
+
+def _duplicates(data: Dataset, ctx: Context) -> Iterator[Finding]:
+    first = first_copies(data, ctx)
+    involved = first != np.arange(len(data))
+    if copies := int(involved.sum()):
+        involved[first[involved]] = True
+        yield Finding(
+            Fault.DUPLICATES,
+            f"{count(copies, 'duplicate row')} ({percent(copies / len(data))})",
+            "A duplicate equals an earlier row in every column that is not ignored. A model may be tested "
+            "on a copy of a row that it learned from. Keep separate cases that happen to agree.",
+            row_ids=data.row_ids[involved],
+        )
+
+
+def _imbalance(data: Dataset) -> Iterator[Finding]:
+    if leading_metrics(data).imbalanced:
+        counts = data.class_counts()
+        common, rare = (
+            f"{quoted(data.classes[code])} has {count(int(counts[code]), 'row')} "
+            f"({percent(counts[code] / counts.sum())})"
+            for code in (counts.argmax(), np.where(counts > 0, counts, np.inf).argmin())
+        )
+        yield Finding(
+            Fault.IMBALANCE,
+            "The classes are imbalanced",
+            f"{common}, and {rare}. Models tend to neglect a rare class, and accuracy hides it. Oversampling "
+            "repeats rare rows while training, and never among the rows that are scored.",
+        )
+
+
+def _empty_handed(profiles: Profiles) -> Iterator[Finding]:
+    features = np.array([column.role is Role.FEATURE for column in profiles.columns])
+    sparse = features & (2 * profiles.missing > profiles.rows)
+    constant = features & ~sparse & (profiles.distinct == 1)
+    if names := tuple(profiles.columns[j].name for j in np.flatnonzero(constant)):
+        detail = f"There is only one value in {listing(names)}, so there is nothing to learn from."
+        yield Finding(Fault.CONSTANT, count(len(names), "constant column"), detail, names)
+    if names := tuple(profiles.columns[j].name for j in np.flatnonzero(sparse)):
+        share = percent(profiles.missing[sparse].min() / profiles.rows)
+        detail = f"{'At least ' * (len(names) > 1)}{share} of the cells are missing in {listing(names)}."
+        yield Finding(Fault.MOSTLY_MISSING, count(len(names), "mostly missing column"), detail, names)
+
+
+def _merged_case(data: Dataset, reading: Reading) -> Iterator[Finding]:
+    if names := tuple(data.columns[reading.data.position(name)].name for name in reading.merged):
+        yield Finding(
+            Fault.MERGED_CASE,
+            "Levels were merged by letter case",
+            f"In {listing(names)}, spellings that differ only in capitals were read as one level.",
+            names,
+        )
