@@ -10,9 +10,8 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.schema import Kind, Role
 from lionworkbench.core.wording import count, quoted
-from lionworkbench.io.cells import Declared, Gatherer, RawTable, finish_all
+from lionworkbench.io.cells import Declared, Gatherer, RawTable, Request, finish_all
 from lionworkbench.io.findings import Findings
-from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.source import check_width
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -42,9 +41,7 @@ def is_arff(start: str) -> bool:
     )
 
 
-def read_arff(
-    stream: TextIO, size: int, options: ReadOptions, limit: int | None, findings: Findings, ctx: Context
-) -> RawTable:
+def read_arff(stream: TextIO, size: int, request: Request, findings: Findings, ctx: Context) -> RawTable:
     lines = ((n, text) for n, line in enumerate(stream, 1) if (text := line.strip()) and text[0] != "%")
     attributes = _read_attributes(lines)
     gatherers, waiting = [Gatherer() for _ in attributes], list[list[str]]()
@@ -75,7 +72,7 @@ def read_arff(
             fields[j] = _iso(fields[j], attributes[j].date_format)
         waiting.append(fields)
         done += len(text)
-        if rows == limit:
+        if rows == request.limit:
             break
         if len(waiting) * len(attributes) >= _CELLS_AT_ONCE and len(waiting) >= 20:
             flush()
@@ -89,7 +86,7 @@ def read_arff(
     declared = {
         j: Declared(a.kind, Role.TARGET if j == target else None, a.levels) for j, a in enumerate(attributes)
     }
-    resolved = options.replace(separator=None, decimal=".", header=True, skip_rows=0)
+    resolved = request.options.replace(separator=None, decimal=".", header=True, skip_rows=0)
     return RawTable(names, finish_all(gatherers, ctx), resolved, declared)
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import DataError
-from lionworkbench.core.matching import fold_text
 from lionworkbench.core.schema import Kind, Role, Task
 from lionworkbench.core.wording import listing, quoted
 from lionworkbench.io.cells import Declared
-from lionworkbench.io.retyping import retype, with_task
+from lionworkbench.io.names import column_called
+from lionworkbench.io.retyping import with_task
 from lionworkbench.io.roles import guess_target, guess_task, with_guessed_roles
 
 _MOST_LEVELS_WITH_STRAYS = 20
@@ -38,9 +38,7 @@ def assign_roles(
     ctx: Context,
 ) -> Dataset:
     asked = _asked_roles(data, wishes)
-    categorical = [_named(data, name) for name in wishes.categorical]
-    for name in categorical:
-        data = retype(data, name, Kind.CATEGORICAL, ctx)
+    categorical = [column_called(data.names, name) for name in wishes.categorical]
     columns = []
     for column in data.columns:
         known = declared.get(column.name, Declared())
@@ -57,7 +55,7 @@ def assign_roles(
     }
     data = with_guessed_roles(data.with_columns(columns, data.arrays), unnamed, settled, ctx)
     ignored_target = next(
-        (n for n, role in asked.items() if role is Role.TARGET and data.column(n).remark), None
+        (n for n, role in asked.items() if role is Role.TARGET and data.column(n).remark), ""
     )
     if ignored_target in strays and wishes.task is None and ignored_target not in categorical:
         raise DataError(
@@ -77,14 +75,6 @@ def assign_roles(
     return data if wishes.positive is None else data.with_positive(wishes.positive)
 
 
-def _named(data: Dataset, name: str) -> str:
-    """The column that the user means, who may not have matched its letter case."""
-    if name in data:
-        return name
-    alike = [other for other in data.names if fold_text(other) == fold_text(name)]
-    return data.column(alike[0] if len(alike) == 1 else name).name
-
-
 def _asked_roles(data: Dataset, wishes: Wishes) -> dict[str, Role]:
     asked: dict[str, Role] = {}
     for role, names in (
@@ -93,7 +83,7 @@ def _asked_roles(data: Dataset, wishes: Wishes) -> dict[str, Role]:
         (Role.IGNORED, wishes.ignore),
         (Role.FEATURE, wishes.features),
     ):
-        for name in (_named(data, name) for name in names if name is not None):
+        for name in (column_called(data.names, name) for name in names if name is not None):
             if asked.setdefault(name, role) is not role:
                 raise DataError(f"{quoted(name)} is given two roles, {asked[name]} and {role}. Choose one.")
     return asked

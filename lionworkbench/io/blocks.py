@@ -5,7 +5,8 @@ A block with anything irregular in it is declined, and then read row by row like
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,21 +16,40 @@ from lionworkbench.io import numerals
 from lionworkbench.io.body import Body
 from lionworkbench.io.missing import marks_among
 from lionworkbench.io.options import ReadOptions
+from lionworkbench.numerics.arrays import Floats, Mask
 
 _FEW_TEXTS = 100
 _WHOLE = re.compile("-?[0-9]+")
 
 
+@dataclass
+class ParsedBlock:
+    lines: int
+    numbers: dict[int, Floats]
+    texts: dict[int, tuple[list[str], np.ndarray]]
+    """For each other column, its distinct texts and each row's index into them."""
+
+    def empty(self, j: int) -> Mask:
+        if j in self.numbers:
+            return np.isnan(self.numbers[j])
+        texts, codes = self.texts[j]
+        return np.array([not text.strip() for text in texts])[codes]
+
+
 class BlockReader:
     """Columns that began as plain numbers are parsed as numbers. All others are kept as text."""
 
-    def __init__(self, body: Body, separator: str, options: ReadOptions, ctx: Context) -> None:
+    def __init__(
+        self, body: Body, separator: str, options: ReadOptions, as_text: Collection[int], ctx: Context
+    ) -> None:
         body.flush()
         self.body, self.separator, self.ctx = body, separator, ctx
         self.marks: dict[int, list[str]] = {}
         found = {}
         for j, gatherer in enumerate(body.gatherers):
             ctx.check()
+            if j in as_text:
+                continue
             marks = marks_among(list(gatherer.index), options)
             texts = [text for text in gatherer.index if text not in marks]
             # A few numbers may be classes, whose spelling must be kept unless it is the obvious one.
@@ -53,93 +73,103 @@ class BlockReader:
                 return mark if sure else None
         return None
 
-    def take(self, block: str) -> int:
-        """Adds a block's rows to the body and returns their number; 0 if the block is declined."""
+    def parse(self, block: str, ctx: Context) -> ParsedBlock | None:
+        """A block's columns, or None to decline it. This changes nothing, so blocks can share the cores."""
         import pandas as pd
 
         raw = block.encode("utf-8", "replace")
         characters = np.frombuffer(raw, np.uint8)
         lines = int(np.count_nonzero(characters == ord("\n")))
-        if not lines or b"\0" in raw or len(self.separator.encode()) != 1:
-            return 0
-        numeric = (
-            self.numeric - self.whole if self.whole and self._has_leading_zeros(characters) else self.numeric
-        )
-        columns = self._parse(raw, numeric, lines)
-        if columns and (unfit := {j for j in numeric if not self._is_numeric(j, columns[j])}):
+        if not lines or b"\0" in raw or "\ufeff" in block[:1] or not self.separator.isascii():
+            return None
+        numeric = self.numeric
+        if self.whole and self._has_leading_zeros(characters):
+            numeric = numeric - self.whole
+        frame = self._frame(raw, numeric, lines, ctx)
+        if frame is not None and (unfit := self._not_numbers(frame, numeric)):
             numeric = numeric - unfit
-            columns = self._parse(raw, numeric, lines)
-        if not columns or not self._is_regular(columns, numeric, characters, lines):
-            return 0
-        self.body.flush()
-        for j, (gatherer, column) in enumerate(zip(self.body.gatherers, columns, strict=False)):
-            self.ctx.check()
-            if j in numeric:
-                gatherer.add_numbers(column)
-            else:
-                codes, texts = pd.factorize(column)
-                gatherer.add_coded(texts.tolist(), codes)
-        self.body.rows += lines
-        return lines
+            frame = self._frame(raw, numeric, lines, ctx)
+        if frame is None:
+            return None
+        order = sorted(numeric)
+        parsed = ParsedBlock(lines, dict(zip(order, frame[order].to_numpy(np.float64).T, strict=True)), {})
+        for j in set(range(self.body.layout.width)) - numeric:
+            ctx.check()
+            codes, texts = pd.factorize(frame[j].to_numpy())
+            parsed.texts[j] = ([*texts.tolist(), ""] if (codes < 0).any() else texts.tolist(), codes)
+        return parsed if self._is_regular(parsed, characters, frame.shape[1]) else None
 
-    def _parse(self, raw: bytes, numeric: set[int], lines: int) -> list[Any]:
+    def add(self, parsed: ParsedBlock) -> None:
+        self.body.flush()
+        for j, numbers in parsed.numbers.items():
+            self.body.gatherers[j].add_numbers(numbers)
+        for j, (texts, codes) in parsed.texts.items():
+            self.ctx.check()
+            self.body.gatherers[j].add_coded(texts, codes)
+        self.body.rows += parsed.lines
+
+    def _frame(self, raw: bytes, numeric: set[int], lines: int, ctx: Context) -> Any:
         import pandas as pd
 
-        self.ctx.check()
+        ctx.check()
         width = self.body.layout.width
+        marked = any(len(self.marks[j]) > 1 for j in numeric)
         try:
             frame = pd.read_csv(
                 io.BytesIO(raw),
-                sep=r"\s+" if self.separator == " " else self.separator,
+                sep=r"\s+" if self.separator == " " else self.separator or "\x1f",
                 header=None,
-                dtype={j: object for j in range(width) if j not in numeric},
+                dtype={j: object for j in range(width) if j not in numeric} or None,
                 keep_default_na=False,
-                na_values={j: self.marks[j] for j in numeric},
+                na_values={j: self.marks[j] for j in numeric} if marked else [""],
                 decimal=self.decimal,
                 skipinitialspace=True,
                 low_memory=False,
             )
         except (ValueError, OverflowError):
-            return []
-        if len(frame) != lines or frame.shape[1] < width or (frame.iloc[:, width:] != "").any(axis=None):
-            return []
-        return [series.to_numpy() for _, series in frame.items()]
+            return None
+        ctx.check()
+        beyond = frame.iloc[:, width:]
+        fits = (
+            len(frame) == lines
+            and frame.shape[1] >= width
+            and (beyond.isna() | (beyond == "")).all(axis=None)
+        )
+        return frame if fits else None
 
-    def _is_numeric(self, j: int, values: Any) -> bool:
-        if not isinstance(values, np.ndarray) or values.dtype.kind not in "if":
-            return False
-        if j not in self.whole:
-            return True
+    def _not_numbers(self, frame: Any, numeric: set[int]) -> set[int]:
+        kinds = [dtype.kind for dtype in frame.dtypes]
+        unfit = {j for j in numeric if kinds[j] not in "if"}
+        whole = sorted((numeric & self.whole) - unfit)
         # Among whole numbers, 1.000 may be a thousand, and twenty digits are a code.
-        return (values.dtype.kind == "i" or self.separator == ",") and not (np.abs(values) >= 2**53).any()
+        huge = (np.abs(frame[whole].to_numpy(np.float64)) >= 2**53).any(axis=0)
+        doubtful = (kinds[j] == "f" and self.separator != "," for j in whole)
+        return unfit | {j for j, *faults in zip(whole, huge, doubtful, strict=True) if any(faults)}
 
-    def _is_regular(self, columns: list[Any], numeric: set[int], characters: np.ndarray, lines: int) -> bool:
+    def _is_regular(self, parsed: ParsedBlock, characters: np.ndarray, fields: int) -> bool:
         """Whether no row is short, empty, a comment or the header again; pandas would take them as data."""
-
-        def empty(j: int) -> np.ndarray:
-            return np.isnan(columns[j]) if j in numeric else np.asarray(columns[j] == "")
-
         names, width = self.body.layout.names, self.body.layout.width
-        if names and 0 not in numeric and (columns[0] == names[0]).any() and width > 1 and names[0]:
-            return False
-        gaps = empty(width - 1)
+        if 0 in parsed.texts:
+            firsts = parsed.texts[0][0]
+            if (names and names[0] and names[0] in firsts) or "\n# " in "\n".join(["", *firsts]):
+                return False
+        gaps = parsed.empty(width - 1)
         if not gaps.any():
             return True
         for j in range(1, width - 1):
-            if not (gaps := gaps & empty(j)).any():
+            if not (gaps := gaps & parsed.empty(j)).any():
                 break
-        if gaps.any() or self.separator == " ":
+        if gaps.any() or self.separator in " ":
             return False
         separators = np.flatnonzero(characters == ord(self.separator))
         inside = np.searchsorted(np.flatnonzero(characters == ord('"')), separators) % 2
-        return len(separators) - int(inside.sum()) == lines * (len(columns) - 1)
+        return len(separators) - int(inside.sum()) == parsed.lines * (fields - 1)
 
     def _has_leading_zeros(self, characters: np.ndarray) -> bool:
         """Whether some field is digits that start with 0, or might be."""
         before, digits = characters[:-2], characters - np.uint8(ord("0")) < 10
-        starts = (before == ord(self.separator)) | (before <= ord('"'))
+        starts = (before == ord(self.separator or " ")) | (before <= ord('"'))
         return bool(
             (starts & (characters[1:-1] == ord("0")) & digits[2:]).any()
-            or characters[0] == ord("0")
-            and digits[1]
+            or (characters[0] == ord("0") and digits[1])
         )

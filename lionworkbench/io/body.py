@@ -29,7 +29,13 @@ class Body:
     def add(self, line: int, fields: list[str]) -> None:
         if line < self.layout.body_line:
             return
-        usual = len(fields) == self.layout.width and fields[0] != self._first_name and fields[-1].strip()
+        first = fields[0] if fields else ""
+        usual = (
+            len(fields) == self.layout.width
+            and first != self._first_name
+            and first[:1] != "#"
+            and fields[-1].strip()
+        )
         if usual or self._is_data(line, fields):
             self._waiting.append((line, fields))
             self.rows += 1
@@ -40,7 +46,8 @@ class Body:
         width, texts = self.layout.width, [field.strip() for field in fields]
         if not any(texts):
             return width == 1 and len(fields) == 1
-        if is_comment(texts[0]) and (len(texts) != width or (" " in texts[0] and not any(texts[1:]))):
+        remark = len(texts) != width or (" " in texts[0] and not any(texts[1:]))
+        if is_comment(texts[0]) and (remark or (texts[0][:2] == "# " and is_number(texts[0][2:]))):
             self._odd_lines.setdefault("Skipped {} with a comment", []).append(line)
             return False
         if texts[:width] == self.layout.names and width > 1:
@@ -93,6 +100,8 @@ class Body:
             return ""
         if _TOTAL.fullmatch(texts[0]) and len(texts) > 1 and all(map(is_number, texts[1:])):
             return "it holds totals"
-        wordy = " " in texts[0] and (self.layout.width > 2 or line > above[-1][0] + 1)
+        # A padded remark must not be confused with a name whose other cells are empty.
+        unlike = self.layout.width > 2 and not any(" " in text for text in column)
+        wordy = " " in texts[0] and (unlike or line > above[-1][0] + 1)
         alone = len(texts) == 1 and position == 0 and (len(fields) == 1 or wordy)
         return "it is a remark below the table" if alone else ""

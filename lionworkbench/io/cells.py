@@ -1,6 +1,8 @@
 """A table after it is split into cells, and before its columns have kinds."""
 
+import itertools
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -8,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lionworkbench.core.context import Context
-from lionworkbench.core.schema import Kind, Role, iso_date
+from lionworkbench.core.schema import Kind, Role, Schema, iso_date
 from lionworkbench.core.wording import exact_number
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.numerics.arrays import Floats
@@ -66,7 +68,8 @@ class Gatherer:
     """Builds `Cells` from one run of rows after another."""
 
     def __init__(self) -> None:
-        self.index: dict[str, int] = {}
+        self.index: dict[str, int] = defaultdict(itertools.count().__next__)
+        """Each text's code. Looking up a new text gives it the next one."""
         self.mark = ""
         self._parts: list[np.ndarray] = []
 
@@ -92,11 +95,11 @@ class Gatherer:
             ]
             cells.text_rows = np.concatenate([np.empty(0, np.intp), *rows])
             cells.numbers, cells.mark = np.concatenate(parts, dtype=np.float64), self.mark
+            cells.numbers[cells.text_rows] = np.nan
         return cells
 
     def _codes(self, texts: Sequence[str]) -> Codes:
-        index = self.index
-        return np.array([index.setdefault(text, len(index)) for text in map(str.strip, texts)], np.int32)
+        return np.fromiter(map(self.index.__getitem__, map(str.strip, texts)), np.int32, len(texts))
 
 
 def finish_all(gatherers: Sequence[Gatherer], ctx: Context) -> list[Cells]:
@@ -116,6 +119,17 @@ class Declared:
     levels: tuple[str, ...] = ()
     notation: str = ""
     from_training: bool = False
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the reader of a format is asked for."""
+
+    options: ReadOptions
+    like: Schema | None = None
+    limit: int | None = None
+    as_text: frozenset[int] = frozenset()
+    """The positions of the columns whose cells must not be parsed as numbers on the way."""
 
 
 @dataclass

@@ -11,6 +11,7 @@ from lionworkbench.io.cells import SLICE
 from lionworkbench.numerics.arrays import Floats
 
 DAY_FIRST, MONTH_FIRST = "day_first", "month_first"
+SERIAL_OF_1970 = 25_569
 _EPOCH = date(1970, 1, 1).toordinal()
 _LAST_DAY = date.max.toordinal() - _EPOCH
 _MILLISECONDS_A_DAY = 86_400_000
@@ -67,6 +68,12 @@ def parse_dates(texts: Sequence[str], ctx: Context) -> tuple[Floats, Floats]:
 def has_zone(text: str) -> bool:
     found = _match(text)
     return bool(found and (found.groupdict().get("zone") or "Z").strip("ZzUTCGM+-:0"))
+
+
+def are_serials(values: Floats) -> bool:
+    """Whether numbers could be a spreadsheet's count of days, for dates from 1927 to 2099."""
+    known = values[~np.isnan(values)]
+    return len(known) > 0 and bool(known.min() >= 10_000 and known.max() < 73_051)
 
 
 def days_since_1970(moments: np.ndarray) -> Floats:

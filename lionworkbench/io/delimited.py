@@ -7,14 +7,12 @@ from typing import TextIO
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import DataError
-from lionworkbench.core.schema import Schema
 from lionworkbench.io import orange
 from lionworkbench.io.blocks import BlockReader
 from lionworkbench.io.body import Body
-from lionworkbench.io.cells import RawTable
+from lionworkbench.io.cells import RawTable, Request
 from lionworkbench.io.findings import Findings
 from lionworkbench.io.layout import find_layout
-from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.records import LONGEST_LINE, guess_separator, sample_rows, split
 
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
@@ -27,15 +25,8 @@ _SMALL_BYTES = 1_500_000
 """Up to this size, reading row by row takes less time than importing pandas."""
 
 
-def read_delimited(
-    stream: TextIO,
-    size: int,
-    options: ReadOptions,
-    like: Schema | None,
-    limit: int | None,
-    findings: Findings,
-    ctx: Context,
-) -> RawTable:
+def read_delimited(stream: TextIO, size: int, request: Request, findings: Findings, ctx: Context) -> RawTable:
+    options, limit = request.options, request.limit
     skipped = sum(1 for _ in islice(stream, options.skip_rows or 0))
     head, separator = _first_lines(stream), options.separator
     if head and (stated := _SEPARATOR_LINE.fullmatch(head[0])):
@@ -48,7 +39,7 @@ def read_delimited(
         rows = [row[:2] for row in split(head, separator, skipped + 1)]  # Raises if a quote is to blame.
     if separator == " ":
         rows = [(n, [f"# {f[1]}", *f[2:]] if len(f) > 1 and f[0] == "#" else f) for n, f in rows]
-    layout = orange.find_layout(rows, options, findings) or find_layout(rows, options, like, findings)
+    layout = orange.find_layout(rows, options, findings) or find_layout(rows, options, request.like, findings)
     body = Body(layout, findings, ctx)
 
     def add_rows(lines: list[str], line: int) -> int:
@@ -61,19 +52,28 @@ def read_delimited(
         return line
 
     line = add_rows(head[layout.first_line - skipped - 1 :], layout.first_line)
-    blocks, done, wanted = None, sum(map(len, head)), _FIRST_CHARACTERS
-    while (limit is None or body.rows < limit) and (block := stream.read(wanted)):
-        if len(block) == wanted:
-            block += stream.readline()
-        elif blocks and (cut := block.rfind("\n", 0, -_TAIL_CHARACTERS) + 1):
+    reader, done, wanted = None, sum(map(len, head)), _FIRST_CHARACTERS
+    while limit is None or body.rows < limit:
+        blocks = [
+            block for _ in range(min(ctx.threads, 4) if reader else 1) if (block := _block(stream, wanted))
+        ]
+        if not blocks:
+            break
+        done, tail = done + sum(map(len, blocks)), ""
+        if reader and len(blocks[-1]) < wanted:
             # The last lines go row by row, since they may be a footer.
-            block, stream = block[:cut], io.StringIO(block[cut:], newline="")
-        taken = blocks.take(block) if blocks and len(block) > _TAIL_CHARACTERS * 2 else 0
-        line = line + taken if taken else add_rows(io.StringIO(block, newline="").readlines(), line)
-        done += len(block)
+            cut = blocks[-1].rfind("\n", 0, -_TAIL_CHARACTERS) + 1
+            blocks[-1], tail = blocks[-1][:cut], blocks[-1][cut:]
+        for parsed in ctx.map(reader.parse, blocks, share=0.0) if reader else [None]:
+            if parsed is None or reader is None:
+                break  # A quoted field may run on into the next block, so the rest goes row by row too.
+            reader.add(parsed)
+            line += parsed.lines
+            del blocks[0]
+        line = add_rows(io.StringIO("".join([*blocks, tail]), newline="").readlines(), line)
         ctx.progress(0.95 * done / size)
-        if blocks is None and limit is None and size > _SMALL_BYTES and body.rows >= 10:
-            blocks = BlockReader(body, separator, options, ctx)
+        if reader is None and limit is None and size > _SMALL_BYTES and body.rows >= 10:
+            reader = BlockReader(body, separator, options, request.as_text, ctx)
             # pandas has a cost for each column of each block.
             wanted = _BLOCK_CHARACTERS * min(1 + layout.width // 2000, 5)
     columns = body.finish(whole=limit is None or body.rows < limit)
@@ -81,6 +81,12 @@ def read_delimited(
         separator=separator, header=layout.names is not None, skip_rows=layout.first_line - 1
     )
     return RawTable(layout.names, columns, resolved, layout.declared)
+
+
+def _block(stream: TextIO, characters: int) -> str:
+    """About this many characters, in whole lines."""
+    block = stream.read(characters)
+    return block + stream.readline() if len(block) == characters else block
 
 
 def _first_lines(stream: TextIO) -> list[str]:

@@ -1,5 +1,7 @@
 """What the reader has to tell the user."""
 
+from typing import SupportsInt
+
 from lionworkbench.core.wording import count, quoted
 
 _MOST_COLUMNS_NAMED = 12
@@ -25,7 +27,7 @@ class Findings:
         if grave:
             self.grave.append(question)
 
-    def change(self, what: str, column: str, cells: int) -> None:
+    def change(self, what: str, column: str, cells: SupportsInt) -> None:
         """A guess changed some values. Columns with the same change share a note."""
         if cells:
             self._changes.setdefault(what, {})[column] = int(cells)

@@ -1,17 +1,17 @@
 """Tells a file's format by its content, and hands it to the reader for that format."""
 
+import codecs
 import io
 import re
+from dataclasses import replace
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import DataError
-from lionworkbench.core.schema import Schema
 from lionworkbench.core.wording import quoted
 from lionworkbench.io.arff import is_arff, read_arff
-from lionworkbench.io.cells import RawTable
+from lionworkbench.io.cells import RawTable, Request
 from lionworkbench.io.delimited import read_delimited
 from lionworkbench.io.findings import Findings
-from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.sheets import is_workbook, read_sheet
 from lionworkbench.io.source import Source, guess_encoding
 
@@ -27,26 +27,23 @@ _NOT_TABLES = {
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 
-def read_file(
-    source: Source,
-    options: ReadOptions,
-    like: Schema | None,
-    limit: int | None,
-    findings: Findings,
-    ctx: Context,
-) -> RawTable:
+def read_file(source: Source, request: Request, findings: Findings, ctx: Context) -> RawTable:
+    options = request.options
     raw = source.content(ctx.child(share=0.05))
     if not raw:
         raise DataError("The file is empty.")
     if is_workbook(raw):
-        return read_sheet(raw, options, like, limit, findings, ctx.child(share=0.95))
+        return read_sheet(raw, request, findings, ctx.child(share=0.95))
     for what, start in _NOT_TABLES.items():
-        if re.match(start, raw[:200]):
+        if re.match(start, raw[:200].removeprefix(codecs.BOM_UTF8)):
             raise DataError(f"The file is {what}. Save its table as CSV or Excel, and open that.")
     encoding = options.encoding or guess_encoding(raw)
     if options.encoding is None and not encoding.startswith("utf"):
-        findings.note(f"The text was read as {encoding}. If letters look wrong, choose another encoding.")
-    options, ctx = options.replace(encoding=encoding, sheet=None), ctx.child(share=0.95)
+        findings.note(
+            f"The text was read as {encoding}. If letters look wrong, set the encoding, perhaps to utf-8."
+        )
+    request = replace(request, options=options.replace(encoding=encoding, sheet=None))
+    ctx = ctx.child(share=0.95)
     try:
         stream = io.TextIOWrapper(io.BytesIO(raw), encoding, newline="")
         beginning = stream.read(100_000)
@@ -55,7 +52,7 @@ def read_file(
         if len(_CONTROL.findall(beginning)) > len(beginning) / 4:
             raise DataError(f"The file is not text in {encoding}. If it is a table, give its encoding.")
         if is_arff(beginning.removeprefix("\ufeff")):
-            return read_arff(stream, len(raw), options, limit, findings, ctx)
-        return read_delimited(stream, len(raw), options, like, limit, findings, ctx)
+            return read_arff(stream, len(raw), request, findings, ctx)
+        return read_delimited(stream, len(raw), request, findings, ctx)
     except UnicodeError as error:
         raise DataError(f"The file is not text in {quoted(encoding)}. Choose another encoding.") from error

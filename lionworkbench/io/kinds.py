@@ -16,6 +16,7 @@ from lionworkbench.io.levels import make_levels
 from lionworkbench.io.missing import marks_among
 from lionworkbench.io.notation import Notation
 from lionworkbench.io.options import ReadOptions
+from lionworkbench.io.roles import words
 from lionworkbench.numerics.arrays import Floats, Mask
 
 _MOST_STRAYS = 8
@@ -119,7 +120,7 @@ class Typist:
         orders = dict(
             zip((dates.DAY_FIRST, dates.MONTH_FIRST), dates.parse_dates(draft.texts, self.ctx), strict=True)
         )
-        if np.array_equal(*orders.values(), equal_nan=True):
+        if np.array_equal(orders[dates.DAY_FIRST], orders[dates.MONTH_FIRST], equal_nan=True):
             orders = {"": orders[dates.DAY_FIRST]}
         elif self.options.day_first is not None:
             del orders[dates.MONTH_FIRST if self.options.day_first else dates.DAY_FIRST]
@@ -133,31 +134,32 @@ class Typist:
 
     def _accept(self, draft: _Draft, failed: Mask, sort: str) -> bool:
         """Whether a column keeps its kind although some texts do not fit, which then become missing."""
-        words, cells = draft.words(failed), int(draft.counts[failed].sum())
+        strays, cells = draft.words(failed), int(draft.counts[failed].sum())
         fitting = len(draft.cells) - len(draft.cells.codes) + int(draft.counts[~failed].sum())
-        few = len(words) <= _MOST_STRAYS and cells <= max(fitting / 4, 1) and fitting >= 2
+        few = len(strays) <= _MOST_STRAYS and cells <= max(fitting / 4, 1) and fitting >= 2
         if draft.declared.kind is not None:
             if not few:
                 where = "in training" if draft.declared.from_training else "by its declaration"
                 raise DataError(
-                    f"{quoted(draft.name)} holds {sort} {where}, but here it has {listing(words)}. "
+                    f"{quoted(draft.name)} holds {sort} {where}, but here it has {listing(strays)}. "
                     "Correct these cells, or give their text as a missing mark."
                 )
-            what = f"Took {listing(words)} as missing, because the column holds {sort}"
+            what = f"Took {listing(strays)} as missing, because the column holds {sort}"
             self.findings.change(what, draft.name, cells)
             return True
         if few:
-            self.findings.strays[draft.name] = tuple(words)
+            self.findings.strays[draft.name] = tuple(strays)
             self.findings.note(
-                f"{quoted(draft.name)} holds {sort} apart from {listing(words, _MOST_STRAYS)} in "
-                f"{count(cells, 'cell')}, so it was read as text. Give that as a missing mark to get {sort}."
+                f"{quoted(draft.name)} holds {sort} apart from {listing(strays, _MOST_STRAYS)} in "
+                f"{count(cells, 'cell')}, so it was read as text. "
+                f"Give that as a missing mark to get {sort}."
             )
         elif fitting > 4 * cells or all(
-            map(numerals.is_number if sort == "numbers" else dates.is_date, words)
+            map(numerals.is_number if sort == "numbers" else dates.is_date, strays)
         ):
             self.findings.note(
                 f"{quoted(draft.name)} was read as text, because {count(cells, 'cell')}, such as "
-                f"{listing(words[:2])}, cannot be read like the {sort} in it."
+                f"{listing(strays[:2])}, cannot be read like the {sort} in it."
             )
         return False
 
@@ -179,6 +181,10 @@ class Typist:
             change("Read numbers with a decimal comma", name, known * comma)
             change(f"Dropped the unit {quoted(parsed.unit)}", name, known * bool(parsed.unit))
         change("Dropped thousands marks", name, draft.counts[parsed.grouped].sum() if parsed.grouped else 0)
+        if "date" in words(name) and dates.are_serials(values):
+            self.findings.note(
+                f"{quoted(name)} looks like a spreadsheet's day numbers. Change its kind to see the dates."
+            )
         notation = parsed.mark if comma or parsed.grouped else ""
         return Column(name, written=_spellings(draft, parsed.values), notation=notation), values
 

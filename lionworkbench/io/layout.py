@@ -21,7 +21,7 @@ from lionworkbench.io.source import check_width
 
 _MOST_COMPARED = 120
 _BODY_ROWS = 40
-_RULE = re.compile(r":?[-=+]{3,}:?|")
+_RULE = re.compile(r":?[-–=+]+:?|")
 
 
 @dataclass
@@ -112,9 +112,8 @@ def _is_series(fields: Sequence[str]) -> bool:
     if not steps or not (min(steps) > 0 or max(steps) < 0):
         return False
     years = all(value.is_integer() and 1800 <= value <= 2100 for value in values)
-    return (
-        years or len(steps) >= 9 or (set(steps) == {1} and values[0] in (0, 1) and "." not in "".join(fields))
-    )
+    positions = set(steps) == {1} and values[0] in (0, 1) and values[0] * 5 <= len(values)
+    return years or len(steps) >= 9 or (positions and "." not in "".join(fields))
 
 
 class _Guess:
@@ -194,6 +193,8 @@ class _Guess:
             position
         ):
             return True, True
+        if self.marks.issuperset(fields):
+            return False, True
         words, values, repeats = self._votes(position)
         below = [row for _, row in self.rows[position + 1 : position + 6]]
         series = _is_series(fields) and bool(below) and not any(map(_is_series, below))
@@ -207,7 +208,7 @@ class _Guess:
         if not below:
             return sum(map(_is_value, fields)) < max(1, _filled(fields) / 3), True
         if repeats:
-            return (False, True) if repeats >= _filled(fields) / 2 else (True, False)
+            return repeats < _filled(fields) / 2, repeats > _filled(fields) / 2
         return True, True
 
     def _is_repeated_header(self, position: int) -> bool:
@@ -232,10 +233,9 @@ class _Guess:
     def is_subheading(self, position: int) -> bool:
         """Whether the row under the header is a rule, or gives units."""
         fields = self.rows[position][1]
-        if all(map(_RULE.fullmatch, fields)) and (len(fields) > 1 or self.width > 1):
-            return True
         words, values, repeats = self._votes(position)
+        if all(map(_RULE.fullmatch, fields)) and self.width > 1 and not repeats:
+            return True
         if values or repeats or not words or len(self.rows) < position + 3:
             return False
-        # The same word in every column, such as "unknown", is a row with gaps.
-        return self._is_units(position) or (words > 1 and len(set(fields) - {""}) > 1 + bool(fields[0]))
+        return self._is_units(position) or words >= max(2, min(_filled(fields), _MOST_COMPARED))

@@ -60,12 +60,16 @@ def make_levels(
     ctx.check()
     levels = tuple(dict.fromkeys((*map(tidy, declared), *in_order(set(spellings) - {""}))))
     codes = {level: code for code, level in enumerate(levels)}
+    if alike := next((level for level in levels if level.endswith(".") and level[:-1] in codes), ""):
+        findings.note(f"{quoted(name)} has both {listing([alike[:-1], alike])}, which were kept apart.")
     return levels, np.array([codes.get(spelling, np.nan) for spelling in spellings], np.float64)
 
 
 def _merge_case(name: str, texts: list[str], counts: np.ndarray, findings: Findings) -> list[str]:
     """Each text in its commonest spelling. Identifiers such as aB3x and Ab3x stay apart."""
-    folded = [text.lower() for text in texts]
+    folded = [
+        unicodedata.normalize("NFKC", text).lower() if text.isalpha() else text.lower() for text in texts
+    ]
     if len(set(folded)) == len(set(texts)) or (len(texts) >= 20 and len(texts) > 0.9 * counts.sum()):
         return texts
     usual: dict[str, str] = {}
@@ -75,9 +79,8 @@ def _merge_case(name: str, texts: list[str], counts: np.ndarray, findings: Findi
     changed = [position for position, text in enumerate(texts) if text != merged[position]]
     findings.merged.append(name)
     findings.change(
-        f"Merged levels that differ only in letter case ({listing((texts[p] for p in changed), most=3)} into "
-        f"{quoted(merged[changed[0]])}{' and the like' if len({merged[p] for p in changed}) > 1 else ''}); "
-        "the option merge_case turns this off",
+        f"Merged levels that differ only in letter case, such as {quoted(texts[changed[0]])} into "
+        f"{quoted(merged[changed[0]])}",
         name,
         counts[changed].sum(),
     )

@@ -1,7 +1,11 @@
 """Gives each column a name of its own."""
 
+from collections.abc import Sequence
+
+from lionworkbench.core.errors import DataError
+from lionworkbench.core.matching import fold_text
 from lionworkbench.core.schema import Schema
-from lionworkbench.core.wording import count, listing
+from lionworkbench.core.wording import count, listing, quoted, suggestion
 from lionworkbench.io.cells import Cells, RawTable
 from lionworkbench.io.findings import Findings
 from lionworkbench.io.levels import tidy
@@ -41,6 +45,14 @@ def distinct_names(table: RawTable, findings: Findings) -> tuple[list[str], set[
         repeated = listing(dict.fromkeys(renamed.values()))
         findings.note(f"The header repeats {repeated}, so the repeats are called {listing(renamed)}.")
     return list(names), set(unnamed)
+
+
+def column_called(names: Sequence[str], name: str) -> str:
+    """The column that the user means, who may not have matched its letter case."""
+    alike = [name] if name in names else [other for other in names if fold_text(other) == fold_text(name)]
+    if len(alike) != 1:
+        raise DataError(f"There is no column called {quoted(name)}. {suggestion(name, names)}")
+    return alike[0]
 
 
 def _is_empty(cells: Cells) -> bool:

@@ -67,7 +67,7 @@ class Notation:
             return ".", True, False  # A workbook or a DataFrame, whose numbers were spelled here.
         if len(self.marks) == 1:
             return next(iter(self.marks)), True, False
-        if known.notation in OTHER_MARK:
+        if known.notation in OTHER_MARK and (shown, separator) != (".", ","):
             return known.notation, True, False
         if any(map(_THOUSANDS.fullmatch, texts)):
             return shown, True, False  # Beside 4500, a mark does not stand for thousands.

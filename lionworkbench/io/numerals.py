@@ -66,6 +66,8 @@ def parse_one(text: str, mark: str) -> tuple[float, bool, str]:
     if _INFINITE.fullmatch(text):
         return np.inf, False, ""
     owed = text.startswith("(") and text.endswith(")")
+    if text.endswith("-") and mark in text:
+        text = f"-{text[:-1]}"  # As some ledgers write 12.50-, whereas 12- is more likely an open range.
     found = _WRAPPED.fullmatch(text[1:-1] if owed else text)
     if not found:
         return np.nan, False, ""

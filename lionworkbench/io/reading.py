@@ -10,14 +10,14 @@ from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.learner import Model
 from lionworkbench.core.matching import match_names
-from lionworkbench.core.schema import Column, Role, Schema, Task
+from lionworkbench.core.schema import Column, Kind, Role, Schema, Task
 from lionworkbench.io.assignment import Wishes, assign_roles
-from lionworkbench.io.cells import Declared
+from lionworkbench.io.cells import Declared, Request
 from lionworkbench.io.findings import Findings
 from lionworkbench.io.formats import read_file
 from lionworkbench.io.frames import read_frame
 from lionworkbench.io.kinds import Typist
-from lionworkbench.io.names import distinct_names, drop_margins
+from lionworkbench.io.names import column_called, distinct_names, drop_margins
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.retyping import as_task
 from lionworkbench.io.source import Source
@@ -86,10 +86,9 @@ def read(
         sigma,
         *map(_texts, (ignore, features, categorical)),
     )
-    findings = Findings()
-    reading = _load(source, options, wishes, like, None, findings, ctx or Context())
-    if findings.grave:
-        raise DataError(findings.grave[0])
+    reading, grave_doubts = _load(source, Request(options, _schema(like)), wishes, ctx or Context())
+    if grave_doubts:
+        raise DataError(grave_doubts[0])
     return reading.data
 
 
@@ -103,26 +102,20 @@ def load(
     target: str | None = None,
 ) -> Reading:
     """Like `read`, but an ambiguous file gives the likelier reading and `doubts`. `limit` caps the rows."""
-    return _load(source, options or ReadOptions(), Wishes(target), like, limit, Findings(), ctx or Context())
+    request = Request(options or ReadOptions(), _schema(like), limit)
+    return _load(source, request, Wishes(target), ctx or Context())[0]
 
 
-def _load(
-    source: Any,
-    options: ReadOptions,
-    wishes: Wishes,
-    like: Model | Schema | None,
-    limit: int | None,
-    findings: Findings,
-    ctx: Context,
-) -> Reading:
-    schema = like.schema if isinstance(like, Model | Dataset) else like
+def _load(source: Any, request: Request, wishes: Wishes, ctx: Context) -> tuple[Reading, list[str]]:
+    schema, findings = request.like, Findings()
     if isinstance(source, str | os.PathLike):
         source = Source.from_path(source)
     if isinstance(source, Source):
         ctx.announce(f"Reading {source.name}")
-        table = read_file(source, options, schema, limit, findings, ctx.child(share=0.8))
+        table = read_file(source, request, findings, ctx.child(share=0.8))
     else:
-        table = read_frame(source, options, limit, ctx.child(share=0.8))
+        table = read_frame(source, request.options, request.limit, ctx.child(share=0.8))
+    as_read = list(table.columns)
     drop_margins(table, schema)
     if not table.columns:
         raise DataError("The table is empty.")
@@ -131,6 +124,8 @@ def _load(
     names, unnamed = distinct_names(table, findings)
     has_header = table.names is not None
     declared = {names[j]: known for j, known in table.declared.items()}
+    for name in (column_called(names, name) for name in wishes.categorical if schema is None):
+        declared[name] = replace(declared.get(name, Declared()), kind=Kind.CATEGORICAL)
     trained = {} if schema is None else _trained_columns(names, has_header, schema)
     for name, column in trained.items():
         declared[name] = Declared(
@@ -138,15 +133,28 @@ def _load(
         )
     typist = Typist(table.resolved, findings, ctx.child(share=0.17))
     typed = typist.type_all(names, table.columns, [declared.get(name, Declared()) for name in names])
+    respelled = {
+        id(cells)
+        for cells, (c, _) in zip(table.columns, typed, strict=True)
+        if c.has_levels and cells.numbers is not None
+    }
+    if respelled and isinstance(source, Source):
+        # Columns that began as numbers proved to be text, in which 250.10 is not 250.1.
+        as_text = request.as_text.union(j for j, cells in enumerate(as_read) if id(cells) in respelled)
+        return _load(source, replace(request, as_text=as_text), wishes, ctx.child(share=1 - ctx.done))
     columns = [column if schema is None else _with_trained_role(column, trained) for column, _ in typed]
     data = Dataset.of(columns, [values for _, values in typed], has_header=has_header, notes=findings.notes)
     if schema is None:
         data = assign_roles(data, wishes, declared, unnamed, findings.strays, ctx.child())
     ctx.progress(1.0)
-    resolved = typist.notation.resolved()
+    doubts, merged = tuple(findings.doubts), tuple(findings.merged)
     return Reading(
-        data, resolved, table.sheets, tuple(findings.doubts), findings.strays, tuple(findings.merged)
-    )
+        data, typist.notation.resolved(), table.sheets, doubts, findings.strays, merged
+    ), findings.grave
+
+
+def _schema(like: Model | Schema | None) -> Schema | None:
+    return like.schema if isinstance(like, Model | Dataset) else like
 
 
 def _trained_columns(names: Sequence[str], has_header: bool, schema: Schema) -> dict[str, Column]:

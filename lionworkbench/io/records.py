@@ -82,6 +82,8 @@ def sample_rows(lines: Sequence[str], separator: str, first: int = 1) -> list[Ro
 
 def guess_separator(lines: Sequence[str], decimal: str | None) -> str:
     """The separator that gives the steadiest number of fields and leaves the fewest unsplit; or none."""
+    if not any(line.strip(",; \t\r\n") for line in lines):
+        return ";" if any(";" in line for line in lines) else ","
     scores = {separator: _score(lines, separator) for separator in _BY_PREFERENCE}
     best = max(scores, key=lambda separator: scores[separator] - 0.01 * _BY_PREFERENCE.index(separator))
     if scores[best] < 0.3 or (best == "," and _one_column_of_numbers(lines, decimal)):

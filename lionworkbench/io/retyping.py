@@ -31,6 +31,9 @@ def retype(data: Dataset, name: str, kind: Kind | str, ctx: Context | None = Non
         changed, values = _as_levels(column, values, ctx)
     elif kind is Kind.NUMERIC and column.kind is Kind.DATETIME:
         changed, notes = replace(column, notation=""), [f"{quoted(name)} now counts days since 1970."]
+    elif column.kind is Kind.NUMERIC and dates.are_serials(values):
+        changed, values = replace(column, written=(), notation=""), values - dates.SERIAL_OF_1970
+        notes = [f"Took the numbers in {quoted(name)} as a spreadsheet's days since 1900."]
     else:
         changed, values, notes = _as_values(*_as_levels(column, values, ctx), kind, ctx)
     role, remark = column.role, column.remark

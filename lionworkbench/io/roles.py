@@ -71,6 +71,7 @@ def guess_target(
 ) -> tuple[str, str] | None:
     """The likeliest column to predict and the reason, or None if no column will do."""
     usable = [c for c in data.features if c.name not in avoid and c.kind is not Kind.DATETIME]
+    usable = [column for column in usable if not np.isnan(data.values(column.name)).all()]
     if task is Task.REGRESSION:
         usable = [column for column in usable if not column.has_levels]
     if not usable or len(data.columns) < 2:

@@ -9,13 +9,11 @@ from typing import Any
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import DataError
-from lionworkbench.core.schema import Schema
 from lionworkbench.core.wording import exact_number, listing, quoted, suggestion
 from lionworkbench.io.body import Body
-from lionworkbench.io.cells import RawTable
+from lionworkbench.io.cells import RawTable, Request
 from lionworkbench.io.findings import Findings
 from lionworkbench.io.layout import find_layout
-from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.records import Row
 from lionworkbench.io.source import MOST_BYTES
 
@@ -27,9 +25,8 @@ def is_workbook(raw: bytes) -> bool:
     return raw.startswith((_ZIP, _OLD_EXCEL))
 
 
-def read_sheet(
-    raw: bytes, options: ReadOptions, like: Schema | None, limit: int | None, findings: Findings, ctx: Context
-) -> RawTable:
+def read_sheet(raw: bytes, request: Request, findings: Findings, ctx: Context) -> RawTable:
+    options, limit = request.options, request.limit
     sheet, names = _open(raw, options.sheet, ctx)
     if options.sheet is None and len(names) > 1:
         others = listing(name for name in names if name != sheet.name)
@@ -43,7 +40,7 @@ def read_sheet(
             head.append(row)
         if len(head) == _SAMPLE_ROWS:
             break
-    layout = find_layout(head, options, like, findings)
+    layout = find_layout(head, options, request.like, findings)
     body = Body(layout, findings, ctx)
     for line, fields in chain(head, rows):
         body.add(line, fields)

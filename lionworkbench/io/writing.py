@@ -1,6 +1,7 @@
 """Writes tables as CSV or Excel, so that they read back the same and no cell acts as a formula."""
 
 import csv
+import io
 import math
 import os
 import re
@@ -15,7 +16,7 @@ import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
-from lionworkbench.core.errors import DataError
+from lionworkbench.core.errors import Cancelled, DataError
 from lionworkbench.core.schema import Column, Kind, iso_date
 from lionworkbench.core.wording import exact_number
 from lionworkbench.io.atomic import replacing
@@ -44,12 +45,13 @@ def write_table(
     if suffix in (".xls", ".ods", ".xlsm", ".xlsb", ".arff", ".gz"):
         raise DataError(f"A table cannot be saved as {suffix}. Choose .csv, .tsv or .xlsx.")
     length = len(rows) if isinstance(rows, Sized) else length
-    batches = _batches(rows, len(header), length, ctx or Context())
+    ctx = ctx or Context()
+    batches = _batches(rows, len(header), length, ctx)
     if suffix == ".xlsx":
         _check_sheet_size((length or 0) + 1, len(header))
     with replacing(path) as temporary:
         if suffix == ".xlsx":
-            _write_sheet(temporary, header, batches)
+            _write_sheet(temporary, header, batches, ctx)
         else:
             _write_text(temporary, header, batches, "\t" if suffix in (".tsv", ".tab") else ",")
 
@@ -132,10 +134,26 @@ class _AllDigits(float):
         return exact_number(self)
 
 
-def _write_sheet(path: Path, header: Sequence[str], batches: Iterable[list[Sequence[Any]]]) -> None:
+class _Stoppable(io.FileIO):
+    """Packing a large workbook is one long call, which can be stopped only where it writes."""
+
+    def __init__(self, path: Path, ctx: Context) -> None:
+        super().__init__(path, "wb")
+        self._ctx: Context | None = ctx
+
+    def write(self, content: Any) -> int:
+        if self._ctx is not None and self._ctx.cancelled:
+            self._ctx = None  # The archive still writes its end while it unwinds.
+            raise Cancelled
+        return super().write(content)
+
+
+def _write_sheet(
+    path: Path, header: Sequence[str], batches: Iterable[list[Sequence[Any]]], ctx: Context
+) -> None:
     import xlsxwriter
 
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, path.open("wb") as file:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, _Stoppable(path, ctx) as file:
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheet = book.add_worksheet()
         day, moment = (book.add_format({"num_format": f}) for f in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))

@@ -1,0 +1,110 @@
+"""Large files take a faster way, which must give what reading row by row gives."""
+
+import numpy as np
+import pytest
+
+import lionworkbench as lw
+from lionworkbench.io import blocks, delimited
+from tests.io.cells import column, rows
+
+HEADER = ["x", "count", "kind", "id", "y"]
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Makes a small file count as large. Returns the sizes of the blocks that pandas parsed."""
+    sizes = {"_SMALL_BYTES": 0, "_SAMPLE_LINES": 20, "_FIRST_CHARACTERS": 300, "_BLOCK_CHARACTERS": 2000}
+    for name, size in {**sizes, "_TAIL_CHARACTERS": 200}.items():
+        monkeypatch.setattr(delimited, name, size)
+    taken, add = [], blocks.BlockReader.add
+    monkeypatch.setattr(blocks.BlockReader, "add", lambda self, p: (taken.append(p.lines), add(self, p)))
+    return taken
+
+
+def cells(mark="."):
+    rng = np.random.default_rng(0)
+    numbers = (rng.normal(size=(600, 2)) * 10.0 ** rng.integers(-30, 30, (600, 2))).tolist()
+    return [
+        [
+            repr(x).replace(".", mark),
+            str(rng.integers(999)),
+            "abc"[i % 3],
+            f"r{i}",
+            repr(y).replace(".", mark),
+        ]
+        for i, (x, y) in enumerate(numbers)
+    ]
+
+
+def outcome(text, threads):
+    try:
+        data = lw.load(lw.Source.from_text(text), ctx=lw.Context(threads=threads)).data
+    except lw.DataError as error:
+        return str(error)
+    return rows(data), [(c.name, c.kind, c.role, c.levels) for c in data.columns]
+
+
+LATE_ROWS = {
+    "clean": ["1", "2", "a", "s", "3"],
+    "gaps": ["", "", "", "s", ""],
+    "marks": ["NA", "?", "null", "s", "inf"],
+    "stray word": ["1", "many", "True", "s", "3"],
+    "leading zeros": ["1", "007", "a", "s", "3"],
+    "long code": ["1", "9007199254740993", "a", "s", "3"],
+    "thousands": ["1", "1.000", "a", "s", "3"],
+    "line break": ["1", "2", '"a\nb"', "s", "3"],
+    "many line breaks": ["1", "2", '"a' + "\n1,2,3" * 900 + '"', "s", "3"],
+    "inch mark": ["1", "2", '5"', "s", "3"],
+    "open quote": ["1", "2", '"a', "s", "3"],
+    "short": ["1", "2"],
+    "long": ["1", "2", "a", "s", "3", "4"],
+    "empty": [""] * 5,
+    "blank": [],
+    "comment": ["# a remark"],
+    "row commented out": ["# 1", "2", "a", "s", "3"],
+    "header again": HEADER,
+}
+
+
+@pytest.mark.parametrize(("separator", "mark"), [",.", ";,", " ."])
+@pytest.mark.parametrize("late", LATE_ROWS)
+def test_late_surprise_gives_the_same_result(request, late, separator, mark):
+    body = cells(mark)
+    lines = [HEADER, *body[:400], LATE_ROWS[late], *body[400:], ["Total", "1", "", "", "2"]]
+    text = "".join(separator.join(line) + "\r\n" for line in lines)
+    expected = outcome(text, 1)
+    taken = request.getfixturevalue("small_blocks")
+    assert outcome(text, 3) == expected
+    assert sum(taken) > 200
+
+
+def test_fast_numbers_are_the_nearest_double(small_blocks, table):
+    body = cells()
+    data = table("".join(",".join(line) + "\n" for line in [HEADER, *body]))
+    assert column(data, "x") == [float(line[0]) for line in body]
+    assert sum(small_blocks) > 500
+
+
+def test_codes_that_begin_like_numbers_keep_their_spelling(small_blocks, table):
+    codes = [f"{i}.{digits}" for i in range(400) for digits in ("1", "10")] + ["V45"]
+    text = "code,k\n" + "".join(f"{code},a\n" for code in codes)
+    assert column(table(text), "code") == codes
+    assert column(table(text.removesuffix("V45,a\n"), categorical="code"), "code") == codes[:-1]
+
+
+def test_progress_rises_and_stop_is_heard(small_blocks):
+    source = lw.Source.from_text("".join(",".join(line) + "\n" for line in [HEADER, *cells()]))
+    ctx = lw.Context()
+    lw.read(source, ctx=ctx)
+    assert ctx.done == pytest.approx(1)
+
+    class StopsEarly(lw.Context):
+        def check(self):
+            if len(small_blocks) > everything + 2:
+                self.cancel()
+            super().check()
+
+    everything, ctx = len(small_blocks), StopsEarly(threads=1)
+    with pytest.raises(lw.Cancelled):
+        lw.read(source, ctx=ctx)
+    assert 0.05 < ctx.done < 0.5
