@@ -1,5 +1,6 @@
 """Saves a fitted model, and loads one only after it has been checked and tried."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -49,12 +50,10 @@ def verify_model(model: Model, ctx: Context) -> None:
     try:
         with np.errstate(all="ignore"):
             model.predictor.verify(model.schema)
-            rows = Dataset.of(model.schema.features, map(_trial_values, model.schema.features))
-            _verify_prediction(model.predict(rows, ctx=ctx), model.schema)
-            # A sound model may refuse gaps, and then says so.
-            with suppress(FitError):
-                gaps = rows.with_features(rows.features, np.full_like(rows.X, np.nan))
-                _verify_prediction(model.predict(gaps, ctx=ctx), model.schema)
+            for rows in _trials(model.schema):
+                # A sound model may refuse gaps, or numbers far from its training rows, and then says so.
+                with suppress(FitError):
+                    _verify_prediction(model.predict(rows, ctx=ctx), model.schema)
             model.describe()
     except DataError:
         raise
@@ -80,6 +79,13 @@ def _verify_schema(schema: Schema) -> None:
             raise DataError(f"The levels of {quoted(column.name)} are inconsistent.")
 
 
+def _trials(schema: Schema) -> Iterator[Dataset]:
+    rows = Dataset.of(schema.features, map(_trial_values, schema.features))
+    yield rows
+    yield rows.with_features(rows.features, rows.X * 0.0)
+    yield rows.with_features(rows.features, rows.X * np.nan)
+
+
 def _trial_values(column: Column) -> np.ndarray:
     if not column.has_levels:
         return np.linspace(1.0, 2.0, _TRIAL_ROWS)
@@ -94,7 +100,7 @@ def _verify_prediction(prediction: Prediction, schema: Schema) -> None:
     classes = len(schema.classes)
     if (
         any(array.shape != (_TRIAL_ROWS,) for array in per_row)
-        or any(array.shape != (_TRIAL_ROWS, classes) or np.isnan(array).any() for array in per_class)
+        or any(array.shape != (_TRIAL_ROWS, classes) for array in per_class)
         or (classes and not np.isin(prediction.estimates[~prediction.abstained], range(classes)).all())
     ):
         raise DataError("Its predictions do not fit its target.")

@@ -143,3 +143,11 @@ def test_a_malformed_model_is_refused_with_the_reason(record, field, stored, rea
 def test_a_learner_that_was_not_fitted_is_not_saved(tmp_path):
     with pytest.raises(lw.DataError, match="Only a fitted model"):
         lw.save_model(lw.Baseline(), tmp_path / "model.lion")
+
+
+def test_a_sound_model_loads_although_the_trial_rows_are_far_from_its_data(tmp_path):
+    data = lw.Dataset.from_arrays(np.linspace(0, 1e-150, 20)[:, None], np.arange(20) // 10)
+    model = lw.Pipeline((), lw.SVM(kernel="polynomial")).fit(data)
+    lw.save_model(model, tmp_path / "model.lion")
+    back = lw.load_model(tmp_path / "model.lion")
+    np.testing.assert_array_equal(back.predict(data).scores, model.predict(data).scores)
