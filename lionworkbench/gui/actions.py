@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QSi
 
 from lionworkbench.core.version import VERSION
 from lionworkbench.core.wording import count, quoted
-from lionworkbench.gui.opening import Opener
+from lionworkbench.gui.opening import Opener, save_table
 from lionworkbench.gui.pages import PAGES
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.style import icon
@@ -63,11 +63,18 @@ class Actions:
 
     def _add_file_menu(self, menu: QMenu, opener: Opener) -> None:
         self.open = self._add(menu, "Open…", opener.browse, _Keys.Open, "open")
+        self._add(menu, "Open with options…", opener.browse_with_options)
+        self.paste = self._add(menu, "Paste a table", opener.paste, _Keys.Paste)
         samples = menu.addMenu("Open a sample")
         for sample in SAMPLES:
             self._add(samples, sample.title, partial(opener.open_sample, sample))
         menu.addSeparator()
-        self._need_table = [self._add(menu, "Close", lambda: self._shell.open(None), _Keys.Close)]
+        self._need_table = [
+            self._add(menu, "Import options…", opener.review),
+            self._add(menu, "Save the table…", partial(save_table, self._shell)),
+        ]
+        menu.addSeparator()
+        self._need_table.append(self._add(menu, "Close", lambda: self._shell.open(None), _Keys.Close))
         self._add(menu, "Quit", self._window.close, "Ctrl+Q")
 
     def _add_view_menu(self, menu: QMenu, use_theme: Callable[[str], None]) -> None:

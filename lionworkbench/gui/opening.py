@@ -1,8 +1,14 @@
 """Opens tables. Until one has been read in full, the work that is open stays."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QApplication
+
 from lionworkbench.core.context import Context
+from lionworkbench.core.errors import DataError
 from lionworkbench.gui.jobs import Lane
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.table_view import TABLE_TYPES
@@ -11,20 +17,48 @@ from lionworkbench.io.samples import Sample
 from lionworkbench.io.source import Source
 from lionworkbench.io.writing import write_dataset
 from lionworkbench.project.edits import SetRole
+from lionworkbench.project.preview import options_may_mend
 from lionworkbench.project.project import Project
 from lionworkbench.project.table import ProjectTable
 from lionworkbench.project.workspace import Workspace
 
 TABLE_FILTER = "Tables (*.csv *.tsv *.txt *.data *.dat *.tab *.arff *.xlsx *.xls *.ods *.gz);;All files (*)"
 
+_SLOT = "open"
 
-class Opener:
+
+@dataclass
+class ImportRequest:
+    """What the import view works on. It outlives the view, which is made anew for another theme."""
+
+    source: Source
+    options: ReadOptions
+    doubts: tuple[str, ...] = ()
+    failure: str = ""
+    """`doubts` and `failure` are about the whole source, read with `options`."""
+    table: ProjectTable | None = None
+    """The open table, if it is this one that is read again."""
+
+
+class Opener(QObject):
+    request_changed = Signal()
+    """The import view is to be shown, or to be closed."""
+
     def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
         self._shell = shell
+        self.request: ImportRequest | None = None
+        shell.import_options_wanted.connect(self.review)
+        shell.opened.connect(self._forget)
+        shell.changed.connect(self._follow_change)
 
     def browse(self) -> None:
         if path := self._shell.ask_open_path("Open", TABLE_FILTER):
             self.open_path(path)
+
+    def browse_with_options(self) -> None:
+        if path := self._shell.ask_open_path("Open with options", TABLE_FILTER):
+            self._ask(ImportRequest(Source.from_path(path), ReadOptions()))
 
     def open_path(self, path: Path) -> None:
         self.open_source(Source.from_path(path))
@@ -32,14 +66,81 @@ class Opener:
     def open_sample(self, sample: Sample) -> None:
         self.open_source(sample.source, target=sample.target)
 
+    def paste(self) -> None:
+        """Opens the cells on the clipboard, or the file that was copied."""
+        held = QApplication.clipboard().mimeData()
+        paths = [url.toLocalFile() for url in held.urls() if url.isLocalFile()] if held else []
+        text = held.text() if held else ""
+        if not paths and not text.strip():
+            self._shell.failed.emit(DataError("The clipboard holds no table. Copy some cells first."))
+            return
+        source = Source.from_path(paths[0]) if paths else Source.from_text(text)
+        if self._shell.is_open:
+            # A stray Ctrl+V must not cost the open work.
+            self._ask(ImportRequest(source, ReadOptions()))
+        else:
+            self.open_source(source)
+
     def open_source(self, source: Source, options: ReadOptions | None = None, *, target: str = "") -> None:
+        """Without `options`, an ambiguous source goes to the import view first."""
+        used = options or ReadOptions()
+
         def read(ctx: Context) -> Workspace:
-            table = ProjectTable.open(source, options or ReadOptions(), ctx)
+            table = ProjectTable.open(source, used, ctx)
             if target and (table.data.target is None or table.data.target.name != target):
                 table = table.edited(SetRole(target, "target"))
             return Workspace(Project.start(table))
 
-        self._shell.jobs.submit(Lane.FILES, f"Opening {source.name}", read, self._shell.open, slot="open")
+        def done(workspace: Workspace) -> None:
+            if options is None and (doubts := workspace.project.table.reading.doubts):
+                self._ask(ImportRequest(source, used, doubts))
+            else:
+                self._shell.open(workspace)
+
+        def failed(error: Exception) -> None:
+            if options_may_mend(error):
+                self._ask(ImportRequest(source, used, failure=str(error)))
+            else:
+                self._shell.failed.emit(error)
+
+        self._shell.jobs.submit(Lane.FILES, f"Opening {source.name}", read, done, on_error=failed, slot=_SLOT)
+
+    def review(self) -> None:
+        """Shows the import view for the open table."""
+        table = self._shell.project.table
+        self._ask(ImportRequest(table.source, table.options, table.reading.doubts, table=table))
+
+    def accept(self) -> None:
+        """Reads the whole source as the import view says. The view stays until that has worked."""
+        if (request := self.request) is None:
+            return
+        options = request.options
+        if request.table is None:
+            self.open_source(request.source, options)
+        else:
+            self._shell.change(
+                "Change the import options",
+                lambda project, ctx: project.with_table(project.table.reread(options, ctx)),
+                _SLOT,
+            )
+
+    def dismiss(self) -> None:
+        self._ask(None)
+
+    def _ask(self, request: ImportRequest | None) -> None:
+        self._shell.jobs.drop(_SLOT)
+        self.request = request
+        self.request_changed.emit()
+
+    def _forget(self) -> None:
+        self.request = None
+
+    def _follow_change(self) -> None:
+        old = self.request.table if self.request else None
+        if old is not None and old is not (new := self._shell.project.table):
+            self.dismiss()
+            if not new.has_rows_of(old):
+                self._shell.workspace.select(np.empty(0, np.int64))
 
 
 def save_table(shell: Shell) -> None:

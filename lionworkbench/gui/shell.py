@@ -71,7 +71,9 @@ class Shell(QObject):
     def change_table(self, label: str, change: Callable[[ProjectTable, Context], ProjectTable]) -> None:
         self.change(label, lambda project, ctx: project.with_table(change(project.table, ctx)))
 
-    def change(self, label: str, change: Callable[[Project, Context], Project]) -> None:
+    def change(
+        self, label: str, change: Callable[[Project, Context], Project], slot: str | None = None
+    ) -> None:
         """Runs `change` on a worker, and again if the project has become another in the meantime."""
         workspace, base = self.workspace, self.project
 
@@ -81,7 +83,7 @@ class Shell(QObject):
             if workspace.project is base:
                 workspace.commit(label, project)
             else:
-                self.change(label, change)
+                self.change(label, change, slot)
 
         def refused(error: Exception) -> None:
             # The control that asked for the edit goes back to showing what holds.
@@ -95,6 +97,7 @@ class Shell(QObject):
             done,
             on_error=refused,
             on_stopped=self.changed.emit,
+            slot=slot,
         )
 
     def go_to(self, page: str) -> None:

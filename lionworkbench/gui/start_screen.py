@@ -18,6 +18,7 @@ class StartScreen(QWidget):
         super().__init__()
         self.banner = Banner()
         self.open_button = button("Open a file…", opener.browse, primary=True)
+        self.paste_button = button("Paste a table", opener.paste)
         self.sample_buttons: dict[str, QPushButton] = {}
         logo = QLabel(pixmap=QIcon(str(resource_path("icons", "app.svg"))).pixmap(56, 56))
         purpose = "Open a table, find the features that matter, compare models honestly, and predict."
@@ -25,13 +26,15 @@ class StartScreen(QWidget):
         heading = row(logo, words, spacing=14)
         heading.setStretch(1, 1)
         kinds = label(
-            "or drop one anywhere in this window.\n"
+            "or drop a file anywhere in this window.\n"
             "CSV and other text tables, Excel, ODS, ARFF and Orange .tab",
             "muted",
         )
         kinds.setAlignment(Qt.AlignmentFlag.AlignCenter)
         drop_zone = _card()
-        drop_zone.setLayout(column(row(None, self.open_button, None), kinds, spacing=10, margin=26))
+        drop_zone.setLayout(
+            column(row(None, self.open_button, self.paste_button, None), kinds, spacing=10, margin=26)
+        )
         samples = row(*(self._sample_card(sample, opener) for sample in SAMPLES), spacing=12)
         content = panel(
             column(heading, self.banner, drop_zone, label("Or try a sample", "heading"), samples, spacing=14)

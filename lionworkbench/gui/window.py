@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow
 
 from lionworkbench.core.resources import resource_path
 from lionworkbench.gui.actions import Actions
+from lionworkbench.gui.import_view import ImportView
 from lionworkbench.gui.opening import Opener
 from lionworkbench.gui.page import Page
 from lionworkbench.gui.page_stack import PageStack
@@ -37,6 +38,7 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self.resize(self.screen().availableSize().boundedTo(QSize(1400, 860)))
         self.shell.opened.connect(self._rebuild)
+        self.opener.request_changed.connect(self._rebuild)
         self.shell.page_wanted.connect(self.go_to)
         self.shell.failed.connect(self.report)
         self.shell.told.connect(self.status.say)
@@ -51,9 +53,11 @@ class MainWindow(QMainWindow):
     @property
     def banner(self) -> Banner:
         centre = self.centralWidget()
-        return centre.banner if isinstance(centre, StartScreen) else self.page.banner
+        return centre.banner if isinstance(centre, StartScreen | ImportView) else self.page.banner
 
     def go_to(self, title: str) -> None:
+        if self.opener.request is not None:
+            self.opener.dismiss()
         if isinstance(centre := self.centralWidget(), PageStack):
             centre.go_to(title)
 
@@ -64,7 +68,7 @@ class MainWindow(QMainWindow):
         self.shell.settings.setValue("theme", name)
         self._apply_theme()
         self.commands.restyle()
-        self._rebuild(self.page.title if self.shell.is_open else "")
+        self._rebuild(self.page.title if isinstance(self.centralWidget(), PageStack) else "")
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -91,12 +95,15 @@ class MainWindow(QMainWindow):
         if (old := self.takeCentralWidget()) is not None:
             old.hide()
             old.deleteLater()
-        if self.shell.is_open:
+        if self.opener.request is not None:
+            self.setCentralWidget(ImportView(self.shell, self.opener, self.opener.request))
+        elif self.shell.is_open:
             self.setCentralWidget(PageStack(self.shell, page or PAGES[0].title))
             self.setWindowTitle(f"{self.shell.project.table.source.name} – {NAME}")
         else:
             self.setCentralWidget(StartScreen(self.opener))
             self.setWindowTitle(NAME)
+        self.centralWidget().show()
 
     def _clear_error(self) -> None:
         if not self.shell.comparison.running:

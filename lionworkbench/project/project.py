@@ -16,6 +16,7 @@ from lionworkbench.core.wording import quoted
 from lionworkbench.evaluation.plans import KFold, Plan
 from lionworkbench.learners.baseline import Baseline
 from lionworkbench.project.defaults import default_learners
+from lionworkbench.project.renaming import with_new_names
 from lionworkbench.project.table import ProjectTable, digest
 
 
@@ -79,7 +80,11 @@ class Project:
             models = tuple(replace(entry, threshold=None) for entry in models)
         if models == _default_models(self.data.task):
             models = _default_models(table.data.task)
-        return replace(self, table=table, models=models)
+        steps, plan = self.steps, self.plan
+        if names := table.new_names(self.table):
+            steps, plan = with_new_names(steps, names), with_new_names(plan, names)
+            models = tuple(replace(entry, steps=with_new_names(entry.steps, names)) for entry in models)
+        return replace(self, table=table, models=models, steps=steps, plan=plan)
 
     def recipe(self, entry: ModelEntry) -> Pipeline:
         """What is fitted for a model. The baseline takes no steps, so resampling cannot move it."""

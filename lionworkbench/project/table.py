@@ -74,6 +74,12 @@ class ProjectTable:
             )
         return fresh._replayed(edits, ctx.child(share=0.2))
 
+    def new_names(self, before: "ProjectTable") -> dict[str, str]:
+        """The present name of each column that had another name `before`."""
+        if self.reading is not before.reading:
+            return {}
+        return {old: new for old, new in zip(before.data.names, self.data.names, strict=True) if old != new}
+
     def has_rows_of(self, other: "ProjectTable") -> bool:
         """Whether a row id means the same row of the source in both."""
         ours, theirs = (

@@ -12,7 +12,7 @@ from PySide6.QtGui import QColor
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Cell, Table
 from lionworkbench.core.schema import Kind, Role
-from lionworkbench.core.wording import UNDEFINED, number
+from lionworkbench.core.wording import UNDEFINED, exact_number, number
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.render import theme
 from lionworkbench.render.markup import one_line, tip
@@ -189,7 +189,8 @@ class DatasetGrid(Grid):
         numeric = described.kind is Kind.NUMERIC
         if math.isnan(value):
             return Look("missing", numeric, muted=True, wash=QColor(theme.current().warning_wash))
-        text = described.label(value)
+        # The file's own 1,250 would hide whether it was read as 1.25 or as 1250.
+        text = exact_number(value) if numeric and described.notation else described.label(value)
         if numeric:
             shown = number(value) if self._rounded else text if len(text) <= 12 else f"{value:.10g}"
             shown = text if value.is_integer() and len(text) <= 17 else shown
