@@ -26,6 +26,7 @@ from lionworkbench.steps.naming import unused_names
 
 _GEOMETRIC = Accepts(categorical=False, missing=False, wants_scaling=True)
 _MOST_FEATURES_SHOWN = 30
+_MOST_LOADINGS_SHOWN = 20
 _MOST_COMPONENTS_SHOWN = 12
 
 
@@ -60,7 +61,7 @@ class Projection(Transform, id="projection"):
             f"with {shares[:kept].sum():.1%} of the variance.",
         )
         axes = self.axes[:, :_MOST_COMPONENTS_SHOWN]
-        rows = np.sort(np.argsort(-np.abs(axes).max(axis=1), kind="stable")[:_MOST_FEATURES_SHOWN])
+        rows = np.sort(np.argsort(-np.abs(axes).max(axis=1), kind="stable")[:_MOST_LOADINGS_SHOWN])
         cut = " Only the first components and their heaviest features are shown."
         loadings = Heatmap(
             "Loadings",

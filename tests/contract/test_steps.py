@@ -7,6 +7,7 @@ import lionworkbench as lw
 from lionworkbench.core.pipeline import apply_transforms, fit_steps
 from lionworkbench.core.spec import catalog
 from lionworkbench.core.step import Condition, Resampler, Step, Transformer
+from lionworkbench.project.model_file import load_model, save_model
 from tests.tables import mixed
 
 # Bare defaults would leave this small table as it is, or take a path that the defaults do not.
@@ -89,6 +90,16 @@ def test_it_leaves_the_features_as_it_says(step):
     assert not np.isinf(prepared.X).any()
     assert condition.missing or not np.isnan(prepared.X).any()
     assert condition.categorical or not any(column.has_levels for column in prepared.features)
+
+
+@every_step
+def test_a_saved_model_replays_it(step, tmp_path):
+    data = mixed(80)
+    model = lw.Pipeline((step,), lw.Ridge()).fit(data)
+    save_model(model, tmp_path / "model.lion")
+    np.testing.assert_array_equal(
+        load_model(tmp_path / "model.lion").predict(data).scores, model.predict(data).scores
+    )
 
 
 @every_step

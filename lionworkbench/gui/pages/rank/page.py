@@ -215,7 +215,9 @@ class RankPage(Page):
         table, had = self.scores.table, len(self.scores.table.grid.headings)
         table.set_grid(grid)
         table.setColumnWidth(0, self.fontMetrics().horizontalAdvance(f"{grid.size:,}") + 24)
-        table.setColumnWidth(1, min(table.columnWidth(1), 12 * self.fontMetrics().height()))
+        # Long names give way, so that every score stays in view.
+        room = self.tabs.width() - 20 - (table.columns_header.length() - table.columnWidth(1))
+        table.setColumnWidth(1, min(table.columnWidth(1), max(room, 8 * self.fontMetrics().height())))
         if len(grid.headings) > had and board.columns[-1].ranker.trains_a_model:
             table.scrollTo(grid.index(max(0, table.rowAt(0)), len(grid.headings) - 1))
         self.scores.caption.setText(grid.table.caption)
