@@ -57,6 +57,8 @@ class LassoProblem:
         """The weights, features by targets, and whether they settled to `tolerance` standard deviations."""
         thresholds = penalty * self.design.inverse_scales
         settled = [self._solve_one(k, thresholds, tolerance) for k in range(self._scaled.shape[1])]
+        # A column that repeats another sits exactly at its threshold, where rounding can tip it in.
+        self._scaled[np.abs(self._scaled) < 1e-11 * np.sqrt(self.target_variances)] = 0.0
         return self._scaled * self.design.inverse_scales[:, None], all(settled)
 
     def _solve_one(self, target: int, thresholds: Floats, tolerance: float) -> bool:

@@ -182,7 +182,7 @@ def ridge(design: Design, targets: Floats, penalty: float, workers: Workers) -> 
     padding = np.zeros((width, targets.shape[1]))
     R = upper_triangle(np.block([[system.A, system.B], [np.diag(roots), padding]]))
     workers.check()
-    return system.unscaled(np.linalg.lstsq(R[:width, :width], R[:width, width:])[0])
+    return system.unscaled(np.asarray(np.linalg.lstsq(R[:width, :width], R[:width, width:])[0], np.float64))
 
 
 def _safe_factor(gram: Floats, monitor: Monitor) -> Floats | None:

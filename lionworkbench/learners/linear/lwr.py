@@ -102,9 +102,9 @@ class LWR(Learner, id="lwr", title="Locally weighted regression"):
     minimises the weighted squared error + penalty * |slopes|^2, with slopes per standard deviation
     of their feature. Classes become targets of +1 and -1, one class against the rest.
 
-    The automatic bandwidth has the least error on a sample of training rows, each predicted
-    without itself or its copies. The automatic penalty is then chosen in the same way; beside a
-    given bandwidth it is 0.001.
+    The automatic bandwidth is the widest whose error is within half a standard error of the least,
+    on a sample of training rows that are each predicted without themselves or their copies. The
+    automatic penalty is chosen with it; beside a given bandwidth it is 0.001.
     """
 
     accepts = Accepts(categorical=False, missing=False, weights=True, wants_scaling=True)
@@ -169,20 +169,29 @@ class LWR(Learner, id="lwr", title="Locally weighted regression"):
         trial, counts = model.on_rows(sample), None if data.weights is None else data.weights[asked]
         penalties = (self.penalty,) if self.penalty else _PENALTIES
         bandwidths = 2 * model.bandwidth * 0.7 ** np.arange(20)
-        best, lowest, worse = model, np.inf, 0
+        tried, losses, lowest, worse = [], [], np.inf, 0
         for bandwidth in bandwidths.tolist():
             own = ctx.child(share=1 / len(bandwidths))
             fits = replace(trial, bandwidth=bandwidth).fits(model.rows[asked], penalties, own, hidden)
             # A score beyond +1 or -1 on the right side is no error.
             misses = (np.clip(fits, -1, 1) if data.classes else fits) - model.targets[asked]
-            errors = np.sqrt(np.average(np.square(misses).mean(axis=2), axis=1, weights=counts))
-            ctx.record(Track("leave-one-out error", "bandwidth"), bandwidth, float(errors.min()))
-            if errors.min() < lowest:
-                best = replace(model, bandwidth=bandwidth, penalty=penalties[int(errors.argmin())])
-                lowest, worse = errors.min(), 0
-            elif (worse := worse + 1) >= 3 and bandwidth < model.bandwidth / (4 if width > 3 else 30):
+            losses.append(
+                np.square(misses).mean(axis=2) * (1.0 if counts is None else counts / counts.mean())
+            )
+            tried += [(bandwidth, penalty) for penalty in penalties]
+            error = float(np.sqrt(losses[-1].mean(axis=1).min()))
+            ctx.record(Track("leave-one-out error", "bandwidth"), bandwidth, error)
+            lowest, worse = (error, 0) if error < lowest else (lowest, worse + 1)
+            if worse >= 3 and bandwidth < model.bandwidth / (4 if width > 3 else 30):
                 break
-        return best
+        bandwidth, penalty = tried[_first_as_good_as_the_best(np.concatenate(losses))]
+        return replace(model, bandwidth=bandwidth, penalty=penalty)
+
+
+def _first_as_good_as_the_best(losses: Floats) -> int:
+    """Of settings by rows, the first whose mean loss is within half a standard error of the lowest."""
+    excess = losses - losses[losses.mean(axis=1).argmin()]
+    return int((excess.mean(axis=1) <= excess.std(axis=1) / np.sqrt(4 * losses.shape[1])).argmax())
 
 
 def _related(data: Dataset, asked: Ints, others: Ints) -> Mask:

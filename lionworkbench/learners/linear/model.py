@@ -114,11 +114,12 @@ class LinearModel(Predictor, id="linear_model"):
             return (
                 f"Each of the {self.outputs.classes} classes has a score that is linear in {terms}. {rule}."
             )
-        output = schema.target.name
+        output, result = schema.target.name, quoted(schema.target.name)
         if schema.classes:
             positive = quoted(schema.classes[self.outputs.positive])
             output = f"{'log-odds' if self.log_odds else 'score'} of {positive}"
-        return coefficients.equation(output) or f"A weighted sum of {terms} gives the {output}."
+            result = f"the {output}"
+        return coefficients.equation(output) or f"A weighted sum of {terms} gives {result}."
 
     def verify(self, schema: Schema) -> None:
         self.verify_width(len(schema.features), schema)

@@ -94,3 +94,10 @@ def test_lasso_settles_on_nearly_collinear_features():
     expected = linear_model.LassoLars(1e-5).fit(X, data.y).coef_
     np.testing.assert_allclose(model.predictor.weights[:, 0], expected, atol=1e-3)
     assert not model.notes
+
+
+@given(st.integers(0, 999))
+def test_lasso_gives_no_feature_a_weight_made_of_rounding(seed):
+    data = uneven(50, 4, seed)
+    weights = Lasso(0.05).fit(Dataset.from_arrays(np.c_[data.X, 1 - data.X], data.y)).predictor.weights
+    assert np.abs(weights[weights != 0]).min() > 1e-12
