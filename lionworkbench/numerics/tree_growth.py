@@ -170,4 +170,4 @@ def _extras(questions: Questions, rows: int, features: int, room: int) -> Extras
         best_coefficients=np.empty(terms),
         equations=np.empty((questions.fitted_terms + 3, questions.fitted_terms + 2)),
         ends=np.zeros((2, room + 1), np.int64),
-    )  # type: ignore[misc]
+    )

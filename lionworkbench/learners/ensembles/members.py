@@ -38,7 +38,8 @@ class Trainer:
     ) -> tuple[Predictor, Prediction]:
         """The same for a sample with `drawn` copies of each row, which keep their weights if `weighted`."""
         if self._fit_tree is not None:
-            return self.on_weights(drawn * (row_weights(self._data) if weighted else 1.0), asked, ctx)
+            copies = drawn.astype(np.float64)
+            return self.on_weights(copies * row_weights(self._data) if weighted else copies, asked, ctx)
         sample = self._data.take(np.repeat(np.arange(len(drawn)), drawn))
         return self._train(sample if weighted else sample.with_weights(None), asked, ctx)
 

@@ -110,4 +110,4 @@ class Grower:
             sizes = np.abs(tree.amounts[terms]) / np.where(inverse_spreads > 0, inverse_spreads, np.inf)
             shares = sizes / np.bincount(owners, sizes)[owners]
             by_feature += np.bincount(tree.keys[terms], removed[owners] * shares, features)
-        return by_feature
+        return np.asarray(by_feature, np.float64)

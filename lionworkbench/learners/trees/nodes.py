@@ -58,8 +58,16 @@ class Nodes(Record, id="tree_nodes"):
     def verify(self, features: int, classes: int) -> None:
         """Every row must reach a leaf, reading only inside the arrays."""
         links, size = self.links, len(self.links) if self.links.ndim else 0
-        for array, kind in zip(self.arrays, (np.int32, np.float64) * 2, strict=True):
-            require(array.dtype == kind and array.flags.c_contiguous and array.flags.aligned)
+        require(
+            links.dtype == self.keys.dtype == np.int32
+            and self.values.dtype == self.amounts.dtype == np.float64
+        )
+        require(
+            all(
+                a.flags.c_contiguous and a.flags.aligned
+                for a in (links, self.values, self.keys, self.amounts)
+            )
+        )
         require(size and links.shape == (size, 5) and self.values.shape == (size,))
         require(self.keys.ndim == 1 and self.keys.shape == self.amounts.shape)
         asked, child, fallback, start, count = links.T.astype(np.int64)[

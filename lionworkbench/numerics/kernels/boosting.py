@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
@@ -18,6 +17,7 @@ from lionworkbench.numerics.kernels.tree_splits import (
     partition,
     sort_by_rank,
     unsigned,
+    whole,
 )
 from lionworkbench.numerics.tree_layout import (
     BINS,
@@ -156,9 +156,7 @@ def _write_question(slot: int, entries: int, tree: NodeArrays, work: Boosting) -
     if work.numeric[column]:
         link[FALLBACK], first_right = number_sides(order, count, cut, leaf[_HEAVIER])
         low, high = work.low[link[FEATURE]], work.high[link[FEATURE]]
-        tree.values[leaf[_NODE]], last_left = number_threshold(
-            low, high, np.int64(order[cut - 1]), first_right
-        )
+        tree.values[leaf[_NODE]], last_left = number_threshold(low, high, whole(order[cut - 1]), first_right)
         for b in range(BINS):
             sides[b] = b > last_left
         sides[0] = link[FALLBACK]
@@ -178,7 +176,7 @@ def _write_question(slot: int, entries: int, tree: NodeArrays, work: Boosting) -
                 sides[b],
             )
             link[COUNT] += 1
-    return np.int64(link[COUNT])
+    return whole(link[COUNT])
 
 
 @inlined
@@ -232,8 +230,7 @@ def grow(
     for i in range(len(rows)):
         rows[i] = i
     _fill(histograms[0], rows, inputs, work, stop)
-    # Typed as variables, or each helper would be compiled again for the constant 0.
-    leaves, nodes, entries, root = np.int64(1), np.int64(1), np.int64(0), np.int64(0)
+    leaves, nodes, entries, root = whole(1), whole(1), whole(0), whole(0)
     _open(root, root, root, len(rows), tree, work)
     _find_split(root, work)
     while leaves < len(histograms) and not stop_requested(stop):

@@ -18,6 +18,7 @@ from lionworkbench.numerics.kernels.tree_splits import (
     midpoint,
     number_sides,
     random_bits,
+    whole,
     x_log_x,
 )
 from lionworkbench.numerics.tree_layout import (
@@ -57,7 +58,7 @@ def multiway_gain(count: int, width: int, criterion: int, least: float, work: Wo
     """The gain of a branch for each occupied bin, and the heaviest branch."""
     gain, heaviest, most = -_purity(work.totals, 0, width, criterion, work.x_log_x), 0, 0.0
     for i in range(count):
-        b = np.int64(work.order[i])
+        b = whole(work.order[i])
         weight = bin_weight(work.histogram, b, width, criterion)
         if weight < least:
             return -1.0, 0

@@ -25,6 +25,7 @@ from lionworkbench.numerics.kernels.tree_splits import (
     number_threshold,
     partition,
     sort_by_rank,
+    whole,
 )
 from lionworkbench.numerics.tree_layout import (
     CHILD,
@@ -159,8 +160,7 @@ def grow_nodes(
     """
     work = bare(workspace)
     state, criterion, features = work.state, rules.criterion, len(binned.bins)
-    # With a literal 0, each helper would be compiled once more, for that constant.
-    room, cells, zero = len(workspace.order), 0, np.int64(0)
+    room, cells, zero = len(workspace.order), 0, whole(0)
     while state[PENDING] and cells < _CELLS_PER_CALL:
         if (
             min(len(figures) - state[NODES], len(tree.keys) - state[ENTRIES], len(pending) - state[PENDING])
@@ -247,7 +247,7 @@ def grow_nodes(
             tree.values[node], last_left = number_threshold(
                 binned.low[chosen],
                 binned.high[chosen],
-                np.int64(work.best_order[best_cut_at - 1]),
+                whole(work.best_order[best_cut_at - 1]),
                 first_right,
             )
             for b in range(binned.bins[chosen]):
@@ -304,7 +304,7 @@ def _branch_out(
     pending: Ints,
 ) -> None:
     """Gives each level at the node a child."""
-    feature, count, branches, ends = link[FEATURE], np.int64(link[COUNT]), work.ranks, extras.ends
+    feature, count, branches, ends = link[FEATURE], whole(link[COUNT]), work.ranks, extras.ends
     for b in range(binned.bins[feature]):
         branches[b] = link[FALLBACK]
     for i in range(count):

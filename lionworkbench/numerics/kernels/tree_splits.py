@@ -29,7 +29,9 @@ inlined = helper(_nrt=False, forceinline=True)
 called = helper(_nrt=False)
 
 # Unsigned indices spare every array access a test for wrapping round.
-unsigned = np.uint64
+unsigned: Any = np.uint64
+# A helper is compiled again for each constant or narrower integer that it is given.
+whole: Any = np.int64
 
 _MOST_LEVELS_TO_ENUMERATE = 8
 
@@ -111,7 +113,7 @@ def fill_histogram(column: Any, rows: Indices, bins: int, width: int, criterion:
     # In a small node, a bit for each occupied bin saves visiting the empty ones.
     sparse = len(rows) < bins * width
     for i in range(len(rows)):
-        code = np.int64(column[rows[i]])
+        code = whole(column[rows[i]])
         if criterion == SQUARED_ERROR:
             histogram[2 * code] += weights[i]
             histogram[2 * code + 1] += moments[i]
@@ -233,7 +235,7 @@ def _arrange(
     """Puts the occupied bins in one of the orders that are worth cutting."""
     order, ranks, histogram = work.order, work.ranks, work.histogram
     for i in range(count):
-        b = np.int64(order[i])
+        b = whole(order[i])
         if numeric:
             ranks[b] = np.inf if b == 0 and attempt == 0 else b
         elif enumerated:
@@ -287,7 +289,7 @@ def best_cut(
 def number_sides(order: Indices, count: int, cut: int, heavier: int) -> tuple[int, int]:
     """The branch for missing values after a cut of a number, and the first bin on the right (or 0)."""
     fallback = 0 if order[0] == 0 else 1 if order[count - 1] == 0 else heavier
-    return fallback, np.int64(order[cut])
+    return fallback, whole(order[cut])
 
 
 @inlined
@@ -318,4 +320,4 @@ def partition(column: Any, sides: Any, rows: Indices, spare: Indices) -> int:
         right += side
     for i in range(right):
         rows[left + unsigned(i)] = spare[i]
-    return np.int64(left)
+    return whole(left)

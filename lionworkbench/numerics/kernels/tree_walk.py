@@ -7,7 +7,7 @@ from numba import types
 
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.kernels.compiler import STOP_FLAG, kernel, reads, stop_requested, writes
-from lionworkbench.numerics.kernels.tree_splits import inlined, unsigned
+from lionworkbench.numerics.kernels.tree_splits import inlined, unsigned, whole
 from lionworkbench.numerics.tree_layout import (
     CHILD,
     COMBINATION,
@@ -28,7 +28,7 @@ _LINKS = reads(types.int32, 2)
 @inlined
 def _level_branch(value: float, link: Links, keys: Links, amounts: Floats) -> int:
     key = MISSING_KEY if np.isnan(value) else value
-    at, size = np.int64(link[START]), np.int64(link[COUNT])
+    at, size = whole(link[START]), whole(link[COUNT])
     while size > 1:
         half = size >> 1
         at += half * (keys[unsigned(at + half)] <= key)
@@ -77,7 +77,7 @@ def find_leaves(
                 child = link[CHILD] + branch
                 leaves[row], moving[kept] = child, row
                 kept += unsigned(links[unsigned(child), FEATURE] != LEAF)
-            count = np.int64(kept)
+            count = whole(kept)
 
 
 @kernel(_LINKS, _I4, _F8, _I4, reads(types.int64), writes(types.float64, 2), writes(types.int64), _nrt=False)
