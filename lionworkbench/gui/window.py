@@ -5,7 +5,7 @@ from typing import cast
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
-from PySide6.QtWidgets import QApplication, QMainWindow
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 from lionworkbench.core.resources import resource_path
 from lionworkbench.gui.actions import Actions
@@ -103,7 +103,7 @@ class MainWindow(QMainWindow):
         else:
             self.setCentralWidget(StartScreen(self.opener))
             self.setWindowTitle(NAME)
-        self.centralWidget().show()
+        cast(QWidget, self.centralWidget()).show()
 
     def _clear_error(self) -> None:
         if not self.shell.comparison.running:
