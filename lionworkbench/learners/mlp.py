@@ -166,14 +166,15 @@ class MLP(Learner, id="mlp", title="Multilayer perceptron"):
         share = _validation_share(len(data)) if self.validation is None else self.validation
         training, validation = early_stopping_split(data, share, ctx)
         if data.classes:
-            (classes, targets), (mean, sd) = np.unique(data.codes, return_inverse=True), (0.0, 1.0)
+            classes, mean, sd = np.unique(data.codes), 0.0, 1.0
+            targets = np.searchsorted(classes, data.codes).astype(np.float64)
             loss = self.loss or ("cross_entropy" if self.method == "adam" else "squared")
             output = "softmax" if loss == "cross_entropy" else "logistic"
         else:
             classes, output, (mean, sd) = np.empty(0, np.int64), "linear", mean_and_sd(data.y[training])
             targets = (data.y - mean) / (sd or np.inf)
         sizes = (len(data.features), *self.hidden, len(classes) or 1)
-        energy = Energy(data.X, targets.astype(np.float64), sizes, self.activation, output, ctx)
+        energy = Energy(data.X, targets, sizes, self.activation, output, ctx)
         # Overflow is how divergence shows, and it is reported as that.
         with np.errstate(over="ignore", invalid="ignore"):
             weights, epochs, kept_epoch = self._descend(energy, training, validation, ctx)

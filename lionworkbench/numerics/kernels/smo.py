@@ -84,7 +84,7 @@ def _fetch(points: Any, degree: int, constant: float, i: int, cache: Any, ledger
 
 
 @helper(forceinline=True)
-def _tagged(value: float, row: int) -> int:
+def _tagged(value: float, row: int) -> Any:
     """An integer that sorts as `value` does and ends in its row, for an argmax that vectorises."""
     bits = np.float64(value).view(np.int64)
     return ((bits ^ ((bits >> 63) & (2**63 - 1))) & ~_ROW_BITS) | row
