@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import date, time
 from itertools import chain, islice
 from typing import Any
@@ -27,7 +28,13 @@ def is_workbook(raw: bytes) -> bool:
 
 def read_sheet(raw: bytes, request: Request, findings: Findings, ctx: Context) -> RawTable:
     options, limit = request.options, request.limit
-    sheet, names = _open(raw, options.sheet, ctx)
+    # Unpacking a sheet is one long call. On a thread of its own, it can be left behind after Stop.
+    pool = ThreadPoolExecutor(1, thread_name_prefix="lionworkbench")
+    opening = pool.submit(_open, raw, options.sheet, ctx)
+    pool.shutdown(wait=False)
+    while not wait([opening], timeout=0.03).done:
+        ctx.check()
+    sheet, names = opening.result()
     if options.sheet is None and len(names) > 1:
         others = listing(name for name in names if name != sheet.name)
         findings.note(f"Read the sheet {quoted(sheet.name)}. The workbook also has {others}.")

@@ -6,6 +6,7 @@ import math
 import os
 import re
 import tempfile
+import traceback
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from datetime import date, datetime
 from itertools import chain, islice
@@ -24,6 +25,7 @@ from lionworkbench.io.numerals import is_plain
 from lionworkbench.numerics.arrays import Floats
 
 _FORMULA = re.compile(r"\s*'*[-=+@].", re.DOTALL)
+_FLOATS = (float, np.floating)
 _CELLS_AT_ONCE = 4000
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 _FIRST_SHEET_DATE = datetime(1900, 3, 1)
@@ -97,7 +99,7 @@ def _batches(
 
 
 def _spell(cell: Any) -> str:
-    if isinstance(cell, float | np.floating):
+    if isinstance(cell, _FLOATS):
         return "" if math.isnan(cell) else exact_number(float(cell))
     if isinstance(cell, date):
         return cell.isoformat().removesuffix("T00:00:00")
@@ -114,7 +116,8 @@ def _write_text(
             # A row of empty cells would be skipped as a blank line.
             lines = [line if any(line) else ["NaN"] * len(line) for line in lines]
             # Where Excel splits at semicolons, the text after one would start a cell of its own.
-            risky = any(";" in cell or "\t" in cell for line in lines for cell in line)
+            everything = "".join(map("".join, lines))
+            risky = ";" in everything or "\t" in everything
             csv.writer(
                 file, delimiter=separator, quoting=csv.QUOTE_ALL if risky else csv.QUOTE_MINIMAL
             ).writerows(lines)
@@ -178,6 +181,9 @@ def _write_sheet(
                             raise DataError(f"Row {i} has a text too long for an Excel cell. Save as CSV.")
                         sheet.write_string(i, j, text)
             book.close()
+        except Cancelled as stop:
+            traceback.clear_frames(stop.__traceback__)  # Lets the archive close while its file is open.
+            raise
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from error
         finally:
