@@ -97,7 +97,8 @@ class ImportForm(QWidget):
             name: OptionChoice(title, choices, getattr(options, name), name in ("encoding", "separator"))
             for name, (title, choices) in _CHOICES.items()
         }
-        self.skip_rows = QSpinBox(minimum=-1, maximum=1_000_000, specialValueText="Automatic")
+        self.skip_rows = QSpinBox(minimum=-1, maximum=1_000_000)
+        self.skip_rows.setSpecialValueText("Automatic")
         self.skip_rows.setValue(-1 if options.skip_rows is None else options.skip_rows)
         self.skip_rows.setKeyboardTracking(False)
         self.skip_rows.valueChanged.connect(self.changed)

@@ -50,7 +50,8 @@ class ImportView(QWidget):
         name.setContentsMargins(0, 4, 0, 0)
         stack = column(self.form, row(self.accept, self.cancel), label(effect, "help"), None, spacing=12)
         stack.setContentsMargins(0, 0, 6, 0)
-        settings = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        settings = QScrollArea(widgetResizable=True)
+        settings.setFrameShape(QFrame.Shape.NoFrame)
         settings.setWidget(panel(stack))
         settings.setFixedWidth(23 * self.fontMetrics().height())
         settings.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -120,6 +121,7 @@ class ImportView(QWidget):
 
 
 def _text_box(name: str) -> QPlainTextEdit:
-    box = QPlainTextEdit(readOnly=True, tabChangesFocus=True, frameShape=QFrame.Shape.NoFrame)
+    box = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+    box.setFrameShape(QFrame.Shape.NoFrame)
     box.setAccessibleName(name)
     return box

@@ -82,7 +82,7 @@ def _exceptions(values: Floats, classes: Ints, class_count: int, has_levels: boo
     commonest = by_size[np.cumsum(np.bincount(pairs // class_count)) - 1]
     outvoted = len(values) - int(pair_sizes[commonest].sum())
     if has_levels:
-        return outvoted + np.count_nonzero(group_sizes == 1)
+        return outvoted + int(np.count_nonzero(group_sizes == 1))
     answers = (pairs[commonest] % class_count)[~np.isnan(distinct)]
-    ranges = 1 + np.count_nonzero(answers[1:] != answers[:-1])
+    ranges = 1 + int(np.count_nonzero(answers[1:] != answers[:-1]))
     return outvoted + max(0, ranges - class_count)

@@ -48,7 +48,7 @@ def examine(data: Dataset, profiles: Profiles, reading: Reading, ctx: Context) -
         *_giveaways(data, ctx.child(share=0.5)),
         *_stray_words(data, reading),
         *_rows_without_an_answer(data),
-        *_duplicates(data, ctx.child(share=0.5)),
+        *_duplicates(data, profiles, ctx.child(share=0.5)),
         *_imbalance(data),
         *_empty_handed(profiles),
         *_merged_case(data, reading),
@@ -107,7 +107,10 @@ def _rows_without_an_answer(data: Dataset) -> Iterator[Finding]:
         )
 
 
-def _duplicates(data: Dataset, ctx: Context) -> Iterator[Finding]:
+def _duplicates(data: Dataset, profiles: Profiles, ctx: Context) -> Iterator[Finding]:
+    used = np.array([column.role is not Role.IGNORED for column in data.columns])
+    if np.log((profiles.distinct + (profiles.missing > 0))[used]).sum() < np.log(len(data)):
+        return  # There are more rows than combinations of values, so repeats are how the table counts.
     first = first_copies(data, ctx)
     involved = first != np.arange(len(data))
     if copies := int(involved.sum()):

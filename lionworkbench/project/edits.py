@@ -198,7 +198,7 @@ class RowEdit(Edit):
             raise DataError(f"{self.label}: no row would be left, so nothing was changed.")
         if kept.all():
             return data
-        rows, columns, arrays = np.flatnonzero(kept), [], []
+        rows, columns, arrays = np.flatnonzero(kept), list[Column](), []
         for column, values in zip(data.columns, data.arrays, strict=True):
             ctx.progress(0.5 + 0.5 * len(columns) / len(data.columns))
             column, values = _without_emptied_levels(column, values, values[rows])

@@ -27,11 +27,11 @@ def set_kind(shell: Shell, columns: Sequence[Column], kind: Kind) -> None:
 
 def add_column_actions(menu: QMenu, shell: Shell, columns: Sequence[Column]) -> None:
     for title, choices, held, change in (
-        ("Role", roles_for(columns), {column.role for column in columns}, set_role),
-        ("Kind", tuple(Kind), {column.kind for column in columns}, set_kind),
+        ("Role", roles_for(columns), {column.role for column in columns}, partial(set_role, shell, columns)),
+        ("Kind", tuple(Kind), {column.kind for column in columns}, partial(set_kind, shell, columns)),
     ):
         submenu = menu.addMenu(title)
         for choice in choices:
-            action = submenu.addAction(choice.value, partial(change, shell, columns, choice))
+            action = submenu.addAction(choice.value, partial(change, choice))
             action.setCheckable(True)
             action.setChecked(held == {choice})

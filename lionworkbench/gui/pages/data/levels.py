@@ -24,7 +24,8 @@ class LevelsPanel(QWidget):
         self._levels: list[str] = []
         self._heading = label(look="heading")
         self._advice = label(look="help")
-        self.list = QListWidget(uniformItemSizes=True, selectionMode=QListWidget.SelectionMode.MultiSelection)
+        self.list = QListWidget()
+        self.list.setSelectionMode(QListWidget.SelectionMode.MultiSelection)
         self.list.setAccessibleName("Levels")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)

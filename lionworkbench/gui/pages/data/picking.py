@@ -1,6 +1,7 @@
 """A table whose picked rows are a mask, since Qt's selection takes seconds for many scattered rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
@@ -76,7 +77,8 @@ class PickingView(TableView):
             self._mirror()
 
     def set_grid(self, grid: Grid) -> None:
-        super().set_grid(grid)
+        with self._quietly():
+            super().set_grid(grid)
         if isinstance(grid, Narrowed) and len(grid.picked):
             widest = self.fontMetrics().horizontalAdvance(grid.row_label(len(grid.picked) - 1))
             self.rows_header.thickness = max(self.rows_header.thickness, widest + 16)
@@ -84,7 +86,8 @@ class PickingView(TableView):
 
     def clearSelection(self) -> None:
         """Sorting clears Qt's selection, but the same rows stay picked."""
-        self._select_quietly(QItemSelection())
+        with self._quietly():
+            super().clearSelection()
 
     def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
         self.viewport().update()
@@ -118,10 +121,15 @@ class PickingView(TableView):
             if len(tops) <= _MOST_QT_RANGES:
                 for top, bottom in zip(tops.tolist(), bottoms.tolist(), strict=True):
                     selection.select(grid.index(top, 0), grid.index(bottom, len(grid.headings) - 1))
-        self._select_quietly(selection)
+        with self._quietly():
+            self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         self.viewport().update()
 
-    def _select_quietly(self, selection: QItemSelection) -> None:
-        self._quiet = True
-        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
-        self._quiet = False
+    @contextmanager
+    def _quietly(self) -> Iterator[None]:
+        """What happens to Qt's selection in here is not the user's doing."""
+        before, self._quiet = self._quiet, True
+        try:
+            yield
+        finally:
+            self._quiet = before

@@ -51,7 +51,7 @@ class RowsTab(QWidget):
     def refresh(self) -> None:
         project, selection = self._shell.project, self._shell.workspace.selection
         picked_elsewhere, self._known_picks = selection is not self._known_picks, selection
-        if not len(selection):
+        if self.only_picked.isChecked() and not self._picks_in(project.data).any():
             self.only_picked.setChecked(False)
         text, only = self.search.text().strip(), self.only_picked.isChecked()
         # A click among the picked rows must not make the others vanish from under the pointer.
