@@ -87,3 +87,7 @@ def test_a_value_that_overflows_the_model_is_refused_with_its_row(cli, write, tm
     training = write("train.csv", "x,y", "0.1,a", "0.2,a", "0.3,b", "0.4,b")
     cli.run("train", training, "--target", "y", "--model", "logistic", "--out", tmp_path / "m.lion")
     assert "at row 2" in cli.refusal("predict", tmp_path / "m.lion", write("new.csv", "x", "0.1", "1e308"))
+
+
+def test_a_column_without_any_value_is_named(answers):
+    assert "No row has a value for 'size'" in answers("size,code", ",01", ",02")[1]
