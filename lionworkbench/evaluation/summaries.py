@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,12 +11,14 @@ from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Cell, Table
 from lionworkbench.core.schema import Column, Role
 from lionworkbench.core.wording import quoted
+from lionworkbench.evaluation.charts import Named
 from lionworkbench.evaluation.metrics import METRICS, metrics_for
 from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.evaluation.uncertainty import interval, pairwise_sentence
 from lionworkbench.numerics.arrays import Ints
 
-Named = Mapping[str, Evaluation]
+MODEL_OUTPUT = "what the model said"
+"""The remark on the columns that `rows_with_predictions` adds."""
 
 
 def comparison_table(named: Mapping[str, Evaluation | None], keys: Sequence[str], ctx: Context) -> Table:
@@ -92,7 +95,7 @@ def rows_with_predictions(evaluation: Evaluation, data: Dataset, row_ids: Ints) 
     elif prediction.probabilities is not None:
         chance = prediction.probabilities[np.arange(len(truth)), truth.astype(np.int64)]
         added.append((Column("probability of the truth", role=Role.IGNORED), chance))
-    added[1:] = [(column, np.round(values, 10)) for column, values in added[1:]]
+    added[1:] = [(replace(column, remark=MODEL_OUTPUT), values) for column, values in added[1:]]
     taken = {column.name for column, _ in added}
     pairs = added + [
         pair for pair in zip(rows.columns, rows.arrays, strict=True) if pair[0].name not in taken

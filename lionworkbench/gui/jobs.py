@@ -14,7 +14,7 @@ import shiboken6
 from PySide6.QtCore import QObject, QThread, QTimer, Signal
 
 from lionworkbench.core.context import Context
-from lionworkbench.core.errors import Cancelled
+from lionworkbench.core.errors import Cancelled, WorkbenchError
 
 _POLL_MILLISECONDS = 33
 # Some systems give threads a small stack, and LAPACK and the compiler need a large one.
@@ -81,6 +81,8 @@ class JobRunner(QObject):
     """A job was submitted, made progress or ended."""
     failed = Signal(object)
     """The error of a job that has no `on_error`."""
+    crashed = Signal(object)
+    """Any job's error that is not the user's doing, whoever shows it."""
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -207,6 +209,8 @@ class JobRunner(QObject):
         elif job in self._live:
             self._live.remove(job)
             if isinstance(worker.error, Exception):
+                if not isinstance(worker.error, WorkbenchError):
+                    self.crashed.emit(worker.error)
                 (job.on_error or self.failed.emit)(worker.error)
             elif job.on_done:
                 job.on_done(worker.result)

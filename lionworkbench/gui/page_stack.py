@@ -25,6 +25,7 @@ class PageStack(QWidget):
         for page in PAGES:
             item = QListWidgetItem(icon(page.title.lower()), page.title, self.rail)
             item.setToolTip(page.question)
+            item.setSizeHint(QSize(0, self.fontMetrics().height() + 24))
         self.rail.currentRowChanged.connect(self._show_row)
         self.setLayout(row(self.rail, self._stack, spacing=0))
         self.go_to(first)

@@ -16,6 +16,7 @@ class Driver:
         self.shell = window.shell
         self.errors = []
         self.shell.failed.connect(self.errors.append)
+        self.shell.jobs.crashed.connect(self.errors.append)
 
     @property
     def project(self):

@@ -43,9 +43,9 @@ class Framed(QFrame):
         self.setLayout(layout)
 
     def fit_to(self, height: int) -> None:
-        """Gives the content exactly this height, and the frame no more than it then needs."""
+        """Gives the content exactly this height."""
+        self._content.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._content.setFixedHeight(height)
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
 
     def _refill_menu(self) -> None:
         self.menu.clear()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -164,10 +164,13 @@ class TableGrid(Grid):
 
 
 class DatasetGrid(Grid):
-    """A dataset's rows, with missing cells marked. `rounded` suits values that steps computed."""
+    """A dataset's rows, with missing cells marked. `rounded` suits values that steps computed.
 
-    def __init__(self, data: Dataset, *, rounded: bool = False) -> None:
-        self.dataset, self._rounded = data, rounded
+    The columns at the positions in `answers` are a model's output, whatever their role.
+    """
+
+    def __init__(self, data: Dataset, *, rounded: bool = False, answers: Sequence[int] = ()) -> None:
+        self.dataset, self._rounded, self._answers = data, rounded, frozenset(answers)
         headings = [
             Heading(
                 column.name,
@@ -179,6 +182,10 @@ class DatasetGrid(Grid):
             )
             for column in data.columns
         ]
+        for position in answers:
+            headings[position] = replace(
+                headings[position], detail="model", muted=False, accented=True, tip=""
+            )
         super().__init__(headings, len(data))
 
     def cell(self, row: int, column: int) -> Cell:
@@ -186,18 +193,28 @@ class DatasetGrid(Grid):
 
     def look(self, row: int, column: int) -> Look:
         described, value = self.dataset.columns[column], float(self.dataset.arrays[column][row])
-        numeric = described.kind is Kind.NUMERIC
+        numeric, answer = described.kind is Kind.NUMERIC, column in self._answers
         if math.isnan(value):
-            return Look("missing", numeric, muted=True, wash=QColor(theme.current().warning_wash))
+            return Look(
+                "no answer" if answer else "missing",
+                numeric,
+                muted=True,
+                wash=QColor(theme.current().warning_wash),
+            )
         # The file's own 1,250 would hide whether it was read as 1.25 or as 1250.
         text = exact_number(value) if numeric and described.notation else described.label(value)
         if numeric:
-            shown = number(value) if self._rounded else text if len(text) <= 12 else f"{value:.10g}"
+            shown = number(value) if self._rounded or answer else text if len(text) <= 12 else f"{value:.10g}"
             shown = text if value.is_integer() and len(text) <= 17 else shown
         else:
             shown = one_line(text)
-        look = Look(shown, numeric, muted=described.role is Role.IGNORED, tip=text if shown != text else "")
-        if described.role is Role.TARGET and described.has_levels:
+        look = Look(
+            shown,
+            numeric,
+            muted=described.role is Role.IGNORED and not answer,
+            tip=text if shown != text else "",
+        )
+        if (answer or described.role is Role.TARGET) and described.has_levels:
             look.swatch = theme.current().colour(int(value))
         return look
 

@@ -20,6 +20,8 @@ class ResultArea(QStackedWidget):
     def __init__(self, jobs: JobRunner, content: QWidget) -> None:
         super().__init__()
         self.content, self._jobs = content, jobs
+        self.error: Exception | None = None
+        """Why the latest work failed, if it did."""
         self._key: Hashable = _NOTHING
         self._slot = object()
         self._waiting_for = ""
@@ -53,7 +55,8 @@ class ResultArea(QStackedWidget):
         self._say(text, actions, progress)
 
     def show_error(self, error: Exception) -> None:
-        self.show_message(error_message(error), error_actions(error))
+        self._forget()
+        self._fail(error)
 
     def compute(
         self,
@@ -88,7 +91,7 @@ class ResultArea(QStackedWidget):
                 self._patience.stop()
                 self.setCurrentWidget(self.content)
 
-        self._key, self._waiting_for = key, f"{title}…"
+        self._key, self._waiting_for, self.error = key, f"{title}…", None
         if self.currentWidget() is not self.content:
             self._say(self._waiting_for, progress=0.0)
         elif not self._patience.isActive():
@@ -98,7 +101,7 @@ class ResultArea(QStackedWidget):
             title,
             work,
             done,
-            on_error=lambda error: self._say(error_message(error), error_actions(error)),
+            on_error=self._fail,
             on_progress=progressed,
             on_stopped=lambda: self._say("Stopped.", (("Start again", again),)),
             owner=self,
@@ -106,8 +109,12 @@ class ResultArea(QStackedWidget):
             seed=seed,
         )
 
+    def _fail(self, error: Exception) -> None:
+        self.error = error
+        self._say(error_message(error), error_actions(error))
+
     def _forget(self) -> None:
-        self._key = _NOTHING
+        self._key, self.error = _NOTHING, None
         self._patience.stop()
         self._jobs.drop(self._slot)
 

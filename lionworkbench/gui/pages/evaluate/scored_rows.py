@@ -6,7 +6,7 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.wording import count
 from lionworkbench.evaluation.results import Evaluation
-from lionworkbench.evaluation.summaries import rows_with_predictions
+from lionworkbench.evaluation.summaries import MODEL_OUTPUT, rows_with_predictions
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import allow, button, label
 from lionworkbench.gui.widgets.framed import FramedTable
@@ -34,7 +34,8 @@ class ScoredRowsPanel(ResultArea):
 
         def show(rows: Dataset) -> None:
             self._rows = rows
-            self.table.set_grid(DatasetGrid(rows, rounded=True))
+            added = [j for j, column in enumerate(rows.columns) if column.remark == MODEL_OUTPUT]
+            self.table.set_grid(DatasetGrid(rows, answers=added))
             self.heading.setText(f"{count(len(rows), 'row')} {what}")
             why_not = "These rows belong to the test file." if project.test else None
             allow(self.pick, why_not, "Picks them on the Data and Explore pages.")

@@ -1,0 +1,23 @@
+"""Checks an installation by working its real window."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from lionworkbench.core.errors import WorkbenchError
+from lionworkbench.gui.display import check_display
+
+
+def run(screenshots: Path | None = None) -> None:
+    """Raises `WorkbenchError` unless everything worked. The user's own settings are left alone."""
+    check_display()
+    from lionworkbench.gui.runtime import application, running_window
+    from lionworkbench.gui.tour import Tour
+
+    if screenshots is not None:
+        try:
+            screenshots.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise WorkbenchError(f"Cannot make the folder for the screenshots: {error.strerror}.") from error
+    application()
+    with TemporaryDirectory() as folder, running_window(Path(folder)) as window:
+        Tour(window, screenshots).take()

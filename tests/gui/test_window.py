@@ -1,0 +1,134 @@
+import os
+import subprocess
+import sys
+import textwrap
+
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QApplication
+
+from lionworkbench import SAMPLES, read_sample
+from lionworkbench.gui.jobs import Lane
+from lionworkbench.gui.pages import PAGES
+from lionworkbench.render import theme
+
+
+def python(*arguments, **environment):
+    merged = {name: value for name, value in {**os.environ, **environment}.items() if value is not None}
+    return subprocess.run(
+        [sys.executable, *arguments], env=merged, capture_output=True, text=True, timeout=900
+    )
+
+
+def test_two_clicks_compare_five_models_with_roc_on_screen(app):
+    app.click("Customer churn")
+    tab = app.run().tab
+    assert tab.main_plot.isVisible()
+    names = [text.partition(" (AUC 0.")[0] for text in tab.main_plot.plot.legend.texts]
+    assert names == ["logistic", "knn", "tree", "forest", "mlp", "guessing"]
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.key)
+def test_each_sample_opens_from_the_start_screen(app, sample):
+    app.click(sample.title)
+    assert app.project.data.schema == read_sample(sample.key).schema
+
+
+def test_open_and_drop_read_a_file(app):
+    path = app.answer_dialogs_with(app.folder / "first.csv")
+    path.write_text("x,label\n1.5,a\n2.5,b\n")
+    app.click("Open a file…")
+    assert "first.csv" in app.window.windowTitle()
+    (app.folder / "second.csv").write_text("x,label\n1.5,a\n2.5,b\n3.5,a\n")
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(app.folder / "second.csv")])
+    app.window.dropEvent(QDropEvent(QPointF(), Qt.CopyAction, dropped, Qt.LeftButton, Qt.NoModifier))
+    app.settle()
+    assert len(app.project.data) == 3
+
+
+def test_disabled_commands_say_why(app):
+    commands = app.window.commands
+    for action, reason in (
+        (commands.run, "Open a table"),
+        (commands.stop, "Nothing is running"),
+        (commands.undo, "nothing to undo"),
+    ):
+        assert not action.isEnabled() and reason in action.toolTip()
+
+
+def test_escape_stops_a_run_and_keeps_the_finished_models(app, qtbot):
+    app.open_sample("iris")
+    entry = app.project.models[-1]
+    endless = entry.learner.replace(epochs=1_000_000, validation=0)
+    app.shell.commit("", app.project.with_model(type(entry)(entry.key, entry.name, endless)))
+    qtbot.keyClick(app.window, Qt.Key_R, Qt.ControlModifier)
+    app.wait_until(lambda: len(app.shell.comparison.waiting) == 1)
+    qtbot.keyClick(app.window, Qt.Key_Escape)
+    assert not app.shell.comparison.running
+    app.settle()
+    usable = [result.usable for result in app.shell.workspace.runs.results(app.project)]
+    assert usable == [True, True, True, True, False, True]
+
+
+def test_an_unexpected_error_gives_details_and_leaves_the_work(app):
+    app.open_sample("iris")
+    before = app.project
+    app.shell.jobs.submit(Lane.FILES, "Dividing", lambda _: 1 / 0)
+    app.settle()
+    assert "ZeroDivisionError" in app.window.banner.texts[-1] and app.project is before
+    app.click("Copy details")
+    assert "Traceback" in QApplication.clipboard().text()
+    app.errors.clear()
+
+
+def test_every_page_fits_a_small_screen_in_both_themes(app):
+    app.open_sample("churn")
+    app.run()
+    for name in ("dark", "light"):
+        app.window.commands.themes[name].trigger()
+        assert theme.current().name == name
+        for page in PAGES:
+            app.page(page.title)
+            assert (app.window.width(), app.window.height()) == (1280, 720), page.title
+    assert all(result.usable for result in app.shell.workspace.runs.results(app.project))
+
+
+def test_closing_during_a_run_exits_cleanly(tmp_path):
+    script = """
+        import sys
+        from pathlib import Path
+        import lionworkbench as lw
+        from lionworkbench.gui.runtime import application, running_window
+
+        app = application()
+        with running_window(Path(sys.argv[1])) as window:
+            shell = window.shell
+
+            def run():
+                shell.commit("", shell.project.replace(models=()).with_new_model(lw.Forest(trees=5000)))
+                shell.run()
+
+            shell.opened.connect(run)
+            shell.comparison.progressed.connect(lambda: len(shell.comparison.waiting) == 1 and app.exit())
+            window.opener.open_sample(lw.SAMPLES[1])
+            app.exec()
+            print(shell.comparison.running)
+    """
+    result = python("-c", textwrap.dedent(script), str(tmp_path))
+    assert (result.returncode, result.stdout.strip()) == (0, "True"), result.stderr
+    assert "QThread" not in result.stderr and "Traceback" not in result.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems always have a display.")
+def test_without_a_display_it_says_so():
+    result = python("main.py", DISPLAY=None, WAYLAND_DISPLAY=None, QT_QPA_PLATFORM=None)
+    assert result.returncode == 2 and "no display" in result.stderr and "Traceback" not in result.stderr
+
+
+def test_the_self_test_pictures_every_page(tmp_path):
+    result = python("-m", "lionworkbench", "self-test", "--json", "--screenshots", str(tmp_path / "shots"))
+    assert result.returncode == 0, result.stderr
+    pictures = {path.stem for path in (tmp_path / "shots").glob("*.png")}
+    assert {page.title.lower() for page in PAGES} | {"evaluate-regions"} <= pictures
