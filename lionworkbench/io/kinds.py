@@ -181,7 +181,7 @@ class Typist:
             change("Read numbers with a decimal comma", name, known * comma)
             change(f"Dropped the unit {quoted(parsed.unit)}", name, known * bool(parsed.unit))
         change("Dropped thousands marks", name, draft.counts[parsed.grouped].sum() if parsed.grouped else 0)
-        if "date" in words(name) and dates.are_serials(values):
+        if {"date", "day"}.intersection(words(name)) and dates.are_serials(values):
             self.findings.note(
                 f"{quoted(name)} looks like a spreadsheet's day numbers. Change its kind to see the dates."
             )
