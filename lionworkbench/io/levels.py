@@ -73,7 +73,7 @@ def _merge_case(name: str, texts: list[str], counts: np.ndarray, findings: Findi
     if len(set(folded)) == len(set(texts)) or (len(texts) >= 20 and len(texts) > 0.9 * counts.sum()):
         return texts
     usual: dict[str, str] = {}
-    unusual = [text.isupper() or not text.isascii() for text in texts]
+    unusual = np.array([text.isupper() or not text.isascii() for text in texts])
     for position in np.lexsort((unusual, -counts)):
         usual.setdefault(folded[position], texts[position])
     merged = [usual[key] for key in folded]
