@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from lionworkbench.core.schema import Kind
 from lionworkbench.core.wording import count
-from lionworkbench.gui.pages.data.tools import ColumnPicker
 from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.column_picker import ColumnPicker
 from lionworkbench.gui.widgets.controls import (
     Picker,
     allow,

@@ -4,8 +4,8 @@ from PySide6.QtWidgets import QWidget
 
 from lionworkbench.core.schema import Kind, Role, Task
 from lionworkbench.core.wording import count
-from lionworkbench.gui.pages.data.tools import ColumnPicker
 from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.column_picker import ColumnPicker
 from lionworkbench.gui.widgets.controls import Picker, allow, button, column, field, row
 from lionworkbench.project.edits import SetKind, SetPositive, SetRole
 

@@ -11,14 +11,12 @@ from lionworkbench.gui.pages.data.column_edits import add_column_actions
 from lionworkbench.gui.pages.data.picking import PickingView, RowsGrid
 from lionworkbench.gui.pages.data.tools import search_box, toolbar
 from lionworkbench.gui.shell import Shell
-from lionworkbench.gui.widgets.controls import allow, button, column
+from lionworkbench.gui.widgets.controls import allow, column
 from lionworkbench.gui.widgets.framed import FramedTable
+from lionworkbench.gui.widgets.picked_rows import PickActions, picked_in
 from lionworkbench.gui.widgets.result_area import ResultArea
-from lionworkbench.gui.widgets.table_view import TABLE_TYPES
-from lionworkbench.io.writing import write_dataset
 from lionworkbench.numerics.arrays import Ints, Mask
 from lionworkbench.profiling.conditions import search
-from lionworkbench.project.edits import ExcludeRows
 
 _NONE_PICKED = "Pick rows first, here or in a plot."
 
@@ -42,9 +40,8 @@ class RowsTab(QWidget):
         self.search = search_box("Search the rows", self.refresh)
         self.only_picked = QCheckBox("Only picked")
         self.only_picked.clicked.connect(self.refresh)
-        self.unpick = button("Unpick", self._unpick)
-        self.exclude = button("Exclude", self._exclude)
-        self.export = button("Export…", self._export)
+        self.picks = PickActions(shell, _NONE_PICKED)
+        self.unpick, self.exclude, self.export = self.picks.buttons
         tools = toolbar(self.search, None, self.only_picked, self.unpick, self.exclude, self.export)
         self.setLayout(column(tools, self.area, spacing=0))
 
@@ -68,7 +65,7 @@ class RowsTab(QWidget):
         self._shell.workspace.select(row_ids)
 
     def _picks_in(self, data: Dataset) -> Mask:
-        return np.isin(data.row_ids, self._shell.workspace.selection, kind="table")
+        return picked_in(data, self._shell)
 
     def _find_rows(self, data: Dataset, text: str, only_picked: bool) -> None:
         picked = self._picks_in(data)
@@ -111,14 +108,12 @@ class RowsTab(QWidget):
         self.frame.caption.setText(" · ".join(parts))
         why_not = None if picked else _NONE_PICKED
         allow(self.only_picked, None if self.only_picked.isChecked() else why_not, "Hide the other rows")
-        allow(self.unpick, why_not, "Pick no rows")
-        allow(self.exclude, why_not, "Leave the picked rows out of the project")
-        allow(self.export, why_not, "Save the picked rows as a table")
+        self.picks.offer(picked > 0)
 
     def _add_actions(self, menu: QMenu) -> None:
         if len(self.table.picks):
-            menu.addAction("Exclude the picked rows", self._exclude)
-            menu.addAction("Export the picked rows…", self._export)
+            menu.addAction("Exclude the picked rows", self.picks.exclude)
+            menu.addAction("Export the picked rows…", self.picks.export)
 
     def _show_column_menu(self, place: QPoint) -> None:
         header, columns = self.table.columns_header, self._shell.project.data.columns
@@ -137,23 +132,3 @@ class RowsTab(QWidget):
     def _publish_picks(self) -> None:
         self._known_picks = self._picked_ids()
         self._shell.workspace.select(self._known_picks)
-
-    def _unpick(self) -> None:
-        self._shell.workspace.select(np.empty(0, np.int64))
-
-    def _exclude(self) -> None:
-        ids = self._picked_ids()
-        self.only_picked.setChecked(False)
-        self._shell.change_table(
-            f"Exclude {count(len(ids), 'row')}", lambda table, ctx: table.edited(ExcludeRows(ids), ctx=ctx)
-        )
-
-    def _export(self) -> None:
-        data = self._shell.project.data
-        picked = self._picks_in(data)
-        self._shell.save_as(
-            "Export the picked rows",
-            "picked rows",
-            TABLE_TYPES,
-            lambda path, ctx: write_dataset(path, data.take(picked), ctx),
-        )

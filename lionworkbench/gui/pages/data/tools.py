@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QListView
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit
 
-from lionworkbench.gui.widgets.controls import Part, Picker, row
+from lionworkbench.gui.widgets.controls import Part, row
 
 _PAUSE_MILLISECONDS = 200
 
@@ -26,22 +26,3 @@ def toolbar(*parts: Part) -> QHBoxLayout:
     layout = row(*parts)
     layout.setContentsMargins(8, 6, 8, 6)
     return layout
-
-
-class ColumnPicker(Picker):
-    """Stays quick with 50,000 columns. `nothing` is the text of a first choice whose value is None."""
-
-    def __init__(self, name: str, nothing: str = "") -> None:
-        super().__init__(name)
-        self._first: list[tuple[str, str | None]] = [(nothing, None)] if nothing else []
-        self._names: tuple[str, ...] | None = None
-        view = QListView(uniformItemSizes=True)
-        self.setView(view)
-        # Unlike the menu-like popup, the plain list does not measure every entry.
-        self.setStyleSheet("QComboBox { combobox-popup: 0; }")
-
-    def show_columns(self, names: tuple[str, ...], chosen: str | None) -> None:
-        if names != self._names:
-            self._names = names
-            self.set_choices([*self._first, *zip(names, names, strict=True)])
-        self.set_value(chosen)
