@@ -13,7 +13,7 @@ from lionworkbench.core.errors import FitError, SpecError
 from lionworkbench.core.learner import Learner
 from lionworkbench.core.parameters import choice, integer, real, several
 from lionworkbench.core.schema import Task
-from lionworkbench.core.wording import number
+from lionworkbench.core.wording import listing, number
 from lionworkbench.evaluation.inner import early_stopping_split
 from lionworkbench.learners.network import Network
 from lionworkbench.numerics.arrays import Floats, Ints, mean_and_sd
@@ -23,7 +23,6 @@ LEARNING_RATE = Track("learning rate", "epoch", log=True)
 
 _MOST_LAYERS = 10
 _MOST_WEIGHTS = 5_000_000
-_ADAM_RATE = 0.005
 # Flatter energies bear longer steps.
 _ONLINE_GAINS = {"linear": 0.2, "softmax": 0.5, "logistic": 4.0}
 # A gain in validation energy below this share does not put off stopping.
@@ -163,6 +162,7 @@ class MLP(Learner, id="mlp", title="Multilayer perceptron"):
         return super().objection(data)
 
     def _fit(self, data: Dataset, ctx: Context) -> Network:
+        _note_large_features(data, ctx)
         share = _validation_share(len(data)) if self.validation is None else self.validation
         training, validation = early_stopping_split(data, share, ctx)
         if data.classes:
@@ -217,7 +217,7 @@ class MLP(Learner, id="mlp", title="Multilayer perceptron"):
             if epoch - last_gain >= patience:
                 break
         # Saturated units keep the energy finite, so a rate that is too large can also end like this.
-        if energy.value(best[0], training) / len(training) > 1.5 * start + 0.05:
+        if min(value, energy.value(best[0], training) / len(training)) > 1.5 * start + 0.05:
             raise self._divergence(rate, epoch)
         return best[0], epoch, best[1]
 
@@ -239,7 +239,7 @@ class MLP(Learner, id="mlp", title="Multilayer perceptron"):
     def _epochs(self, energy: Energy, weights: Floats, rows: Ints, rng: np.random.Generator) -> Epochs:
         if self.method == "adam":
             size = self.batch_size or min(math.isqrt(len(rows)), 256)
-            return adam(energy, weights, rows, self.rate or _ADAM_RATE, size, rng)
+            return adam(energy, weights, rows, self.rate or _adam_rate(energy), size, rng)
         if self.method == "online":
             return online(energy, weights, rows, self.rate or _online_rate(energy), rng)
         rate = self.rate or 1 / max(energy.curvature(weights, rows, rng), 0.25 * len(rows))
@@ -252,9 +252,20 @@ class MLP(Learner, id="mlp", title="Multilayer perceptron"):
         )
 
 
+def _note_large_features(data: Dataset, ctx: Context) -> None:
+    typical = np.median(np.abs(data.X[:: 1 + len(data) // 200]), axis=0)
+    if large := [column.name for column, size in zip(data.features, typical, strict=True) if size > 20]:
+        ctx.note(f"mlp learns poorly from large values, as in {listing(large)}. Add the standardize step.")
+
+
 def _validation_share(rows: int) -> float:
     """A handful of validation rows would pick the epoch by luck."""
     return 0.0 if rows < 60 else min(0.2, max(0.1, 25 / rows))
+
+
+def _adam_rate(energy: Energy) -> float:
+    """A step moves every weight by about the rate, so a unit with many inputs needs a smaller one."""
+    return min(0.005, 0.04 / math.sqrt(max(energy.sizes[:-1])))
 
 
 def _online_rate(energy: Energy) -> float:

@@ -61,10 +61,11 @@ class Network(Predictor, id="network"):
         sizes = [len(schema.features), *map(len, self.layers)]
         weight_count = sum(layer.size for layer in self.layers)
         kept = f"; those of epoch {self.kept_epoch:,} validated best" if self.kept_epoch < self.epochs else ""
+        hidden = f", the hidden ones {self.activation}" if len(self.layers) > 1 else ""
         measure = "cross-entropy" if self.output == "softmax" else "half the squared error"
         target = " of the standardised target" if self.output == "linear" else ""
         return Description(
-            f"A {'–'.join(map(str, sizes))} network with {self.activation} hidden units. Its "
+            f"A network of {'–'.join(map(str, sizes))} units{hidden}. Its "
             f"{count(weight_count, 'weight')} were trained for {count(self.epochs, 'epoch')}{kept}. "
             f"The energy shown is {measure}{target}, as a mean per pattern.",
             {

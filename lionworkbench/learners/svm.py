@@ -14,9 +14,9 @@ from lionworkbench.core.errors import FitError
 from lionworkbench.core.learner import Learner
 from lionworkbench.core.parameters import choice, integer, real
 from lionworkbench.learners.support_vectors import MOST_DEGREE, SAMPLE_SIZE, SupportVectors
-from lionworkbench.numerics.arrays import Floats, Ints, mean_and_sd
+from lionworkbench.numerics.arrays import Floats, Ints, mean_and_sd, take_rows
 from lionworkbench.numerics.smo import Dual, KernelFunction, Solver
-from lionworkbench.numerics.smoothed_hinge import MOST_FEATURES, linear_start
+from lionworkbench.numerics.smoothed_hinge import MOST_FEATURES, centred, linear_start
 
 OPTIMALITY_GAP = Track("optimality gap", "SMO step", log=True)
 
@@ -117,7 +117,7 @@ class SVM(Learner, id="svm", title="Support vector machine"):
             data = data.take(data.weights > 0)
             if not len(data):
                 raise FitError("Every row has a weight of 0, so there is nothing to learn from.")
-        function, X = self._kernel_function(data), data.X
+        function, X = self._kernel_function(data, ctx), data.X
         costs = self.cost * (np.ones(len(data)) if data.weights is None else data.weights)
         if not data.classes:
             mean, sd = mean_and_sd(data.y, data.weights)
@@ -146,9 +146,10 @@ class SVM(Learner, id="svm", title="Support vector machine"):
 
         return self._assemble(data, function, pairs, ctx.map(separate, pairs, name="machine"), 0.0)
 
-    def _kernel_function(self, data: Dataset) -> KernelFunction:
+    def _kernel_function(self, data: Dataset, ctx: Context) -> KernelFunction:
         reach, moments = 0.0, []
         for values in data.X.T:
+            ctx.check()
             moments.append(mean_and_sd(values, data.weights))
             reach = math.hypot(reach, np.abs(values).max())
         means, deviations = np.array(moments).T
@@ -179,8 +180,8 @@ class SVM(Learner, id="svm", title="Support vector machine"):
         centre = np.zeros_like(weights)
         if self.kernel == "linear":
             # Since the betas sum to 0, centring changes only the intercept, and it keeps digits.
-            centre = dual.X.mean(axis=0)
-            dual = replace(dual, X=dual.X - centre)
+            X, centre = centred(dual.X, ctx)
+            dual = replace(dual, X=X)
             if dual.X.shape[1] <= min(MOST_FEATURES, len(rows)):
                 start, weights = linear_start(dual, self.tolerance, ctx)
         solver = Solver(function, self.tolerance, self.cache * 2**20, ctx, report)
@@ -225,7 +226,7 @@ class SVM(Learner, id="svm", title="Support vector machine"):
             pairs=np.array(pairs, np.int64).reshape(-1, 2),
             intercepts=np.array([machine.intercept for machine in machines]),
             weights=weights if self.kernel == "linear" else None,
-            vectors=data.X[support],
+            vectors=take_rows(data.X, support),
             row_ids=data.row_ids[support],
             vector_classes=codes[support],
             coefficients=coefficients[support],

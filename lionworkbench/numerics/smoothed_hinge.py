@@ -16,7 +16,7 @@ from lionworkbench.numerics.smo import Dual
 MOST_FEATURES = 1000
 
 _MOST_STEPS = 200
-_PRODUCTS_A_SLICE = 500_000_000
+_CELLS_A_SLICE = 1_000_000
 
 
 def linear_start(dual: Dual, tolerance: float, monitor: Monitor) -> tuple[Floats, Floats]:
@@ -24,17 +24,31 @@ def linear_start(dual: Dual, tolerance: float, monitor: Monitor) -> tuple[Floats
 
     The weights equal X' beta, but on unscaled features that sum cancels most of its digits.
     """
-    X = np.c_[dual.X, np.ones(len(dual.X))]
+    X = dual.X
     widths = np.geomspace(2.0, tolerance / 4, max(2, round(np.log10(8 / tolerance)) + 1))
-    weights = np.zeros(X.shape[1])
+    weights = np.zeros(X.shape[1] + 1)
     # Without rows in the corner, this alone tells Newton's method the scale of each feature.
-    damping = 1e-10 * np.einsum("ij,ij->j", X, X) * (dual.high - dual.low).mean()
+    damping = 1e-10 * np.r_[np.einsum("ij,ij->j", X, X), len(X)] * (dual.high - dual.low).mean()
     for stage, width in enumerate(widths):
         monitor.progress(0.9 * stage / len(widths))
         loss = _RoundedHinge(dual, width)
         weights, converged = _minimise(loss, X, dual.targets, weights, damping, monitor)
-    beta = _balanced(dual, *loss.slope(dual.targets - X @ weights))
-    return beta, weights[:-1] if converged else dual.X.T @ beta
+    beta = _balanced(dual, *loss.slope(dual.targets - _apply(X, weights)))
+    return beta, weights[:-1] if converged else X.T @ beta
+
+
+def centred(X: Floats, monitor: Monitor) -> tuple[Floats, Floats]:
+    """The rows less their mean, and that mean."""
+    centre, result = X.mean(axis=0), np.empty(X.shape)
+    step = max(1, _CELLS_A_SLICE // X.shape[1])
+    for first in range(0, len(X), step):
+        monitor.check()
+        np.subtract(X[first : first + step], centre, out=result[first : first + step])
+    return result, centre
+
+
+def _apply(X: Floats, weights: Floats) -> Floats:
+    return X @ weights[:-1] + weights[-1]
 
 
 class _RoundedHinge:
@@ -57,22 +71,22 @@ def _minimise(
 ) -> tuple[Floats, bool]:
     """Minimises |w|^2 / 2 + loss, and says if it got there. The last weight is the free intercept."""
     penalised = np.r_[np.ones(len(weights) - 1), 0.0]
-    residual = targets - X @ weights
+    residual = targets - _apply(X, weights)
     beta, corner = loss.slope(residual)
     for _ in range(_MOST_STEPS):
         hessian = np.diag(penalised + damping)
-        rows, size = np.flatnonzero(corner), max(1, _PRODUCTS_A_SLICE // max(hessian.size, 2500))
+        rows, size = np.flatnonzero(corner), _CELLS_A_SLICE // len(weights)
         for first in range(0, len(rows), size):
             monitor.check()
             part = rows[first : first + size]
-            scaled = X[part] * np.sqrt(loss.stiffness[part])[:, None]
+            scaled = np.c_[X[part], np.ones(len(part))] * np.sqrt(loss.stiffness[part])[:, None]
             hessian += scaled.T @ scaled
         monitor.check()
         hessian[-1, -1] += 0.0 if len(rows) else loss.stiffness.mean()
         # Keeps the matrix invertible where huge features swamp the penalty.
         hessian[np.diag_indices_from(hessian)] *= 1 + 1e-13
-        direction = np.linalg.solve(hessian, X.T @ beta - penalised * weights)
-        shift = X @ direction
+        direction = np.linalg.solve(hessian, np.append(X.T @ beta, beta.sum()) - penalised * weights)
+        shift = _apply(X, direction)
         penalty = float(weights[:-1] @ direction[:-1]), float(direction[:-1] @ direction[:-1])
         length = _root(_along(loss, residual, shift, *penalty), monitor)
         weights, residual = weights + length * direction, residual - length * shift

@@ -122,6 +122,13 @@ def test_the_heatmaps_hold_the_weights_and_stay_bounded():
     assert last.column_labels == model.classes
 
 
+def test_unscaled_features_get_a_note_that_names_them():
+    source = blobs()
+    data = Dataset.from_arrays(source.X * [1, 1000, 1, 1], source.codes)
+    assert "as in 'x2'. Add the standardize step" in MLP().fit(data).notes[0]
+    assert not Pipeline(learner=MLP()).fit(data).notes
+
+
 def test_impossible_requests_are_refused():
     with pytest.raises(FitError, match="squared loss"):
         MLP(loss="cross_entropy").fit(plane())
