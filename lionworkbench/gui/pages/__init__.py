@@ -3,12 +3,14 @@
 from lionworkbench.gui.page import Page
 from lionworkbench.gui.pages.data import DataPage
 from lionworkbench.gui.pages.evaluate.page import EvaluatePage
+from lionworkbench.gui.pages.explore.page import ExplorePage
 from lionworkbench.gui.pages.models import ModelsPage
 from lionworkbench.gui.pages.prepare.page import PreparePage
 from lionworkbench.gui.pages.rank.page import RankPage
 
 PAGES: tuple[type[Page], ...] = (
     DataPage,
+    ExplorePage,
     RankPage,
     PreparePage,
     ModelsPage,

@@ -1,0 +1,70 @@
+"""Two columns against each other."""
+
+from lionworkbench.core.context import Context
+from lionworkbench.explore.cloud import Cloud, opening_pair, scatter
+from lionworkbench.gui.pages.explore.linked import LinkedPlot
+from lionworkbench.gui.pages.explore.tab import ColumnChoice, Tab, target_name
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.controls import button, field, row
+from lionworkbench.render.exploration import draw_cloud
+
+
+class ScatterTab(Tab):
+    title = "Scatter"
+
+    def __init__(self, shell: Shell) -> None:
+        self.frame = LinkedPlot(shell, "Scatter", with_tools=True)
+        super().__init__(shell, self.frame, self.frame)
+        self.cloud: Cloud | None = None
+        self.opening: tuple[str, str] | None = None
+        """The pair to show until the user chooses. It stays while rows are excluded."""
+        self._opened_for: str | None = None
+        self.across, self.up = (ColumnChoice(name, self.settings_changed) for name in ("Across", "Up"))
+        self.colour = ColumnChoice("Colour by", self.settings_changed, "Nothing")
+        self.spread = self.check_box(
+            "Jitter numbers", "Moves each point a little, so that equal rows all show"
+        )
+        self.set_settings(
+            field("Across", self.across),
+            field("Up", self.up),
+            field("Colour by", self.colour),
+            row(self.spread, None, button("Swap axes", self._swap)),
+        )
+
+    def choose_pair(self, across: str, up: str) -> None:
+        self.across.choose(across)
+        self.up.choose(up)
+
+    def refresh(self) -> None:
+        project = self.shell.project
+        data, key, target = project.data, project.data_key, target_name(project.data)
+        if target != self._opened_for or not all(name in data for name in self.opening or ()):
+            self.opening, self._opened_for = None, target
+        opening = self.opening
+        across = self.across.offer(data.columns, opening and opening[0])
+        up = self.up.offer(data.columns, opening and opening[1])
+        colour, spread = self.colour.offer(data.columns, target), self.spread.isChecked()
+        if across is None or up is None:
+            self.compute(
+                (key, "pair"), "Choosing two columns", lambda ctx: opening_pair(data, ctx), self._open
+            )
+            return
+
+        def work(ctx: Context) -> Cloud:
+            return scatter(data, across, up, colour, spread, ctx)
+
+        def show(cloud: Cloud) -> None:
+            self.cloud, self.frame.name = cloud, f"{up} against {across}"
+            self.frame.caption.setText(cloud.caption)
+            self.frame.link(key, cloud.points, draw_cloud(self.frame.plot, cloud))
+
+        self.compute((key, across, up, colour, spread), "Drawing", work, show)
+
+    def _open(self, pair: tuple[str, str]) -> None:
+        self.opening = pair
+        self.show_message("Drawing…")
+        self.settings_changed()
+
+    def _swap(self) -> None:
+        self.choose_pair(self.up.value, self.across.value)
+        self.settings_changed()
