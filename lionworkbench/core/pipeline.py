@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from lionworkbench.core.accepts import Accepts
-from lionworkbench.core.automatic_steps import Impute, OneHot, Standardize
+from lionworkbench.core.automatic_steps import Filling, Impute, OneHot, Rescaling, Standardize
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Description
@@ -154,7 +154,9 @@ class FittedPipeline(Predictor, id="pipeline"):
             positive = quoted(schema.target.positive or "")
             rule = f"It predicts {positive} at a threshold of {number(self.threshold)} and above."
             own = Description(f"{own.summary} {rule}", {**own.facts, "threshold": self.threshold}, own.views)
-        return replace(own, views=(*own.views, *(view for step in self.transforms for view in step.views())))
+        # Fill values and scales are routine, and the description is in the file's own units anyway.
+        telling = [step for step in self.transforms if not isinstance(step, Filling | Rescaling)]
+        return replace(own, views=(*own.views, *(view for step in telling for view in step.views())))
 
     def verify(self, schema: Schema) -> None:
         if self.prepared.classes != schema.classes:

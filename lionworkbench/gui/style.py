@@ -57,6 +57,12 @@ QListWidget {{ border: 1px solid {t.border}; border-radius: 4px; outline: 0; ico
 QListWidget:focus {{ border-color: {t.accent}; }}
 QListWidget::item {{ padding: 3px; }}
 QListWidget::item:selected {{ background: {t.accent_wash}; color: {t.text}; }}
+QCheckBox::indicator, QListWidget::indicator {{
+    width: 13px; height: 13px; border: 1px solid {t.muted}; border-radius: 3px; background: {t.base}; }}
+QCheckBox::indicator:checked, QListWidget::indicator:checked {{
+    background: {t.accent}; border-color: {t.accent}; image: url("{tick}"); }}
+QCheckBox::indicator:disabled {{ border-color: {t.border}; }}
+QCheckBox::indicator:checked:disabled {{ background: {disabled}; }}
 QListWidget#rail {{ background: {t.base}; border: none; border-right: 1px solid {t.border};
     border-radius: 0; padding: 6px 5px; }}
 QListWidget#rail::item {{ padding: 8px 5px; border: 1px solid transparent; border-radius: 5px; }}
@@ -92,8 +98,14 @@ def apply_theme(app: QApplication, chosen: Theme) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, each, disabled)
     app.setStyle("Fusion")
     app.setPalette(palette)
+    # Fusion outlines a field in a darker shade, which a dark background swallows.
+    palette.setColor(role.Base, QColor(chosen.field))
+    palette.setColor(role.Button, QColor(chosen.field))
+    for fields in ("QAbstractSpinBox", "QComboBox", "QLineEdit"):
+        app.setPalette(palette, fields)
     translucent = QColor.NameFormat.HexArgb
     shades = {
+        "tick": resource_path("icons", "tick.svg").as_posix(),
         "hover": QColor(chosen.accent).lighter(115).name(),
         "disabled": disabled.name(translucent),
         "handle": theme.with_alpha(chosen.muted, 0.4).name(translucent),

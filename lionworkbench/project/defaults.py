@@ -6,7 +6,8 @@ from lionworkbench.core.spec_text import parse
 
 _DEFAULTS = {
     Task.CLASSIFICATION: ("logistic", "knn", "tree", "forest", "mlp"),
-    Task.REGRESSION: ("ridge", "knn", "tree", "forest", "mlp"),
+    # A regression tree with one row in each leaf often does worse than the mean.
+    Task.REGRESSION: ("ridge", "knn", "tree(min_leaf=10)", "forest", "mlp"),
 }
 
 

@@ -36,7 +36,7 @@ class Axis(pg.AxisItem):
         self.setStyle(maxTickLevel=0, hideOverlappingLabels=False)
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
-        room = 42 if self.orientation == "left" else 120 if self.dates else 80
+        room = 42 if self.orientation == "left" else 120 if self.dates else min(80, size / 4)
         rough = (abs(high - low) or 1.0) * room / max(size, 1)
         unit = 10.0 ** np.floor(np.log10(rough))
         spacing = next(step * unit for step in (1, 2, 5, 10) if step * unit >= rough * 0.999)

@@ -14,6 +14,7 @@ class Theme:
     name: str
     window: str
     base: str
+    field: str
     stripe: str
     text: str
     muted: str
@@ -37,6 +38,7 @@ LIGHT = Theme(
     name="light",
     window="#f4f5f7",
     base="#ffffff",
+    field="#ffffff",
     stripe="#f8f9fb",
     text="#1c2128",
     muted="#5d6673",
@@ -53,6 +55,7 @@ DARK = Theme(
     name="dark",
     window="#1e2227",
     base="#15181c",
+    field="#2e343c",
     stripe="#1a1e23",
     text="#e3e7ec",
     muted="#9aa4b1",

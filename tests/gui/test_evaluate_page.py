@@ -41,10 +41,18 @@ def test_the_table_holds_the_numbers_that_python_gives(app):
     found = cells(page.tab.scores)
     assert list(found) == ["logistic", "tree", "baseline"]
     assert found["logistic"]["AUC"] == expected.metrics["auc"]
-    assert next(iter(found["logistic"])) == "Macro-F1" and "imbalanced" in page.tab.scores.caption.text()
-    assert found["logistic"]["95% from"] == lw.interval(expected, "macro_f1").low
+    assert found["logistic"]["95% from"] == lw.interval(expected, "accuracy").low
     assert "better than" in page.tab.verdict.text()
     assert page.tab.scores.table.height() >= page.tab.scores.table.height_for_rows(3)
+
+
+def test_imbalanced_classes_lead_with_macro_f1_and_say_why(app):
+    app.open_text(
+        "x,ill\n" + "".join(f"{i * 37 % 101 + 0.5},{'yes' if i % 9 == 0 else 'no'}\n" for i in range(90))
+    )
+    scores = app.run().tab.scores
+    assert list(cells(scores)["knn"])[:5:4] == ["Macro-F1", "Balanced accuracy"]
+    assert "imbalanced" in scores.caption.text()
 
 
 def test_a_changed_model_is_out_of_date_and_alone_reruns(app):
@@ -61,9 +69,9 @@ def test_a_changed_model_is_out_of_date_and_alone_reruns(app):
 
 
 def test_a_failed_model_says_why_and_the_others_finish(app):
-    page = compared(app, models=("polynomial", "logistic"))
-    assert shown_names(page) == ["polynomial (failed)", "logistic", "baseline"]
-    assert any("polynomial failed" in text and "number" in text for text in page.banner.texts)
+    page = compared(app, models=("mlp(method=online, rate=1e9)", "logistic"))
+    assert shown_names(page) == ["mlp (failed)", "logistic", "baseline"]
+    assert any("mlp failed" in text and "rate" in text for text in page.banner.texts)
 
 
 def test_energy_curves_draw_while_the_model_trains(app):
@@ -106,6 +114,7 @@ def test_a_click_on_a_residual_shows_its_row(app, qtbot):
     errors = pooled.truth - pooled.prediction.estimates
     worst = np.abs(errors).argmax()
     assert page.tab.rows.table.grid.dataset.row_ids[0] == pooled.row_ids[worst]
+    plot.grab()
     place = plot.box.mapViewToScene(QPointF(pooled.prediction.estimates[worst], errors[worst]))
     qtbot.mouseClick(plot.viewport(), Qt.LeftButton, pos=plot.mapFromScene(place))
     app.settle()

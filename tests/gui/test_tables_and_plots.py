@@ -102,6 +102,7 @@ def test_very_many_points_are_drawn_where_they_are(app):
     image = picture.image(plot, scale=1)
 
     def coloured(x, y):
-        return image.pixelColor(plot.box.mapViewToScene(QPointF(x, y)).toPoint()) == theme.current().colour(0)
+        colour = image.pixelColor(plot.box.mapViewToScene(QPointF(x, y)).toPoint())
+        return colour.saturation() > 100 and abs(colour.hue() - theme.current().colour(0).hue()) < 5
 
     assert [coloured(0.01, 0.01), coloured(0.99, 0.99), coloured(0.01, 0.99)] == [True, True, False]

@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractItemView, QSplitter
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QSplitter
 
 from lionworkbench.core.schema import Schema
 from lionworkbench.core.wording import quoted
@@ -37,6 +37,10 @@ class ConfusionMatrix(FramedTable):
             look.wash = theme.with_alpha(hue, 0.06 + 0.5 * share) if share else None
             look.tip = f"{share:.1%} of the rows that really are {quoted(target.levels[row])}"
 
+        # A few classes share the width that there is; more of them scroll.
+        header, modes = self.table.columns_header, QHeaderView.ResizeMode
+        header.setSectionResizeMode(modes.Stretch if len(table.header) <= 5 else modes.Interactive)
+        header.setMaximumSectionSize(10 * self.fontMetrics().height())
         many = len(evaluation.classes) > 8
         headings = [Heading(text, "" if many else "predicted", right=True) for text in table.header[1:]]
         self.table.set_grid(TableGrid(table, decorate, [Heading(table.header[0]), *headings]))
