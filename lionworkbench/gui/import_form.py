@@ -115,9 +115,9 @@ class ImportForm(QWidget):
         for name, box in (("usual_missing", self.usual_missing), ("merge_case", self.merge_case)):
             box.setChecked(getattr(options, name))
             box.toggled.connect(self.changed)
-        self._rows.setRowVisible(self.choices["sheet"], options.sheet is not None)
         advice = label("Put commas between the marks, and quotes around a mark that holds a comma.", "help")
         self.setLayout(column(self._rows, advice, self.usual_missing, self.merge_case))
+        self._rows.setRowVisible(self.choices["sheet"], options.sheet is not None)
 
     def options(self) -> ReadOptions:
         """Raises `SpecError` for an encoding or separator that there cannot be."""

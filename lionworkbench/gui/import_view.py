@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QScrollArea, QSplitter, QWidget
 
+from lionworkbench.core.context import Context
 from lionworkbench.core.errors import SpecError
 from lionworkbench.core.wording import count
 from lionworkbench.gui.import_form import ImportForm
@@ -14,7 +15,8 @@ from lionworkbench.gui.widgets.controls import allow, button, column, label, pan
 from lionworkbench.gui.widgets.framed import FramedTable
 from lionworkbench.gui.widgets.grids import DatasetGrid
 from lionworkbench.gui.widgets.result_area import ResultArea
-from lionworkbench.project.preview import Preview, preview
+from lionworkbench.project.preview import Preview, preview, without_rows
+from lionworkbench.project.sealed import seal_of
 from lionworkbench.render.markup import one_line
 
 _UNREADABLE = "The file cannot be read with these options."
@@ -24,6 +26,7 @@ class ImportView(QWidget):
     def __init__(self, shell: Shell, opener: Opener, request: ImportRequest) -> None:
         super().__init__()
         self._opener, self._request = opener, request
+        self._seal = None if request.table is None else seal_of(request.table)
         self.setAccessibleName("Import view")
         self.banner = Banner()
         self.form = ImportForm(request.options)
@@ -81,8 +84,13 @@ class ImportView(QWidget):
             self.banner.say("error", "")
             allow(self.accept, None)
         self._say(request.doubts, request.failure)
-        source = request.source
-        self.area.compute(options, "Reading", lambda ctx: preview(source, options, ctx), self._show)
+        source, seal = request.source, self._seal
+
+        def read(ctx: Context) -> Preview:
+            result = preview(source, options, ctx)
+            return result if seal is None else without_rows(result, seal, ctx)
+
+        self.area.compute(options, "Reading", read, self._show)
 
     def _show(self, result: Preview) -> None:
         reading, request = result.reading, self._request
@@ -105,6 +113,7 @@ class ImportView(QWidget):
         self.notes.setPlainText("\n".join(f"• {note}" for note in data.notes if note not in request.doubts))
         self.frame.table.set_grid(DatasetGrid(data))
         size = f"{count(len(data), 'row')} · {count(len(data.columns), 'column')}"
+        size += "" if self._seal is None else ", without the sealed rows"
         partly = f"The first {size}. The guesses and notes are about these rows alone."
         self.frame.caption.setText(size if result.whole else partly)
 

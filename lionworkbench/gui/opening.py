@@ -19,6 +19,7 @@ from lionworkbench.io.writing import write_dataset
 from lionworkbench.project.edits import SetRole
 from lionworkbench.project.preview import options_may_mend
 from lionworkbench.project.project import Project
+from lionworkbench.project.sealed import seal_of, unsealed
 from lionworkbench.project.table import ProjectTable
 from lionworkbench.project.workspace import Workspace
 
@@ -144,8 +145,11 @@ class Opener(QObject):
 
 
 def save_table(shell: Shell) -> None:
-    """Saves the table as it is understood."""
-    data, stem = shell.project.data, Path(shell.project.table.source.name).stem
-    shell.save_as(
-        "Save the table", f"{stem} clean", TABLE_TYPES, lambda path, ctx: write_dataset(path, data, ctx)
-    )
+    """Saves the table as it is understood. Sealed rows are part of it, and must not be lost."""
+    table = shell.project.table
+
+    def write(path: Path, ctx: Context) -> None:
+        whole = table if seal_of(table) is None else unsealed(table, ctx.child())
+        write_dataset(path, whole.data, ctx)
+
+    shell.save_as("Save the table", f"{Path(table.source.name).stem} clean", TABLE_TYPES, write)

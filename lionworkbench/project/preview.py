@@ -2,7 +2,7 @@
 
 import io
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from lionworkbench.core.context import Context
@@ -11,6 +11,7 @@ from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.reading import Reading, load
 from lionworkbench.io.sheets import is_workbook
 from lionworkbench.io.source import Source
+from lionworkbench.project.edits import RowEdit
 
 _BYTES_READ_WHOLE = 4_000_000
 _ROWS = 200
@@ -41,6 +42,14 @@ def preview(source: Source, options: ReadOptions, ctx: Context) -> Preview:
         return Preview(None, error, whole, _first_lines(content, options.encoding))
     whole = whole or len(reading.data) < _ROWS
     return Preview(reading, None, whole, _first_lines(content, reading.resolved.encoding))
+
+
+def without_rows(shown: Preview, hidden: RowEdit, ctx: Context) -> Preview:
+    """For rows that may not be looked at. The text of the file would show them, so it goes too."""
+    reading = shown.reading
+    if reading is not None:
+        reading = replace(reading, data=reading.data.take(hidden.kept(reading.data, ctx)))
+    return replace(shown, reading=reading, lines=())
 
 
 def options_may_mend(error: Exception) -> bool:

@@ -12,7 +12,8 @@ from lionworkbench.core.errors import DataError
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.reading import Reading, load
 from lionworkbench.io.source import Source
-from lionworkbench.project.edits import Edit, ExcludeRows
+from lionworkbench.project.edits import Edit, ExcludeRows, RenameColumn
+from lionworkbench.project.renaming import with_new_names
 
 
 def digest(*parts: object) -> str:
@@ -56,7 +57,16 @@ class ProjectTable:
 
     def without_edit(self, edit: Edit, ctx: Context) -> "ProjectTable":
         """The other edits are replayed. One that needed this edit is dropped, with a note."""
-        return self.with_edits([other for other in self.edits if other is not edit], ctx)
+        others, old_name = [], dict[str, str]()
+        for other in self.edits:
+            if other is edit:
+                old_name = {edit.name.strip(): edit.column} if isinstance(edit, RenameColumn) else {}
+                continue
+            # Later edits know a renamed column by its new name, until it is renamed again.
+            others.append(with_new_names(other, old_name) if old_name else other)
+            if isinstance(other, RenameColumn):
+                old_name.pop(other.column, None)
+        return self.with_edits(others, ctx)
 
     def with_edits(self, edits: Sequence[Edit], ctx: Context) -> "ProjectTable":
         """The table as it was read, with these edits in place of its own."""

@@ -79,7 +79,7 @@ class ChangeList(QWidget):
         super().__init__()
         self._shell = shell
         self._shown: ProjectTable | None = None
-        self._entries = column(spacing=2)
+        self._entries = column(spacing=6)
         self.setLayout(column(label("Filters and changes", "heading"), self._entries, spacing=4))
 
     def refresh(self) -> None:
@@ -90,7 +90,8 @@ class ChangeList(QWidget):
         if not table.edits:
             self._entries.addWidget(label("None yet. The file itself is never changed.", "help"))
         for edit, lost in zip(table.edits, table.rows_lost, strict=True):
-            self._entries.addWidget(self._entry(edit, lost))
+            self._entries.addWidget(entry := self._entry(edit, lost))
+            entry.show()
 
     def _entry(self, edit: Edit, lost: int) -> QWidget:
         effect = [label(f"leaves out {count(lost, 'row')}", "help")] if isinstance(edit, RowEdit) else []

@@ -42,6 +42,7 @@ class HealthList(QScrollArea):
             clear(self._entries)
             for entry in [*map(self._entry, open_ones)] or [label("Nothing needs attention.", "heading")]:
                 self._entries.addWidget(entry)
+                entry.show()
 
     def remedy(self, finding: Finding) -> tuple[str, Callable[[], object]]:
         edit, names = self._shell.edit_table, finding.columns

@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+
+import lionworkbench as lw
+from lionworkbench.core.context import Context
+from lionworkbench.profiling.giveaways import giveaways
+from lionworkbench.profiling.health import Fault, examine, percent
+from lionworkbench.profiling.profiles import profile
+from tests.tables import mixed, table
+
+
+def findings_of(data):
+    reading = lw.Reading(data, lw.ReadOptions())
+    return {each.fault: each for each in examine(data, profile(data, Context()), reading, Context())}
+
+
+def test_the_row_number_of_glass_is_flagged_once_it_is_a_feature(public_data):
+    data = lw.read(public_data / "uci/glass.data")
+    assert giveaways(data, Context()) == []
+    assert giveaways(data.with_role("column_1", lw.Role.FEATURE), Context()) == ["column_1"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "weka/iris.arff",
+        "weka/vote.arff",
+        "uci/agaricus-lepiota.data",
+        "other/penguins.csv",
+        "uci/auto-mpg.data",
+    ],
+)
+def test_ordinary_strong_features_are_not_flagged(public_data, name):
+    assert giveaways(lw.read(public_data / name), Context()) == []
+
+
+def test_copies_of_the_classes_are_flagged_and_memorising_is_not():
+    rng = np.random.default_rng(0)
+    answer = np.sort(rng.choice(["no", "yes"], 1000))
+    nearly = np.where(np.arange(1000) % 200 == 0, "yes", answer)
+    data = table(
+        "answer",
+        answer=answer.tolist(),
+        nearly=nearly.tolist(),
+        known_later=[1.0 + rng.random() if each == "yes" else None for each in answer],
+        identifier=[f"c{row:04}" for row in range(1000)],
+        constant=[1] * 1000,
+        empty=[None] * 1000,
+        strong=((answer == "yes") * 3 + rng.normal(size=1000)).tolist(),
+    )
+    assert giveaways(data, Context()) == ["nearly", "known_later"]
+
+
+def test_a_function_of_a_numeric_target_is_flagged():
+    rng = np.random.default_rng(0)
+    price = np.sort(rng.lognormal(size=300))
+    strong = np.log(price) + 0.3 * rng.normal(size=300)
+    data = table("price", price=price, tax=-np.sqrt(price), strong=strong, constant=np.ones(300))
+    assert giveaways(data, Context()) == ["tax"]
+
+
+@pytest.mark.parametrize("rare", [1, 2, 10])
+def test_wide_noise_is_not_flagged(rare):
+    noise = np.random.default_rng(0).normal(size=(20, 3000))
+    assert giveaways(lw.Dataset.from_arrays(noise, np.arange(20) < rare), Context()) == []
+
+
+def test_a_sound_table_has_no_findings():
+    assert findings_of(mixed()) == {}
+
+
+def test_each_fault_names_its_columns_or_rows():
+    found = findings_of(
+        table(
+            "y",
+            x=[1, 2, 3, 4, 5, 6, 2, 8],
+            same=[3] * 8,
+            gaps=[None] * 7 + [1],
+            y=["a", "a", "a", "a", "b", None, "a", "a"],
+        )
+    )
+    assert found[Fault.DUPLICATES].row_ids.tolist() == [1, 6]
+    assert found[Fault.NO_ANSWER].row_ids.tolist() == [5]
+    assert found[Fault.CONSTANT].columns == ("same",)
+    assert found[Fault.MOSTLY_MISSING].columns == ("gaps",)
+    assert "'a' has 6 rows (85.7%), and 'b' has 1 row (14.3%)" in found[Fault.IMBALANCE].detail
+
+
+def test_repeats_that_cannot_be_avoided_are_no_fault():
+    assert findings_of(table("y", sex=["f", "m"] * 10, y=["a", "a", "b", "b"] * 5)) == {}
+
+
+def test_a_share_is_never_rounded_to_nothing_or_everything():
+    assert [percent(x) for x in (0, 1e-6, 0.1234, 0.99999, 1)] == ["0%", "<0.1%", "12.3%", ">99.9%", "100%"]
