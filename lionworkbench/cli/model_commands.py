@@ -130,7 +130,6 @@ def predict(options: Namespace, ctx: Context) -> Output:
     data = read_table(options, ctx.child(share=0.2), like=model)
     ctx.announce(f"Predicting {count(len(data), 'row')}")
     prediction = model.predict(data, ctx=ctx.child(share=0.5))
-    _refuse_overflow(prediction)
     if options.out is not None:
         ctx.announce(f"Saving {options.out.name}")
         write_dataset(options.out, with_predictions(data, prediction), ctx.child(share=0.2))
@@ -151,16 +150,6 @@ def predict(options: Namespace, ctx: Context) -> Output:
 def _empty_feature_notes(data: Dataset) -> list[str]:
     empty = [c.name for c in data.features if len(data) and np.isnan(data.values(c.name)).all()]
     return [f"No row has a value for {listing(empty)}."] if empty else []
-
-
-def _refuse_overflow(prediction: Prediction) -> None:
-    """Such a row would still get a class, with nothing behind it."""
-    numbers = prediction.evidence if prediction.classes else prediction.estimates[:, None]
-    if numbers is not None and len(rows := np.flatnonzero(~np.isfinite(numbers).all(axis=1))):
-        raise FitError(
-            f"The model gives no finite number for {count(len(rows), 'row')}, "
-            f"starting at row {rows[0] + 1:,}. Look for extreme values there."
-        )
 
 
 def _prediction_rows(data: Dataset, prediction: Prediction) -> Table:

@@ -4,6 +4,8 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import ClassVar
 
+import numpy as np
+
 from lionworkbench.core.accepts import Accepts
 from lionworkbench.core.context import Context, start
 from lionworkbench.core.curves import TRAINING_ENERGY, Curve
@@ -106,7 +108,9 @@ class Model(Record, id="model"):
 
         with single_blas_thread():
             parts = ctx.map(predict_block, range(0, max(1, len(data)), size))
-        return replace(Prediction.joined(parts), classes=self.classes, notes=ctx.notes)
+        prediction = replace(Prediction.joined(parts), classes=self.classes, notes=ctx.notes)
+        _refuse_overflow(prediction, data)
+        return prediction
 
     def describe(self) -> Description:
         """What the model learned, with the curves that it recorded."""
@@ -116,6 +120,16 @@ class Model(Record, id="model"):
             if curve.track == TRAINING_ENERGY:
                 facts["energy"] = curve.y.tolist()
         return Description(own.summary, facts, (*own.views, *curve_charts(self.curves)))
+
+
+def _refuse_overflow(prediction: Prediction, data: Dataset) -> None:
+    """Such a row would still get a class, with nothing behind it."""
+    numbers = prediction.evidence if prediction.classes else prediction.estimates[:, None]
+    if numbers is not None and len(rows := np.flatnonzero(~np.isfinite(numbers).all(axis=1))):
+        raise FitError(
+            f"The model gives no finite number for {count(len(rows), 'row')}, starting at row "
+            f"{data.row_ids[rows[0]] + 1:,}. Look for extreme values there, or choose steadier settings."
+        )
 
 
 def labelled_rows(data: Dataset, ctx: Context) -> Dataset:

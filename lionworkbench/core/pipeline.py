@@ -1,6 +1,6 @@
 """Steps and a learner, fitted as one, so that no step can see the rows that it is scored on."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -61,8 +61,19 @@ def _needed_steps(accepts: Accepts, condition: Condition) -> list[Step]:
 
 def fit_steps(steps: Sequence[Step], data: Dataset, ctx: Context) -> tuple[tuple[Transform, ...], Dataset]:
     """What the steps learn from the training rows, and those rows as the last step leaves them."""
-    source = data
     transforms: list[Transform] = []
+    prepared = data
+    for transform, prepared in fit_each_step(steps, data, ctx):  # noqa: B007
+        if transform is not None:
+            transforms.append(transform)
+    return tuple(transforms), prepared
+
+
+def fit_each_step(
+    steps: Sequence[Step], data: Dataset, ctx: Context
+) -> Iterator[tuple[Transform | None, Dataset]]:
+    """What each step learns, or None for a resampler, with the rows that it leaves."""
+    source = data
     for position, step in enumerate(steps):
         used = data
         if isinstance(step, Transformer) and step.columns:
@@ -72,16 +83,18 @@ def fit_steps(steps: Sequence[Step], data: Dataset, ctx: Context) -> tuple[tuple
         # Named by kind, not position, so that an added step leaves the others' random numbers alone.
         repeats = sum(earlier.id == step.id for earlier in steps[:position])
         step_ctx = ctx.child(step.id, repeats, share=1 / len(steps))
+        transform = None
         if isinstance(step, Resampler):
             data = step.resample(data, step_ctx)
         elif isinstance(step, Transformer):
-            transforms.append(step.fit(data, step_ctx))
-            data = transforms[-1].apply(data)
+            transform = step.fit(data, step_ctx)
+            ctx.check()
+            data = transform.apply(data)
         if source.features and not data.features:
             raise FitError(f"The step {step.id} leaves no features to learn from.")
         data = data.with_upstream(_Preparation(source, tuple(steps[: position + 1])))
         step_ctx.progress(1.0)
-    return tuple(transforms), data
+        yield transform, data
 
 
 def apply_transforms(transforms: Iterable[Transform], data: Dataset, ctx: Context) -> Dataset:

@@ -20,7 +20,6 @@ from lionworkbench.core.wording import number
 from lionworkbench.evaluation.design import Design, Division
 from lionworkbench.evaluation.plans import Holdout, Plan
 from lionworkbench.evaluation.sweeps import Diagnosis, Variation, sweep
-from lionworkbench.evaluation.validation import checked_prediction
 from lionworkbench.numerics.arrays import Floats
 
 _PARTS = {"error": "total", "bias": "bias² and noise", "variance": "variance"}
@@ -86,7 +85,7 @@ def _decompose(learner: Learner, design: Design, resamples: int, ctx: Context) -
         def answer(_: int, sample_ctx: Context) -> Floats:
             rows = sample_ctx.rng("bootstrap").integers(len(part.train), size=len(part.train))
             model = learner.fit(part.train.take(rows), ctx=sample_ctx.child(share=0.9))
-            return checked_prediction(model, part.test, sample_ctx).estimates
+            return model.predict(part.test, ctx=sample_ctx).estimates
 
         answers = np.array(fold_ctx.map(answer, range(resamples), name="resample", parallel=design.parallel))
         if not design.data.classes:

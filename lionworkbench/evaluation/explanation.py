@@ -18,7 +18,6 @@ from lionworkbench.evaluation.plans import KFold, LeaveOneOut, Plan
 from lionworkbench.evaluation.scoring import ScoredRows, Scores
 from lionworkbench.evaluation.surfaces import model_feature, plot_scale
 from lionworkbench.evaluation.sweeps import QUICK_PLAN, Diagnosis
-from lionworkbench.evaluation.validation import checked_prediction
 from lionworkbench.numerics.arrays import Floats
 
 _MOST_SHUFFLED_ROWS = 10_000
@@ -110,15 +109,13 @@ def _shuffling_losses(
         value = Scores([ScoredRows(rows.row_ids, truth, prediction)], model.schema).value(metric.key)
         return -value if metric.higher_is_better else value
 
-    unshuffled = loss(checked_prediction(model, rows, ctx.child()))
+    unshuffled = loss(model.predict(rows, ctx=ctx.child()))
 
     def shuffle(column: Column, feature_ctx: Context) -> list[float]:
         if column.name not in needed:
             return [0 * unshuffled] * repeats
         values = feature_ctx.rng().permuted(copies.values(column.name).reshape(repeats, -1), axis=1)
-        prediction = checked_prediction(
-            model, copies.with_column(column.name, column, values.ravel()), feature_ctx
-        )
+        prediction = model.predict(copies.with_column(column.name, column, values.ravel()), ctx=feature_ctx)
         return [
             loss(prediction.take(own)) - unshuffled for own in np.arange(len(copies)).reshape(repeats, -1)
         ]
@@ -146,9 +143,7 @@ def partial_dependence(
     means = np.empty((len(grid), len(names)))
     for i, value in enumerate(grid):
         changed = rows.with_column(feature, column, np.full(len(rows), value))
-        outputs, kind = _outputs(
-            checked_prediction(model, changed, ctx.child(share=1 / len(grid), quiet=True))
-        )
+        outputs, kind = _outputs(model.predict(changed, ctx=ctx.child(share=1 / len(grid), quiet=True)))
         means[i] = outputs[:, codes or [0]].mean(axis=0)
         quantity = f"mean {kind}" if len(names) > 1 else f"mean {kind} of {names[0]}"
         for name, mean in zip(names, means[i], strict=True):

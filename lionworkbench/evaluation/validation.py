@@ -10,9 +10,8 @@ import numpy as np
 from lionworkbench.core.context import Context, start
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import FitError, WorkbenchError
-from lionworkbench.core.learner import Learner, Model
+from lionworkbench.core.learner import Learner
 from lionworkbench.core.pipeline import Pipeline
-from lionworkbench.core.prediction import Prediction
 from lionworkbench.evaluation.design import Design, Division
 from lionworkbench.evaluation.notes import merge_notes
 from lionworkbench.evaluation.plans import Plan
@@ -113,13 +112,13 @@ def score_fold(learner: Learner, division: Division, sample: int, ctx: Context) 
     started = time.perf_counter()
     model = learner.fit(train, ctx=ctx.child(share=0.85))
     fitted = time.perf_counter()
-    prediction = checked_prediction(model, test, ctx.child(share=0.1))
+    prediction = replace(model.predict(test, ctx=ctx.child(share=0.1)), notes=())
     predicted = time.perf_counter()
     rows = real_rows(train)
     if len(rows) > sample:
         rows = draw_share(train, rows, sample / len(rows), True, ctx.rng("training_sample"))
     seen = train.take(rows)
-    recalled = checked_prediction(model, seen, ctx.child(share=0.05, quiet=True))
+    recalled = replace(model.predict(seen, ctx=ctx.child(share=0.05, quiet=True)), notes=())
     return Fold(
         test.row_ids,
         division.truth,
@@ -131,17 +130,6 @@ def score_fold(learner: Learner, division: Division, sample: int, ctx: Context) 
         fit_seconds=fitted - started,
         predict_seconds=predicted - fitted,
     )
-
-
-def checked_prediction(model: Model, data: Dataset, ctx: Context) -> Prediction:
-    prediction = model.predict(data, ctx=ctx)
-    numbers = (prediction.scores, prediction.probabilities) if model.classes else (prediction.estimates,)
-    if not all(values is None or np.isfinite(values).all() for values in numbers):
-        raise FitError(
-            "The model's predictions are not finite numbers. Look for extreme values in the features, "
-            "or choose steadier settings."
-        )
-    return replace(prediction, notes=())
 
 
 def _pooling_notes(result: Evaluation) -> tuple[str, ...]:

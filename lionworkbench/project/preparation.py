@@ -10,9 +10,9 @@ from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Bars, Chart, Series, Table, View, curve_charts
 from lionworkbench.core.learner import labelled_rows
 from lionworkbench.core.matching import drop_unseen_levels
-from lionworkbench.core.pipeline import fit_steps
+from lionworkbench.core.pipeline import fit_each_step, fit_steps
 from lionworkbench.core.schema import Column, Kind
-from lionworkbench.core.step import Resampler, Step, Transform
+from lionworkbench.core.step import Step, Transform
 from lionworkbench.core.wording import count
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.numerics.blas import single_blas_thread
@@ -66,22 +66,18 @@ def fit_on_all_rows(
 
 def preview_steps(steps: Sequence[Step], data: Dataset, ctx: Context) -> Preview:
     data = drop_unseen_levels(_sampled(labelled_rows(data, ctx), ctx))
-    transforms = iter(fit_on_all_rows(steps, data, ctx.child(share=0.8))[0])
+    with single_blas_thread():
+        fitted = list(fit_each_step(steps, data, ctx.child("steps", share=0.8)))
     first = before = Snapshot.of(data)
     stages = []
-    for position, step in enumerate(steps):
-        ctx.progress(0.8 + 0.2 * position / len(steps))
-        if isinstance(step, Resampler):
-            # The same names give the same rows as in the fit.
-            repeats = sum(earlier.id == step.id for earlier in steps[:position])
-            resampled = step.resample(data, ctx.child("steps", step.id, repeats))
-            learned: tuple[View, ...] = (class_counts(data, resampled),)
-            data = resampled
+    for step, (transform, prepared) in zip(steps, fitted, strict=True):
+        ctx.progress(0.8 + 0.2 * len(stages) / len(steps))
+        if transform is None:
+            learned: tuple[View, ...] = (class_counts(before.data, prepared),)
         else:
-            transform = next(transforms)
             curves = [curve for curve in ctx.log.curves() if curve.track.series == step.id]
-            data, learned = transform.apply(data), (*curve_charts(curves), *transform.views())
-        stages.append(Stage(before, before := Snapshot.of(data), tuple(filter(_has_content, learned))))
+            learned = (*curve_charts(curves), *transform.views())
+        stages.append(Stage(before, before := Snapshot.of(prepared), tuple(filter(_has_content, learned))))
     everything = tuple(view for stage in stages for view in stage.learned)
     return Preview(Stage(first, before, everything), tuple(stages), ctx.notes)
 

@@ -23,6 +23,7 @@ _TEXT_ROLES = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole)
 _TOOLTIP_ROLE = Qt.ItemDataRole.ToolTipRole
 _HORIZONTAL = Qt.Orientation.Horizontal
 _TOP = QModelIndex()
+_SORTED_PREFIX = "S64"
 
 
 @dataclass(slots=True)
@@ -40,7 +41,7 @@ class Look:
     tip: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Heading:
     text: str
     detail: str = ""
@@ -174,11 +175,11 @@ class DatasetGrid(Grid):
         headings = [
             Heading(
                 column.name,
-                column.kind.value if column.role is Role.FEATURE else column.role.value,
+                column.kind if column.role is Role.FEATURE else column.role,
                 right=column.kind is Kind.NUMERIC,
                 muted=column.role is Role.IGNORED,
                 accented=column.role is Role.TARGET,
-                tip=f"{column.kind.value}, {column.role.value}\n{column.remark}",
+                tip=f"{column.kind!s}, {column.role!s}\n{column.remark}",
             )
             for column in data.columns
         ]
@@ -234,5 +235,8 @@ def _text_ranks(texts: Sequence[str]) -> Floats:
     try:
         return np.array([float(text) for text in texts])
     except ValueError:
-        folded = np.array([text.casefold() for text in texts], dtype=np.dtypes.StringDType())
-        return np.unique(folded, return_inverse=True)[1].astype(np.float64)
+        # NumPy sorts bytes of a fixed width without the interpreter lock, unlike Python's strings.
+        folded = (text.casefold().encode(errors="replace") for text in texts)
+        return np.unique(np.fromiter(folded, _SORTED_PREFIX, len(texts)), return_inverse=True)[1].astype(
+            float
+        )

@@ -33,6 +33,7 @@ TABLE_TYPES = (("CSV table", ".csv"), ("Excel workbook", ".xlsx"))
 _SORTED_AT_ONCE = 20_000
 _MOST_COPIED_CELLS = 2_000_000
 _MEASURED_CELLS = 4000
+_MEASURED_COLUMNS = 500
 _WIDEST_COLUMN = 280
 
 
@@ -202,7 +203,7 @@ class TableView(QTableView):
         width, bold_width = self.fontMetrics().horizontalAdvance, QFontMetrics(bold).horizontalAdvance
         sample = min(grid.size, 60, max(1, _MEASURED_CELLS // max(1, len(grid.headings))))
         rows = np.linspace(0, grid.size - 1, sample).astype(int).tolist()
-        for column, heading in enumerate(grid.headings[:_MEASURED_CELLS]):
+        for column, heading in enumerate(grid.headings[:_MEASURED_COLUMNS]):
             looks = [grid.look(row, column) for row in rows]
             cells = [
                 (bold_width if look.bold else width)(look.text) + SWATCH_WIDTH * (look.swatch is not None)
@@ -211,7 +212,7 @@ class TableView(QTableView):
             upper, lower = heading.lines
             title = max(bold_width(upper), (bold_width if heading.wrapped else width)(lower)) + ARROW_WIDTH
             self.setColumnWidth(column, min(_WIDEST_COLUMN, max([title, 40, *cells]) + 2 * PADDING + 4))
-        lines = 2 if any(heading.lines[1] for heading in grid.headings) else 1
+        lines = 2 if any(heading.lines[1] for heading in grid.headings[:_MEASURED_COLUMNS]) else 1
         self.columns_header.thickness = lines * self.fontMetrics().height() + 11
         labels = [grid.row_label(row) for row in rows]
         self.rows_header.thickness = max(map(width, labels), default=0) + 16
