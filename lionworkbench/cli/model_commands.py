@@ -4,8 +4,6 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from lionworkbench.cli.data_commands import target_sentence
 from lionworkbench.cli.files import check_destination, format_options, read_table, read_training_table
 from lionworkbench.cli.output import Output
@@ -19,7 +17,7 @@ from lionworkbench.core.pipeline import Pipeline
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.spec_text import parse
 from lionworkbench.core.step import Step
-from lionworkbench.core.wording import count, listing, number, quoted
+from lionworkbench.core.wording import count, number, quoted
 from lionworkbench.evaluation import Evaluation, KFold, Plan, compare
 from lionworkbench.evaluation.metrics import METRICS
 from lionworkbench.io import read, write_dataset
@@ -144,12 +142,7 @@ def predict(options: Namespace, ctx: Context) -> Output:
         else dict(zip(model.classes, probabilities.T, strict=True)),
         "std": prediction.std,
     }
-    return Output(document, text, (*data.notes, *_empty_feature_notes(data), *prediction.notes))
-
-
-def _empty_feature_notes(data: Dataset) -> list[str]:
-    empty = [c.name for c in data.features if len(data) and np.isnan(data.values(c.name)).all()]
-    return [f"No row has a value for {listing(empty)}."] if empty else []
+    return Output(document, text, prediction.notes)
 
 
 def _prediction_rows(data: Dataset, prediction: Prediction) -> Table:

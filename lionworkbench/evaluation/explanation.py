@@ -143,7 +143,7 @@ def partial_dependence(
     means = np.empty((len(grid), len(names)))
     for i, value in enumerate(grid):
         changed = rows.with_column(feature, column, np.full(len(rows), value))
-        outputs, kind = _outputs(model.predict(changed, ctx=ctx.child(share=1 / len(grid), quiet=True)))
+        outputs, kind = model_outputs(model.predict(changed, ctx=ctx.child(share=1 / len(grid), quiet=True)))
         means[i] = outputs[:, codes or [0]].mean(axis=0)
         quantity = f"mean {kind}" if len(names) > 1 else f"mean {kind} of {names[0]}"
         for name, mean in zip(names, means[i], strict=True):
@@ -189,7 +189,8 @@ def _grid(column: Column, values: Floats) -> Floats:
     return np.linspace(low, high, _GRID_POINTS)
 
 
-def _outputs(prediction: Prediction) -> tuple[Floats, str]:
+def model_outputs(prediction: Prediction) -> tuple[Floats, str]:
+    """The most telling numbers that a model gives, as rows by outputs, and what they are."""
     if not prediction.classes:
         return prediction.estimates[:, None], "prediction"
     if prediction.probabilities is not None:

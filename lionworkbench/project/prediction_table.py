@@ -2,9 +2,30 @@
 
 from dataclasses import replace
 
+import numpy as np
+
+from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.errors import FitError
+from lionworkbench.core.learner import Model
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.schema import Column, Kind, Role
+from lionworkbench.core.wording import count, listing
+
+
+def predict_rows(model: Model, data: Dataset, ctx: Context) -> Prediction:
+    """The model's answers, with every note on how the rows were read and matched."""
+    prediction = model.predict(data, ctx=ctx)
+    # A row that overflows would still get a class, with nothing behind it.
+    numbers = prediction.evidence if prediction.classes else prediction.estimates[:, None]
+    if numbers is not None and len(rows := np.flatnonzero(~np.isfinite(numbers).all(axis=1))):
+        raise FitError(
+            f"The model gives no finite number for {count(len(rows), 'row')}, "
+            f"starting at row {rows[0] + 1:,}. Look for extreme values there."
+        )
+    empty = [c.name for c in data.features if len(data) and np.isnan(data.values(c.name)).all()]
+    unfilled = [f"No row has a value for {listing(empty)}."] if empty else []
+    return replace(prediction, notes=(*data.notes, *unfilled, *prediction.notes))
 
 
 def with_predictions(data: Dataset, prediction: Prediction) -> Dataset:
@@ -28,3 +49,10 @@ def with_predictions(data: Dataset, prediction: Prediction) -> Dataset:
             taken.add(column.name)
         columns.append(column)
     return data.with_columns([*columns, *added], [*data.arrays, *added.values()])
+
+
+def predictions_first(data: Dataset, prediction: Prediction) -> tuple[Dataset, int]:
+    """The same columns with the model's in front, for the screen, and how many those are."""
+    table, own = with_predictions(data, prediction), len(data.columns)
+    columns, arrays = table.columns[own:] + table.columns[:own], table.arrays[own:] + table.arrays[:own]
+    return table.with_columns(columns, arrays), len(table.columns) - own

@@ -12,14 +12,14 @@ from lionworkbench.evaluation.metrics import METRICS
 from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.evaluation.summaries import best_first, class_sentence, comparison_table, verdict
 from lionworkbench.gui.page import model_colour
-from lionworkbench.gui.pages.evaluate.confusion import ConfusionMatrix
-from lionworkbench.gui.pages.evaluate.score_grid import score_grid
 from lionworkbench.gui.pages.evaluate.tab import Subject, Tab, show_overlay
 from lionworkbench.gui.pages.evaluate.training import LiveCurves
 from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.confusion_matrix import ConfusionMatrix
 from lionworkbench.gui.widgets.controls import column, label, panel, row, show_text
 from lionworkbench.gui.widgets.framed import FramedPlot, FramedTable
 from lionworkbench.gui.widgets.grids import Heading, Look
+from lionworkbench.gui.widgets.score_grid import score_grid
 from lionworkbench.project.runs import Result
 from lionworkbench.render import theme
 from lionworkbench.render.charts import draw_chart

@@ -12,13 +12,13 @@ from lionworkbench.core.wording import count
 from lionworkbench.evaluation.summaries import metrics_table, verdict
 from lionworkbench.gui.forms.editors import NumberField
 from lionworkbench.gui.jobs import Job, Lane
-from lionworkbench.gui.pages.evaluate.confusion import ConfusionMatrix
-from lionworkbench.gui.pages.evaluate.score_grid import score_grid
 from lionworkbench.gui.pages.evaluate.tab import Tab
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.banner import Banner
+from lionworkbench.gui.widgets.confusion_matrix import ConfusionMatrix
 from lionworkbench.gui.widgets.controls import Picker, allow, button, column, label, panel, row
 from lionworkbench.gui.widgets.framed import FramedTable
+from lionworkbench.gui.widgets.score_grid import score_grid
 from lionworkbench.project.project import Project
 from lionworkbench.project.sealed import (
     FinalTest,

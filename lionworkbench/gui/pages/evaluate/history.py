@@ -10,12 +10,12 @@ from lionworkbench.evaluation.metrics import METRICS
 from lionworkbench.evaluation.uncertainty import pairwise_sentence
 from lionworkbench.gui.jobs import Lane
 from lionworkbench.gui.page import model_colour
-from lionworkbench.gui.pages.evaluate.score_grid import score_grid
 from lionworkbench.gui.pages.evaluate.tab import Tab
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import allow, button, label
 from lionworkbench.gui.widgets.framed import FramedTable
 from lionworkbench.gui.widgets.grids import Look
+from lionworkbench.gui.widgets.score_grid import score_grid
 from lionworkbench.project.project import BASELINE, Project
 from lionworkbench.project.runs import Run, returned_to
 

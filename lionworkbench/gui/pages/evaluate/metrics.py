@@ -7,11 +7,11 @@ from lionworkbench.core.description import Lines, Table
 from lionworkbench.evaluation.charts import per_class_table
 from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.evaluation.summaries import against_each, metrics_table
-from lionworkbench.gui.pages.evaluate.score_grid import score_grid
 from lionworkbench.gui.pages.evaluate.tab import Tab
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import Picker, label
 from lionworkbench.gui.widgets.framed import FramedTable
+from lionworkbench.gui.widgets.score_grid import score_grid
 from lionworkbench.gui.widgets.views import FramedLines
 
 _ALL, _CLASSES, _PAIRS = "Every metric", "Each class", "Against each other model"

@@ -26,12 +26,12 @@ from lionworkbench.evaluation.thresholds import (
 from lionworkbench.gui.forms.editors import NumberField
 from lionworkbench.gui.jobs import Lane
 from lionworkbench.gui.page import model_colour
-from lionworkbench.gui.pages.evaluate.confusion import ConfusionMatrix
-from lionworkbench.gui.pages.evaluate.score_grid import score_grid
 from lionworkbench.gui.pages.evaluate.tab import Tab
 from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.confusion_matrix import ConfusionMatrix
 from lionworkbench.gui.widgets.controls import allow, button, column, label, panel, row
 from lionworkbench.gui.widgets.framed import FramedPlot, FramedTable
+from lionworkbench.gui.widgets.score_grid import score_grid
 from lionworkbench.render import theme
 from lionworkbench.render.charts import draw_chart
 
