@@ -24,7 +24,7 @@ from lionworkbench.io import read, write_dataset
 from lionworkbench.learners import Baseline
 from lionworkbench.project.defaults import default_learners
 from lionworkbench.project.model_file import load_model, save_model
-from lionworkbench.project.prediction_table import with_predictions
+from lionworkbench.project.prediction_table import predict_rows, with_predictions
 from lionworkbench.project.results_json import evaluation_json
 
 _CLASS_METRICS = ("accuracy", "auc", "precision", "recall", "f1", "mcc", "log_loss")
@@ -127,7 +127,7 @@ def predict(options: Namespace, ctx: Context) -> Output:
     model = load_model(options.model_file, ctx=ctx.child(share=0.1))
     data = read_table(options, ctx.child(share=0.2), like=model)
     ctx.announce(f"Predicting {count(len(data), 'row')}")
-    prediction = model.predict(data, ctx=ctx.child(share=0.5))
+    prediction = predict_rows(model, data, ctx.child(share=0.5))
     if options.out is not None:
         ctx.announce(f"Saving {options.out.name}")
         write_dataset(options.out, with_predictions(data, prediction), ctx.child(share=0.2))

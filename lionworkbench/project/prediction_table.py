@@ -6,23 +6,15 @@ import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
-from lionworkbench.core.errors import FitError
 from lionworkbench.core.learner import Model
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.schema import Column, Kind, Role
-from lionworkbench.core.wording import count, listing
+from lionworkbench.core.wording import listing
 
 
 def predict_rows(model: Model, data: Dataset, ctx: Context) -> Prediction:
     """The model's answers, with every note on how the rows were read and matched."""
     prediction = model.predict(data, ctx=ctx)
-    # A row that overflows would still get a class, with nothing behind it.
-    numbers = prediction.evidence if prediction.classes else prediction.estimates[:, None]
-    if numbers is not None and len(rows := np.flatnonzero(~np.isfinite(numbers).all(axis=1))):
-        raise FitError(
-            f"The model gives no finite number for {count(len(rows), 'row')}, "
-            f"starting at row {rows[0] + 1:,}. Look for extreme values there."
-        )
     empty = [c.name for c in data.features if len(data) and np.isnan(data.values(c.name)).all()]
     unfilled = [f"No row has a value for {listing(empty)}."] if empty else []
     return replace(prediction, notes=(*data.notes, *unfilled, *prediction.notes))

@@ -1,6 +1,6 @@
 """A confusion matrix, shaded by each true class's shares."""
 
-from PySide6.QtWidgets import QAbstractItemView
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView
 
 from lionworkbench.core.wording import quoted
 from lionworkbench.evaluation.charts import confusion_table

@@ -1,0 +1,1 @@
+"""The Predict page: new rows, their scores, and the what-if form."""

@@ -1,0 +1,119 @@
+"""The predictions for a file, and their scores."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.description import Table
+from lionworkbench.core.wording import count
+from lionworkbench.evaluation.charts import predicted_against_actual
+from lionworkbench.evaluation.results import Evaluation
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.confusion_matrix import ConfusionMatrix
+from lionworkbench.gui.widgets.controls import allow, button, label, panel, row
+from lionworkbench.gui.widgets.framed import FramedPlot, FramedTable
+from lionworkbench.gui.widgets.grids import DatasetGrid, Look
+from lionworkbench.gui.widgets.result_area import ResultArea
+from lionworkbench.gui.widgets.score_grid import score_grid
+from lionworkbench.gui.widgets.table_view import TABLE_TYPES
+from lionworkbench.io.writing import write_dataset
+from lionworkbench.project.predicting import Answers, scores_table
+from lionworkbench.project.prediction_table import predictions_first, with_predictions
+from lionworkbench.render.charts import draw_chart
+
+
+class _AnswersGrid(DatasetGrid):
+    """Probabilities line up at three decimals, each with a bar."""
+
+    def __init__(self, answers: Answers) -> None:
+        table, added = predictions_first(answers.reading.data, answers.prediction)
+        super().__init__(table, answers=range(added))
+        self._probabilities = range(1, added) if answers.prediction.probabilities is not None else range(0)
+
+    def look(self, row: int, column: int) -> Look:
+        look = super().look(row, column)
+        if column in self._probabilities:
+            look.bar = float(self.dataset.arrays[column][row])
+            look.text, look.tip = f"{look.bar:.3f}", ""
+        return look
+
+
+class PredictionsTable(FramedTable):
+    row_wanted = Signal(int)
+    """The user asks why the row with this number got its prediction."""
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell, "Predictions")
+        self._shell, self._stem = shell, ""
+        self.answers: Answers | None = None
+        self.summary = label()
+        self.explain = button("Explain this row", self._explain)
+        self.save_button = button("Save the predictions…", self._save, primary=True)
+        for widget, stretch in ((self.summary, 1), (self.explain, 0), (self.save_button, 0)):
+            self.tools.addWidget(widget, stretch)
+        self.tools.setContentsMargins(10, 6, 8, 4)
+        self.table.doubleClicked.connect(self._explain)
+
+    def show_answers(self, answers: Answers, model_name: str, file_name: str) -> None:
+        if answers is not self.answers:
+            self.table.set_grid(_AnswersGrid(answers))
+        self.answers, self._stem = answers, f"{Path(file_name).stem} predictions"
+        prediction = answers.prediction
+        self.summary.setText(f"{count(len(prediction), 'row')}, predicted by {model_name}.")
+        allow(
+            self.explain, None if len(prediction) else "The file has no rows.", "Opens the row under What if."
+        )
+        if prediction.std is not None:
+            self.caption.setText("std is the error bar: one standard deviation of the prediction.")
+        elif prediction.probabilities is None:
+            self.caption.setText(
+                f"This model gives no {'probabilities' if prediction.classes else 'error bars'}."
+            )
+        else:
+            self.caption.setText("")
+
+    def _explain(self) -> None:
+        if self.table.grid.size:
+            self.row_wanted.emit(self.table.grid.source_row(max(0, self.table.currentIndex().row())) + 1)
+
+    def _save(self) -> None:
+        if (answers := self.answers) is not None:
+
+            def write(path: Path, ctx: Context) -> None:
+                write_dataset(path, with_predictions(answers.reading.data, answers.prediction), ctx)
+
+            self._shell.save_as("Save the predictions", self._stem, TABLE_TYPES, write)
+
+
+class ScoresPanel(ResultArea):
+    def __init__(self, shell: Shell) -> None:
+        scores, confusion = FramedTable(shell, "Scores on the new rows"), ConfusionMatrix(shell)
+        plot = FramedPlot(shell, "Predicted against actual")
+        layout = row(scores, confusion, plot, spacing=0)
+        for place in range(3):
+            layout.setStretch(place, 1)
+        super().__init__(shell.jobs, panel(layout))
+        self.scores, self.confusion, self.plot = scores, confusion, plot
+
+    def show_answers(self, answers: Answers, model_name: str) -> None:
+        if (evaluation := answers.evaluation) is None:
+            self.show_message(answers.unscored)
+        else:
+            self.compute(
+                (evaluation, model_name),
+                "Scoring",
+                lambda ctx: scores_table(evaluation, ctx),
+                lambda table: self._show(table, evaluation, model_name),
+            )
+
+    def _show(self, table: Table, evaluation: Evaluation, model_name: str) -> None:
+        self.scores.table.set_grid(score_grid(table))
+        self.scores.caption.setText(table.caption)
+        self.confusion.setVisible(bool(evaluation.classes))
+        self.plot.setVisible(not evaluation.classes)
+        if evaluation.classes:
+            self.confusion.show_evaluation(evaluation, model_name)
+        else:
+            draw_chart(self.plot.plot, predicted_against_actual(evaluation), legend=False)
+            self.plot.caption.setText("A point on the dashed line is predicted exactly.")

@@ -1,0 +1,239 @@
+"""The page itself: the model, the file of new rows and the three tabs."""
+
+from pathlib import Path
+
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QTabWidget
+
+from lionworkbench.core.wording import count, quoted
+from lionworkbench.evaluation.imbalance import leading_metrics
+from lionworkbench.evaluation.metrics import METRICS
+from lionworkbench.gui.jobs import Lane
+from lionworkbench.gui.opening import TABLE_FILTER
+from lionworkbench.gui.page import Page, model_colour
+from lionworkbench.gui.pages.predict.new_rows import PredictionsTable, ScoresPanel
+from lionworkbench.gui.pages.predict.what_if import WhatIfTab
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.style import swatch
+from lionworkbench.gui.widgets.controls import Picker, button, column, field, label, row
+from lionworkbench.gui.widgets.result_area import ResultArea
+from lionworkbench.io.source import Source
+from lionworkbench.project.model_file import load_model
+from lionworkbench.project.predicting import Answers, NewFile, Request, SavedModel, best_entry
+from lionworkbench.project.project import ModelEntry
+from lionworkbench.project.sealed import sealed_count
+from lionworkbench.render.markup import one_line
+
+_NO_FILE = "Open or drop a file with the same columns as the table. It need not have the target."
+_SCORES = "If the new rows have the target, the model is scored on them here."
+
+
+class PredictPage(Page):
+    title = "Predict"
+    question = "What does a model say about new rows?"
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self.setAcceptDrops(True)
+        self._file: NewFile | None = None
+        self._saved: SavedModel | None = None
+        self._picked: int | SavedModel | None = None
+        self._best: tuple[ModelEntry | None, str] = (None, "")
+        self._ranked: object = None
+        self._ranking, self._loading = object(), object()
+        self._answered: tuple[object, Answers] | None = None
+        self.model, self.about_model, self.about_file = (
+            Picker("Model"),
+            label(look="help"),
+            label(look="help"),
+        )
+        self.model.picked.connect(self._pick)
+        self.predictions, self.scores, self.what_if = (
+            PredictionsTable(shell),
+            ScoresPanel(shell),
+            WhatIfTab(shell),
+        )
+        self.predictions.row_wanted.connect(self._explain)
+        self.answers_area = ResultArea(shell.jobs, self.predictions)
+        self.tabs = QTabWidget()
+        self.tabs.setAccessibleName("Results")
+        for tab, name in (
+            (self.answers_area, "Predictions"),
+            (self.scores, "Scores"),
+            (self.what_if, "What if"),
+        ):
+            self.tabs.addTab(tab, name)
+        self.tabs.currentChanged.connect(self.refresh)
+        self.area = ResultArea(shell.jobs, self.tabs)
+        saved, rows = button("Use a saved model…", self._browse_model), button("Open new rows…", self._browse)
+        self.arrange(
+            [
+                column(field("Model", self.model), self.about_model, row(saved, None)),
+                column(label("New rows", "heading"), self.about_file, row(rows, None)),
+            ],
+            self.area,
+        )
+
+    def refresh(self) -> None:
+        project, settled = self.project, self._find_best()
+        chosen = self._list_models()
+        self.about_model.setText(self._describe(chosen))
+        self.about_file.setText(_NO_FILE if self._file is None else one_line(self._file.source.name))
+        request = (
+            None if chosen is None else Request(project, self.shell.workspace.fitted, chosen, self._file)
+        )
+        if request is None or self._answered is None or self._answered[0] != request.key:
+            self._tell(None)
+        if not isinstance(chosen, SavedModel) and (obstacle := project.obstacle()):
+            self.area.show_message(obstacle, (("Go to Data", lambda: self.shell.go_to("Data")),))
+        elif request is None:
+            go = (("Go to Models", lambda: self.shell.go_to("Models")),)
+            self.area.show_message("There is no model to predict with.", go)
+        elif settled or self._picked is not None:
+            self.area.show_content()
+            self._show_tab(request)
+
+    def open_path(self, path: Path) -> None:
+        """A file of new rows, or a saved model."""
+        if path.suffix.lower() == ".lion":
+            self._load_model(path)
+        else:
+            self._file = NewFile(Source.from_path(path))
+            self.tabs.setCurrentWidget(self.scores if self.scores.isVisible() else self.answers_area)
+            self.refresh()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.acceptProposedAction()
+        for url in event.mimeData().urls():
+            if url.isLocalFile():
+                self.open_path(Path(url.toLocalFile()))
+
+    def _find_best(self) -> bool:
+        """Whether the best model is known yet. Finding it reads every row."""
+        project = self.project
+        results = self.shell.workspace.runs.results(project)
+        key = [(result.entry, result.evaluation) for result in results if result.usable]
+        if key != self._ranked:
+            self._ranked, self._best = key, (None, "")
+            self.shell.jobs.drop(self._ranking)
+
+            def work(_: object) -> tuple[ModelEntry | None, str]:
+                metric = leading_metrics(project.data).keys[0]
+                return best_entry(results, metric), METRICS[metric].in_prose
+
+            def done(best: tuple[ModelEntry | None, str] = (None, "")) -> None:
+                self._best = best
+                self._note_change()
+
+            if key:
+                self.shell.jobs.submit(
+                    Lane.PREVIEW,
+                    "Finding the best model",
+                    work,
+                    done,
+                    on_stopped=done,
+                    owner=self,
+                    slot=self._ranking,
+                )
+        return all(job.slot is not self._ranking for job in self.shell.jobs.jobs)
+
+    def _list_models(self) -> ModelEntry | SavedModel | None:
+        models, best = self.project.models, self._best[0]
+        choices: list[tuple[str, int | SavedModel]] = [(entry.name, entry.key) for entry in models]
+        self.model.set_choices([*choices, *([(self._saved.name, self._saved)] if self._saved else [])])
+        for index, entry in enumerate(models):
+            self.model.setItemIcon(index, swatch(model_colour(entry)))
+        self.model.set_value(best and best.key)
+        self.model.set_value(self._picked)
+        value = self.model.value
+        return value if isinstance(value, SavedModel) else self.project.entry(value)
+
+    def _describe(self, chosen: ModelEntry | SavedModel | None) -> str:
+        if isinstance(chosen, SavedModel):
+            model = chosen.model
+            return (
+                f"Predicts {quoted(model.schema.target.name)}. It was trained on {count(model.rows, 'row')}."
+            )
+        if chosen is None:
+            return ""
+        best, metric = self._best
+        standing = "No model has a current result, so press Run to find the best."
+        if best is not None:
+            standing = f"{'It' if best.key == chosen.key else best.name} has the best {metric}."
+        training = "It is trained on every row that has a target"
+        if sealed := sealed_count(self.project.table):
+            training += f", except the {count(sealed, 'sealed row')}"
+        threshold = "" if chosen.threshold is None else " Its threshold applies."
+        return f"{training}.{threshold} {standing}"
+
+    def _show_tab(self, request: Request) -> None:
+        tab, name = self.tabs.currentWidget(), request.chosen.name
+        if tab is self.what_if:
+            self.what_if.show_request(request)
+        elif request.file is None:
+            what = "Predictions for new rows show here." if tab is self.answers_area else _SCORES
+            offers = (("Open new rows…", self._browse), ("Try one row", self._try_one_row))
+            (self.scores if tab is self.scores else self.answers_area).show_message(what, offers)
+        elif self._answered is not None and self._answered[0] == request.key:
+            answers = self._answered[1]
+            self._tell(answers)
+            if tab is self.scores:
+                self.scores.show_answers(answers, name)
+            else:
+                self.predictions.show_answers(answers, name, request.file.source.name)
+                self.answers_area.show_content()
+        else:
+            # Whichever tab shows waits for the answers. The other must not keep working on them.
+            waiting, idle = (self.scores, self.answers_area)[:: 1 if tab is self.scores else -1]
+            idle.show_message("")
+            waiting.compute(
+                request.key, "Predicting", request.answers, lambda found: self._keep(request, found)
+            )
+
+    def _keep(self, request: Request, answers: Answers) -> None:
+        self._answered = request.key, answers
+        if self.tabs.currentWidget() is self.scores:
+            self.scores.show_message("")
+        self._note_change()
+
+    def _tell(self, answers: Answers | None) -> None:
+        self.banner.say("doubts", answers.warnings if answers else (), "warning")
+        self.banner.say("notes", answers.notes if answers else (), "info")
+
+    def _pick(self, value: int | SavedModel) -> None:
+        self._picked = value
+        self.refresh()
+
+    def _explain(self, row_number: int) -> None:
+        self.what_if.want_new_row(row_number)
+        self._try_one_row()
+
+    def _try_one_row(self) -> None:
+        self.tabs.setCurrentWidget(self.what_if)
+
+    def _browse(self) -> None:
+        if path := self.shell.ask_open_path("Open new rows", TABLE_FILTER):
+            self.open_path(path)
+
+    def _browse_model(self) -> None:
+        if path := self.shell.ask_open_path("Use a saved model", "LION models (*.lion);;All files (*)"):
+            self._load_model(path)
+
+    def _load_model(self, path: Path) -> None:
+        def done(saved: SavedModel) -> None:
+            self._saved = saved
+            self.banner.say("error", "")
+            self._pick(saved)
+
+        self.shell.jobs.submit(
+            Lane.FILES,
+            f"Opening {path.name}",
+            lambda ctx: SavedModel(path.name, load_model(path, ctx=ctx)),
+            done,
+            owner=self,
+            slot=self._loading,
+        )
