@@ -57,6 +57,8 @@ class BoxPlots:
     tiles: Tiles
     """Five for each group: outliers, whisker, box, whisker, outliers."""
     points: Points
+    strip: Points
+    """Each row's place under its box, where it is drawn when picked."""
     outliers: Mask
     caption: str
 
@@ -101,7 +103,8 @@ def box_plots(data: Dataset, name: str, by: str | None, ctx: Context) -> BoxPlot
     low = np.column_stack([cuts[:, :-1].ravel(), middles - HALF_HEIGHT])
     high = np.column_stack([cuts[:, 1:].ravel(), middles + HALF_HEIGHT])
     tiles = Tiles(low, high, members, np.bincount(members, minlength=size + 1)[:-1], long_axis=0)
-    points = Points(values, groups.members + 0.6 * jitter(data.row_ids, ctx.rng("jitter")))
+    offsets = jitter(data.row_ids, ctx.rng("jitter"))
+    points, strip = (Points(values, groups.members + down) for down in (0.4 * offsets, 0.42 + 0.25 * offsets))
     caption = "A box holds the middle half of its rows; the line is the median and the diamond the mean."
     if len(groups) > 1:
         share = correlation_ratios(values[None, :], groups.members)[0]
@@ -109,4 +112,4 @@ def box_plots(data: Dataset, name: str, by: str | None, ctx: Context) -> BoxPlot
     if missing:
         caption += f" Not drawn: {count(missing, 'row')} with a missing value."
     outliers = present & (parts % (len(_PARTS) - 1) == 0)
-    return BoxPlots(data.column(name), groups, tuple(boxes), tiles, points, outliers, caption)
+    return BoxPlots(data.column(name), groups, tuple(boxes), tiles, points, strip, outliers, caption)

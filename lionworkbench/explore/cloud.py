@@ -6,7 +6,7 @@ import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
-from lionworkbench.core.schema import Column, Kind, Role, iso_date
+from lionworkbench.core.schema import Column, Kind, Role
 from lionworkbench.core.wording import count, number, quoted
 from lionworkbench.explore.correlation import correlate
 from lionworkbench.explore.groups import Groups, groups_by
@@ -56,7 +56,8 @@ class Cloud:
 def spoken(column: Column, value: float, digits: int = 4) -> str:
     """A computed value, such as a mean, as a rounded number or as a date."""
     if column.kind is Kind.DATETIME and not np.isnan(value):
-        return iso_date(round(value * 86_400) / 86_400).replace("T", " ")
+        # Unlike datetime, NumPy can write the edge that follows 9999-12-31.
+        return str(np.datetime64(round(value * 86_400), "s")).replace("T", " ").removesuffix(" 00:00:00")
     return number(value, digits)
 
 

@@ -12,6 +12,7 @@ from lionworkbench.core.errors import DataError
 from lionworkbench.core.schema import Column, Kind
 from lionworkbench.core.wording import count, quoted
 from lionworkbench.explore.cloud import spoken
+from lionworkbench.explore.edges import calendar_edges, covering
 from lionworkbench.explore.groups import Groups, groups_by
 from lionworkbench.explore.picking import Tiles
 from lionworkbench.numerics.arrays import Floats, Ints, mean_and_sd
@@ -19,12 +20,6 @@ from lionworkbench.numerics.arrays import Floats, Ints, mean_and_sd
 Arrangement = Literal["stacked", "beside", "shares"]
 
 _MOST_BARS = 60
-_CALENDAR_STEPS = (
-    *(("s", size) for size in (1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600)),
-    *(("D", size) for size in (1, 2, 7, 14)),
-    *(("M", size) for size in (1, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 6000, 24_000)),
-)
-_DAYS_IN = {"s": 1 / 86_400, "D": 1.0, "M": 30.436875}
 
 
 @dataclass(frozen=True)
@@ -103,23 +98,9 @@ def binned(column: Column, values: Floats, bins: int) -> tuple[Floats, tuple[str
         multiples = np.arange(np.floor(low / width) - 1, np.floor(high / width) + 3)
         # Through text, so that the edge 0.3 is the very number that a file's 0.3 is read as.
         edges = np.array([float(f"{round(m) * round(width / 10.0**power)}e{power}") for m in multiples])
-        edges = _covering(edges, low, high)
+        edges = covering(edges, low, high)
     names = [spoken(column, edge, 13) if column.kind is Kind.DATETIME else f"{edge:.13g}" for edge in edges]
     return edges, tuple(f"{start} to under {end}" for start, end in pairwise(names))
-
-
-def calendar_edges(low: float, high: float, rough: float) -> Floats:
-    """Round moments some `rough` days apart, from at most `low` to past `high`, in days since 1970."""
-    unit, size = min(_CALENDAR_STEPS, key=lambda s: abs(np.log(_DAYS_IN[s[0]] * s[1] / max(rough, 1e-6))))
-    step = _DAYS_IN[unit] * size
-    multiples = np.arange(int(low // step) - 2, int(high // step) + 4) * size
-    moments = multiples.astype(f"datetime64[{unit}]").astype("datetime64[s]")
-    return _covering(moments.astype(np.int64) / 86_400, low, high)
-
-
-def _covering(edges: Floats, low: float, high: float) -> Floats:
-    first, last = np.searchsorted(edges, (low, high), side="right")
-    return edges[first - 1 : last + 1]
 
 
 def _round_width(rough: float) -> tuple[float, int]:

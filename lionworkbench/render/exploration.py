@@ -62,7 +62,7 @@ def draw_cloud(plot: PickingPlot, cloud: Cloud) -> Highlighter:
         return "" if row is None else cloud.describe(row)
 
     plot.hover_anywhere(describe)
-    return _picked_points(plot, marks, codes, colours, [everything])
+    return _picked_points(plot, marks, codes, colours, everything)
 
 
 def draw_distribution(plot: PickingPlot, spread: Distribution) -> Highlighter:
@@ -139,8 +139,8 @@ def draw_boxes(plot: PickingPlot, plots: BoxPlots) -> Highlighter:
                     [box.mean], [place], symbol="d", size=11, pen=ink, brush=theme.current().base
                 ),
             ]
-    items.append(points(marks.x[outliers], marks.y[outliers], groups.members[outliers], colours))
-    for item in items:
+    dots = points(marks.x[outliers], marks.y[outliers], groups.members[outliers], colours)
+    for item in (*items, dots):
         plot.add(item)
     margin = max(0, 3 - len(groups)) / 2 + 0.6
     plot.set_extent(None, (-margin, len(groups) - 1 + margin))
@@ -150,7 +150,7 @@ def draw_boxes(plot: PickingPlot, plots: BoxPlots) -> Highlighter:
         return "" if tile is None else plots.describe(tile)
 
     plot.hover_anywhere(describe)
-    return _picked_points(plot, marks, groups.members, colours, items, faded=0.55)
+    return _picked_points(plot, plots.strip, groups.members, colours, dots)
 
 
 def draw_correlations(plot: Plot, found: Correlations) -> None:
@@ -174,12 +174,7 @@ def draw_correlations(plot: Plot, found: Correlations) -> None:
 
 
 def _picked_points(
-    plot: Plot,
-    marks: Points,
-    codes: Ints,
-    colours: Sequence[QColor],
-    others: list[Any],
-    faded: float = _FADED,
+    plot: Plot, marks: Points, codes: Ints, colours: Sequence[QColor], others: Any
 ) -> Highlighter:
     drawn: list[Any] = []
 
@@ -187,8 +182,7 @@ def _picked_points(
         rows = np.flatnonzero(picked)
         while drawn:
             plot.item.removeItem(drawn.pop())
-        for item in others:
-            item.setOpacity(faded if len(rows) else 1.0)
+        others.setOpacity(_FADED if len(rows) else 1.0)
         if len(rows):
             drawn.append(points(marks.x[rows], marks.y[rows], codes[rows], colours, outlined=True))
             plot.item.addItem(drawn[0], ignoreBounds=True)

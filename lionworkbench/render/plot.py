@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from lionworkbench.core.schema import Column, Kind, iso_date
 from lionworkbench.core.wording import number
+from lionworkbench.explore.edges import calendar_edges
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.render import theme
 from lionworkbench.render.legend import Legend
@@ -36,7 +37,7 @@ class Axis(pg.AxisItem):
         self.setStyle(maxTickLevel=0, hideOverlappingLabels=False)
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
-        room = 42 if self.orientation == "left" else 120 if self.dates else min(80, size / 4)
+        room = 42 if self.orientation == "left" else min(80, size / 4)
         rough = (abs(high - low) or 1.0) * room / max(size, 1)
         unit = 10.0 ** np.floor(np.log10(rough))
         spacing = next(step * unit for step in (1, 2, 5, 10) if step * unit >= rough * 0.999)
@@ -45,10 +46,18 @@ class Axis(pg.AxisItem):
     def tickValues(self, low: float, high: float, size: float) -> list[Any]:
         low, high = sorted((low, high))
         if self.labels:
-            room = self._metrics().height() + 1 if self.orientation == "left" else 44
+            room = self._metrics().height() + 1
+            if self.orientation != "left":
+                room = min(44, 6 + max(map(self._metrics().horizontalAdvance, self.labels[-100:])))
             stride = max(1, int(np.ceil(room * (high - low) / max(size, 1))))
             places = range(max(0, int(np.ceil(low))), min(len(self.labels), int(np.floor(high)) + 1), stride)
             return [(stride, list(places))]
+        if self.dates:
+            rough = (high - low) * (60 if self.orientation == "left" else 150) / max(size, 1)
+            low, high = np.clip((low, high), *_DATE_RANGE)
+            # A time of day doubles the length of a label.
+            moments = calendar_edges(low, high, min(1.0, 1.5 * rough) if rough < 1 else rough)
+            return [(rough, [day for day in moments.tolist() if low <= day <= high])]
         if self.logMode and high - low < 2:
             steps = (1, 2, 5) if high - low > 0.6 else np.arange(1, 10, 1 if high - low > 0.2 else 0.2)
             places_in_log = (np.arange(np.floor(low), np.ceil(high))[:, None] + np.log10(steps)).ravel()

@@ -60,7 +60,7 @@ class DistributionTab(Tab):
 
 class BoxesTab(Tab):
     title = "Box plots"
-    how_to_pick = "Click a box, a whisker or the outliers."
+    how_to_pick = "Click a box, a whisker or the outliers; picked rows show as dots under the boxes."
 
     def __init__(self, shell: Shell, suggestion: Suggestion) -> None:
         self.frame, self.summary = LinkedPlot(shell, "Box plots"), FramedTable(shell, "Summary by group")

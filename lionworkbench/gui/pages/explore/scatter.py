@@ -18,6 +18,7 @@ class ScatterTab(Tab):
         self.cloud: Cloud | None = None
         self.opening: tuple[str, str] | None = None
         """The pair to show until the user chooses. It stays while rows are excluded."""
+        self._drawn: tuple[str, str, str] | None = None
         self._opened_for: str | None = None
         self.across, self.up = (ColumnChoice(name, self.settings_changed) for name in ("Across", "Up"))
         self.colour = ColumnChoice("Colour by", self.settings_changed, "Nothing")
@@ -54,9 +55,12 @@ class ScatterTab(Tab):
             return scatter(data, across, up, colour, spread, ctx)
 
         def show(cloud: Cloud) -> None:
-            self.cloud, self.frame.name = cloud, f"{up} against {across}"
+            view = self.frame.plot.box.viewRect() if self._drawn == (key, across, up) else None
+            self.cloud, self._drawn, self.frame.name = cloud, (key, across, up), f"{up} against {across}"
             self.frame.caption.setText(cloud.caption)
             self.frame.link(key, cloud.points, draw_cloud(self.frame.plot, cloud))
+            if view is not None:
+                self.frame.plot.box.setRange(view, padding=0)
 
         self.compute((key, across, up, colour, spread), "Drawing", work, show)
 

@@ -107,8 +107,10 @@ class ProjectionTab(_SpaceTab):
 
     def _show_components(self, space: Space, components: tuple[int, int]) -> None:
         for picker, component in zip((self.across, self.up), components, strict=True):
-            picker.set_choices([(f"PC{j + 1}", j) for j in range(len(space.coordinates))])
-            picker.set_value(component)
+            if several := len(space.coordinates) > 1:
+                picker.set_choices([(f"PC{j + 1}", j) for j in range(len(space.coordinates))])
+                picker.set_value(component)
+            allow(picker, None if several else "The features vary in one direction only.")
         self.frame.caption.setText(space.caption)
         distinct = tuple(dict.fromkeys(components))
         draw_chart(self.variance.plot, space.variance())
@@ -223,8 +225,9 @@ class ClustersTab(_SpaceTab):
         if (step := self.step) is None:
             return
         project = self.shell.project
-        # First, so that it sees the features that were clustered here and not what other steps leave.
-        steps = (step, *(other for other in project.steps if not isinstance(other, KMeans)))
+        steps = (*(other for other in project.steps if not isinstance(other, KMeans)), step)
         self.shell.commit(f"Add the step {step.id}", project.replace(steps=steps))
-        told = f"The recipe now starts by adding a feature of {count(step.clusters, 'cluster')}."
+        told = f"The recipe now ends by adding a feature of {count(step.clusters, 'cluster')}."
+        if len(steps) > 1 or not project.auto:
+            told += " It clusters the features as the recipe leaves them, so its groups may differ."
         self._banner.say("recipe", told, "info", (("Go to Prepare", partial(self.shell.go_to, "Prepare")),))
