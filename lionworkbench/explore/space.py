@@ -156,6 +156,8 @@ def cluster(space: Space, clusters: int, data: Dataset, ctx: Context) -> Cluster
     sizes = np.bincount(labels.astype(np.int64), minlength=len(found.centres))
     centres = replace(found, inputs=inputs, sizes=sizes).views()[0]
     assert isinstance(centres, Table)
+    if (shown := len(centres.header) - 2) < len(inputs):
+        centres = replace(centres, caption=f"{centres.caption} The first {shown} columns of {len(inputs):,}.")
     few = ": too few rows differ for more" if len(sizes) < clusters else ", over the first two components"
     caption = f"{count(len(sizes), 'cluster')}{few}."
     return Clustered(cloud, groups_by(labelled, column.name, clusters), centres, found.silhouette, caption)

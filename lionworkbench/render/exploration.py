@@ -28,9 +28,10 @@ from lionworkbench.render.points import points, shades
 Highlighter = Callable[[Mask], None]
 """Shows which rows are picked, without drawing the plot anew."""
 
+MOST_BARS_IN_VIEW = 26
+
 _FADED = 0.25
 _SCALE_STEPS = 5
-_MOST_BARS_IN_VIEW = 26
 _MOST_NAMED_ACROSS = 4
 
 
@@ -76,7 +77,7 @@ def draw_distribution(plot: PickingPlot, spread: Distribution) -> Highlighter:
     if lying:
         plot.y_axis.labels = spread.bins
         plot.box.invertY(True)
-        plot.set_extent(heights, (-0.6, np.clip(len(spread.bins), 4, _MOST_BARS_IN_VIEW) - 0.4))
+        plot.set_extent(heights, (-0.6, np.clip(len(spread.bins), 4, MOST_BARS_IN_VIEW) - 0.4))
     else:
         plot.use_columns(column, None)
         plot.set_extent(None, heights)
@@ -156,7 +157,7 @@ def draw_boxes(plot: PickingPlot, plots: BoxPlots) -> Highlighter:
 def draw_correlations(plot: Plot, found: Correlations) -> None:
     """Names would not fit along the bottom, so many columns are numbered."""
     names = tuple(heading(column) for column in found.columns)
-    rows = columns = tuple(one_line(name, 22) for name in names)
+    rows = columns = tuple(one_line(name, 24) for name in names)
     if len(names) > _MOST_NAMED_ACROSS:
         columns = tuple(str(place + 1) for place in range(len(names)))
         rows = tuple(f"{name} {place}" for name, place in zip(rows, columns, strict=True))

@@ -18,7 +18,7 @@ _MOST_STRETCH = 3.0
 _REST_MILLISECONDS = 90
 _MOST_ROUND_DOTS = 6000
 _CHUNK = 65_536
-_FAINTEST = 130
+_FAINTEST = 160
 
 
 class Raster(pg.GraphicsObject):
@@ -85,8 +85,10 @@ class Raster(pg.GraphicsObject):
             pixels.ravel()[cells[part]] = self._colours[part]
         counts = np.bincount(cells, minlength=pixels.size).reshape(shape)
         counts[[0, -1]] = counts[:, [0, -1]] = 0
-        if counts.sum() <= _MOST_ROUND_DOTS:
-            return self._round_dots(np.flatnonzero(counts.ravel()[cells]), width, height)
+        if np.count_nonzero(counts) <= _MOST_ROUND_DOTS:
+            topmost = np.zeros(pixels.size, np.int64)
+            topmost[cells] = np.arange(len(cells))
+            return self._round_dots(np.sort(topmost[counts.ravel() > 0]), width, height)
         depth = np.log(np.arange(1, max(counts.max(), 2) + 1))
         alphas = np.append(0, _FAINTEST + (255 - _FAINTEST) * depth / depth[-1]).astype(np.uint32) << 24
         pixels |= alphas[counts]
@@ -94,7 +96,7 @@ class Raster(pg.GraphicsObject):
         return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
 
     def _round_dots(self, shown: Ints, width: int, height: int) -> QImage:
-        """Zoomed far in, the few points that are left look like those of a small table."""
+        """Where few cells hold points, as when zoomed far in, they look like those of a small table."""
         image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
         image.fill(0)
         painter = QPainter(image)

@@ -225,3 +225,30 @@ def test_a_date_axis_ticks_on_the_calendar(app):
     axis = scatter.frame.plot.x_axis
     [(spacing, ticks)] = axis.tickValues(*axis.range, axis.width())
     assert axis.tickStrings(ticks, 1, spacing)[-4:] == [f"{year}-01-01" for year in range(2023, 2027)]
+
+
+def test_the_pan_tool_moves_the_view_and_a_new_colour_keeps_it(app, iris):
+    plot = iris.scatter.frame.plot
+    app.click("Pan")
+    before = plot.box.viewRect().left()
+    drag(app, plot, (4, 1), (2, 1))
+    app.pick(iris.scatter.colour, app.project.data.names[0])
+    assert plot.box.viewRect().left() == pytest.approx(before + 2, abs=0.1) and picked(app) == []
+    assert plot.legend.texts[1::4] == ["7.9", "4.3"]
+
+
+def test_correlations_can_be_limited_to_the_picked_rows(app, iris):
+    drag(app, iris.scatter.frame.plot, (2.5, 0.8), (0.9, 0.05))
+    tab = app.tab("Correlations")
+    app.click("Only the picked rows")
+    np.testing.assert_allclose(tab.shown.r, np.corrcoef(app.project.data.X[:50].T))
+    app.click("Unpick")
+    assert tab.shown.rows.min() == 150
+
+
+def test_excluding_every_row_is_refused(app, iris):
+    app.qtbot.keyClick(iris.scatter.frame.plot, Qt.Key.Key_Return)
+    app.settle()
+    assert len(picked(app)) == 150
+    app.click("Exclude")
+    assert "no row would be left" in str(app.errors[0]) and len(iris.scatter.cloud.row_ids) == 150

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 
+from PySide6.QtWidgets import QHeaderView
+
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.wording import count
 from lionworkbench.explore.correlation import Correlations, correlate
-from lionworkbench.gui.pages.explore.tab import Tab, split
+from lionworkbench.gui.pages.explore.tab import Tab
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import allow, label
 from lionworkbench.gui.widgets.framed import FramedPlot, FramedTable
@@ -19,6 +21,7 @@ _ABOUT = (
     "Click a cell or a pair to open its scatter."
 )
 _TOO_FEW = "Correlations need two columns that vary, of numbers, dates or two levels."
+_PAIRS_IN_VIEW = 9
 
 
 class CorrelationTab(Tab):
@@ -27,13 +30,16 @@ class CorrelationTab(Tab):
 
     def __init__(self, shell: Shell, open_scatter: Callable[[str, str], None]) -> None:
         self.frame, self.pairs = FramedPlot(shell, "Correlations"), FramedTable(shell, "Strongest pairs")
-        super().__init__(shell, split(self.frame, self.pairs, 0.63), None)
+        super().__init__(shell, self.frame, None)
         self._open_scatter = open_scatter
         self.shown: Correlations | None = None
         self.together = self.check_box("Similar columns together", "Orders the map so that blocks show")
         self.only_picked = self.check_box("Only the picked rows", "")
-        self.set_settings(label(_ABOUT, "muted"), self.together, self.only_picked)
+        self.set_settings(label(_ABOUT, "muted"), self.together, self.only_picked, self.pairs)
         self.pairs.caption.setText("The strongest pairs.")
+        self.pairs.fit_to(self.pairs.table.height_for_rows(_PAIRS_IN_VIEW))
+        self.pairs.hide()
+        self.currentChanged.connect(self._show_pairs_with_map)
         self.frame.plot.clicked.connect(self._open_cell)
         self.pairs.table.clicked.connect(self._open_pair)
         self.pairs.table.activated.connect(self._open_pair)
@@ -64,8 +70,12 @@ class CorrelationTab(Tab):
         self.frame.caption.setText(found.caption)
         table = self.pairs.table
         table.set_grid(TableGrid(found.table(), decorate))
+        table.setColumnWidth(0, self.fontMetrics().horizontalAdvance("-0.000") + 18)
         for column in (1, 2):
-            table.setColumnWidth(column, min(table.columnWidth(column), 7 * self.fontMetrics().height()))
+            table.columns_header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
+
+    def _show_pairs_with_map(self) -> None:
+        self.pairs.setVisible(self.currentWidget() is self.content)
 
     def _open_cell(self, x: float, y: float) -> None:
         columns = self.shown.columns if self.shown else ()

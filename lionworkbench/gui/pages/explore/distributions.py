@@ -15,12 +15,13 @@ from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import Picker, allow, field
 from lionworkbench.gui.widgets.framed import FramedTable
 from lionworkbench.gui.widgets.grids import Look, TableGrid
-from lionworkbench.render.exploration import draw_boxes, draw_distribution, group_colours
+from lionworkbench.render.exploration import MOST_BARS_IN_VIEW, draw_boxes, draw_distribution, group_colours
 
 Suggestion = Callable[[], str | None]
 """The column that the user was last looking at."""
 
 _ARRANGEMENTS = (("Stacked", "stacked"), ("Side by side", "beside"), ("As shares of each bar", "shares"))
+_MORE_BARS = " Ctrl+drag, or the arrow keys, bring the other bars into view."
 _BINS = (("Automatic", None), *((f"About {bins}", bins) for bins in (5, 10, 20, 50, 100, 200)))
 
 
@@ -51,8 +52,9 @@ class DistributionTab(Tab):
         choices = name, by, self.bins.value, arrangement
 
         def show(spread: Distribution) -> None:
+            scrolls = spread.column.has_levels and len(spread.bins) > MOST_BARS_IN_VIEW
             self.shown, self.frame.name = spread, f"Distribution of {name}"
-            self.frame.caption.setText(spread.caption)
+            self.frame.caption.setText(spread.caption + (_MORE_BARS if scrolls else ""))
             self.frame.link(key, spread.tiles, draw_distribution(self.frame.plot, spread))
 
         self.compute((key, *choices), "Counting", partial(distribution, data, *choices), show)
