@@ -102,7 +102,7 @@ def apply_theme(app: QApplication, chosen: Theme) -> None:
     palette.setColor(role.Base, QColor(chosen.field))
     palette.setColor(role.Button, QColor(chosen.field))
     for fields in ("QAbstractSpinBox", "QComboBox", "QLineEdit"):
-        app.setPalette(palette, fields)  # type: ignore[call-overload]
+        app.setPalette(palette, fields)  # type: ignore[arg-type]
     translucent = QColor.NameFormat.HexArgb
     shades = {
         "tick": resource_path("icons", "tick.svg").as_posix(),

@@ -69,7 +69,7 @@ def preview_steps(steps: Sequence[Step], data: Dataset, ctx: Context) -> Preview
     with single_blas_thread():
         fitted = list(fit_each_step(steps, data, ctx.child("steps", share=0.8)))
     first = before = Snapshot.of(data)
-    stages = []
+    stages: list[Stage] = []
     for step, (transform, prepared) in zip(steps, fitted, strict=True):
         ctx.progress(0.8 + 0.2 * len(stages) / len(steps))
         if transform is None:
