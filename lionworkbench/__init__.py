@@ -3,6 +3,8 @@
 Importing this package loads neither Qt, Numba nor pandas.
 """
 
+from types import ModuleType as _Module
+
 from lionworkbench.core.automatic_steps import Impute as Impute
 from lionworkbench.core.automatic_steps import OneHot as OneHot
 from lionworkbench.core.automatic_steps import Standardize as Standardize
@@ -22,7 +24,7 @@ from lionworkbench.core.schema import Kind as Kind
 from lionworkbench.core.schema import Role as Role
 from lionworkbench.core.schema import Task as Task
 from lionworkbench.core.spec_text import parse as parse
-from lionworkbench.core.version import VERSION
+from lionworkbench.core.version import VERSION as _VERSION
 from lionworkbench.evaluation import *
 from lionworkbench.io import *
 from lionworkbench.learners import *
@@ -32,4 +34,9 @@ from lionworkbench.project.model_file import save_model as save_model
 from lionworkbench.ranking import *
 from lionworkbench.steps import *
 
-__version__ = VERSION
+__version__ = _VERSION
+
+# A star import also brings a package's modules along, and `forest` beside `Forest` would mislead.
+for _name, _value in list(globals().items()):
+    if isinstance(_value, _Module) and _value.__name__ != f"{__name__}.{_name}":
+        del globals()[_name]

@@ -10,7 +10,6 @@ from lionworkbench.evaluation.plans import LeaveOneOut as LeaveOneOut
 from lionworkbench.evaluation.plans import Plan as Plan
 from lionworkbench.evaluation.results import Evaluation as Evaluation
 from lionworkbench.evaluation.sealing import seal as seal
-from lionworkbench.evaluation.surfaces import decision_grid as decision_grid
 from lionworkbench.evaluation.sweeps import learning_curve as learning_curve
 from lionworkbench.evaluation.sweeps import validation_curve as validation_curve
 from lionworkbench.evaluation.thresholds import cheapest_threshold as cheapest_threshold

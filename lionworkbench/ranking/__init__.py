@@ -7,7 +7,6 @@ from lionworkbench.ranking.information import ChiSquare as ChiSquare
 from lionworkbench.ranking.information import InformationGain as InformationGain
 from lionworkbench.ranking.model_based import ForestImportance as ForestImportance
 from lionworkbench.ranking.model_based import SVMWeights as SVMWeights
-from lionworkbench.ranking.ranker import RankedFeature as RankedFeature
 from lionworkbench.ranking.ranker import Ranker as Ranker
 from lionworkbench.ranking.ranker import Ranking as Ranking
 from lionworkbench.ranking.ranker import rank as rank

@@ -7,7 +7,7 @@ from sklearn.neighbors import KNeighborsClassifier
 import lionworkbench as lw
 from lionworkbench.core.description import Bars
 from lionworkbench.evaluation.parameter_paths import numeric_parameters, resolve, with_value
-from lionworkbench.evaluation.surfaces import fitted_curve
+from lionworkbench.evaluation.surfaces import decision_grid, fitted_curve
 from tests.evaluation.stand_ins import Broken
 from tests.tables import blobs, mixed, plane, table
 
@@ -122,7 +122,7 @@ def test_every_diagnosis_stops():
         lambda: lw.bias_variance(LINEAR, NOISY, ctx=ctx),
         lambda: lw.permutation_importance(LINEAR, NOISY, ctx=ctx),
         lambda: lw.partial_dependence(model, NOISY, "x1", ctx=ctx),
-        lambda: lw.decision_grid(model, NOISY, "x1", "x2", ctx=ctx),
+        lambda: decision_grid(model, NOISY, "x1", "x2", ctx=ctx),
     ):
         with pytest.raises(lw.Cancelled):
             call()
@@ -131,7 +131,7 @@ def test_every_diagnosis_stops():
 def test_a_decision_grid_is_the_pipelines_own_answer():
     data = mixed()
     model = LINEAR.fit(data)
-    grid = lw.decision_grid(model, data, "age", "colour", 20)
+    grid = decision_grid(model, data, "age", "colour", 20)
     income = float(np.nanmedian(data.values("income")))
     red = model.predict(table(None, age=grid.x.centres.tolist(), colour=["red"] * 20, income=[income] * 20))
     assert grid.estimates.shape == (3, 20) and grid.y.column.levels[2] == "red"
@@ -146,12 +146,12 @@ def test_a_decision_grid_is_the_pipelines_own_answer():
 def test_a_decision_grid_of_numbers():
     data = plane(features=2, noise=0)
     model = lw.LeastSquares().fit(data)
-    grid = lw.decision_grid(model, data, "x2", "x1", 5)
+    grid = decision_grid(model, data, "x2", "x1", 5)
     assert grid.estimates == pytest.approx(5 + 3 * grid.y.centres[:, None] - grid.x.centres)
     assert grid.confidence is None
     for name, message in (("x1", "two different"), ("x9", "no feature called")):
         with pytest.raises(lw.DataError, match=message):
-            lw.decision_grid(model, data, "x1", name)
+            decision_grid(model, data, "x1", name)
 
 
 def test_a_fitted_curve_has_the_points_and_their_sigma():

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 import lionworkbench as lw
 from lionworkbench.gui.pages.data.profile_grid import MISSING, VALUES
+from lionworkbench.io.options import ReadOptions
 from lionworkbench.project.sealed import SealRows
 
 PETS = (
@@ -213,7 +214,7 @@ def test_a_giveaway_is_announced_without_being_looked_for(app):
 
 @pytest.mark.parametrize("text", ["a,b\n", "only\n1\n2\n", "a,b\n,x\n,\n,x\n"])
 def test_bare_tables_show_on_every_tab(app, text):
-    app.window.opener.open_source(lw.Source.from_text(text), lw.ReadOptions(header=True))
+    app.window.opener.open_source(lw.Source.from_text(text), ReadOptions(header=True))
     app.settle()
     page = app.window.page
     for index in range(page.tabs.count()):

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QApplication
 
 import lionworkbench as lw
 from lionworkbench.gui.import_view import ImportView
+from lionworkbench.io.options import ReadOptions
 from lionworkbench.project.edits import FilterRows, RenameColumn
 from lionworkbench.project.sealed import SealRows
 
@@ -101,7 +102,7 @@ def test_encoding_separator_and_skipped_lines_can_be_set(app):
     assert first_row(view) == ["Тверь", "1"]
     app.click("Open the table")
     app.click("Import options…")
-    assert view_of(app).form.options() == lw.ReadOptions(encoding="cp1251", separator="#", skip_rows=1)
+    assert view_of(app).form.options() == ReadOptions(encoding="cp1251", separator="#", skip_rows=1)
 
 
 def test_another_sheet_can_be_chosen(app):

@@ -1,6 +1,8 @@
 import pytest
 
 import lionworkbench as lw
+from lionworkbench.io.options import ReadOptions
+from lionworkbench.io.reading import load
 
 
 @pytest.fixture
@@ -11,4 +13,4 @@ def table():
 
 @pytest.fixture
 def loaded():
-    return lambda text, **options: lw.load(lw.Source.from_text(text), lw.ReadOptions(**options))
+    return lambda text, **options: load(lw.Source.from_text(text), ReadOptions(**options))

@@ -6,6 +6,8 @@ import pytest
 
 import lionworkbench as lw
 from lionworkbench.io import source
+from lionworkbench.io.options import ReadOptions
+from lionworkbench.io.reading import load
 from tests.io.cells import column, noted, rows
 
 FILES = Path(__file__).parent / "files"
@@ -20,12 +22,12 @@ def test_file_gives_its_values(case):
         with pytest.raises(lw.DataError, match=case["error"]):
             lw.read(FILES / case["file"])
         return
-    reading = lw.load(FILES / case["file"], lw.ReadOptions(decimal=case.get("options", [None])[-1]))
+    reading = load(FILES / case["file"], ReadOptions(decimal=case.get("options", [None])[-1]))
     assert rows(reading.data) == case["rows"]
     assert list(reading.data.names) == case.get("columns", list(reading.data.names))
     assert "note" not in case or noted(reading.data, case["note"])
     assert not reading.doubts
-    assert rows(lw.load(FILES / case["file"], reading.resolved).data) == case["rows"]
+    assert rows(load(FILES / case["file"], reading.resolved).data) == case["rows"]
 
 
 SPELLINGS = {
@@ -60,7 +62,7 @@ def test_same_table_however_it_is_laid_out(loaded, spelling):
     reading = loaded(SPELLINGS[spelling])
     assert (reading.data.names, rows(reading.data)) == (("bed", "height", "kind"), VALUES)
     assert not reading.doubts
-    assert rows(lw.load(lw.Source.from_text(SPELLINGS[spelling]), reading.resolved).data) == VALUES
+    assert rows(load(lw.Source.from_text(SPELLINGS[spelling]), reading.resolved).data) == VALUES
 
 
 @pytest.mark.parametrize(
@@ -152,4 +154,4 @@ def test_path_that_is_no_file(tmp_path):
 
 def test_preview_stops_at_its_limit():
     text = "a,b\n" + "".join(f"{i},{i % 3}\n" for i in range(2000)) + "1,2,3,4\n"
-    assert column(lw.load(lw.Source.from_text(text), limit=500).data, "a") == list(range(500))
+    assert column(load(lw.Source.from_text(text), limit=500).data, "a") == list(range(500))

@@ -6,6 +6,7 @@ import openpyxl
 import pytest
 
 import lionworkbench as lw
+from lionworkbench.io.reading import load
 from tests.io.cells import noted, rows
 
 ARFF = r"""% A comment
@@ -94,7 +95,7 @@ def workbook(tmp_path):
 
 
 def test_workbook_opens_at_its_first_table(workbook):
-    reading = lw.load(workbook)
+    reading = load(workbook)
     assert rows(reading.data) == [
         ["007", 1.234, "2024-02-01", "TRUE"],
         ["010", None, "2024-04-03T09:30:00", "FALSE"],
@@ -102,7 +103,7 @@ def test_workbook_opens_at_its_first_table(workbook):
     ]
     assert (reading.sheets, reading.doubts) == (("About", "Plots", "Costs"), ())
     assert (reading.resolved.sheet, reading.resolved.skip_rows) == ("Plots", 3)
-    assert rows(lw.load(workbook, reading.resolved).data) == rows(reading.data)
+    assert rows(load(workbook, reading.resolved).data) == rows(reading.data)
 
 
 def test_sheet_is_chosen_by_name_or_number(workbook):

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 import lionworkbench as lw
+from lionworkbench.io.options import ReadOptions
+from lionworkbench.io.reading import load
 from tests.io.cells import rows
 from tests.io.test_formats import ARFF
 
@@ -47,7 +49,7 @@ def damaged(rng):
 def test_table_or_clear_error(seed):
     rng, tables, schema = random.Random(seed), 0, None
     for _ in range(400):
-        options = lw.ReadOptions(
+        options = ReadOptions(
             encoding=rng.choice([None, "utf-8", "utf-8"]),
             separator=rng.choice([None, None, None, ",", " ", ""]),
             decimal=rng.choice([None, None, ","]),
@@ -55,9 +57,7 @@ def test_table_or_clear_error(seed):
             skip_rows=rng.choice([None, None, None, 1]),
         )
         try:
-            data = lw.load(
-                lw.Source("t", raw=damaged(rng)), options, like=rng.choice([None, None, schema])
-            ).data
+            data = load(lw.Source("t", raw=damaged(rng)), options, like=rng.choice([None, None, schema])).data
             assert len(rows(data)) == len(data)
             tables, schema = tables + 1, data.schema
             assert len(rows(lw.retype(data, rng.choice(data.names), rng.choice(list(lw.Kind))))) == len(data)

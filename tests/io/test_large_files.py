@@ -5,6 +5,7 @@ import pytest
 
 import lionworkbench as lw
 from lionworkbench.io import blocks, delimited
+from lionworkbench.io.reading import load
 from tests.io.cells import column, rows
 
 HEADER = ["x", "count", "kind", "id", "y"]
@@ -38,7 +39,7 @@ def cells(mark="."):
 
 def outcome(text, threads):
     try:
-        data = lw.load(lw.Source.from_text(text), ctx=lw.Context(threads=threads)).data
+        data = load(lw.Source.from_text(text), ctx=lw.Context(threads=threads)).data
     except lw.DataError as error:
         return str(error)
     return rows(data), [(c.name, c.kind, c.role, c.levels) for c in data.columns]

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import lionworkbench as lw
+from lionworkbench.io.reading import load
 from tests.io.cells import column, noted, rows
 
 N = 40
@@ -140,6 +141,6 @@ def test_samples_cover_the_three_tasks():
     assert ignored(samples["churn"]) == ["customer_id"]
     assert np.isnan(samples["churn"].X).any()
     for sample in lw.SAMPLES:
-        reading = lw.load(sample.source)
+        reading = load(sample.source)
         assert (reading.data.target.name, reading.doubts) == (sample.target, ())
         assert f"{len(reading.data):,} rows" in sample.description

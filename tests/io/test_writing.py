@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import lionworkbench as lw
 from lionworkbench.io.atomic import replacing
+from lionworkbench.io.writing import write_table
 from tests.io.cells import column, rows
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "'=quoted", "a;=1+1"]
@@ -41,13 +42,13 @@ def test_written_table_reads_back_the_same(tmp_path, suffix):
 )
 def test_numbers_keep_every_digit(values, suffix):
     with tempfile.TemporaryDirectory() as folder:
-        lw.write_table(Path(folder, f"t{suffix}"), ["x", "k"], [[value, "a"] for value in values])
+        write_table(Path(folder, f"t{suffix}"), ["x", "k"], [[value, "a"] for value in values])
         assert column(lw.read(Path(folder, f"t{suffix}"), "k"), "x") == values
 
 
 def test_no_cell_is_a_formula_and_negative_numbers_stay_numbers(tmp_path):
     for name in ("t.csv", "t.xlsx"):
-        lw.write_table(tmp_path / name, ["=head", "n"], [[text, -1.5] for text in FORMULAS])
+        write_table(tmp_path / name, ["=head", "n"], [[text, -1.5] for text in FORMULAS])
     with (tmp_path / "t.csv").open(encoding="utf-8-sig", newline="") as file:
         written = list(csv.reader(file))
     assert not any(row[0].startswith(tuple("=+-@")) for row in written)
@@ -63,15 +64,15 @@ def test_stopped_write_leaves_the_old_file(tmp_path, name):
     ctx = lw.Context()
     ctx.cancel()
     with pytest.raises(lw.Cancelled):
-        lw.write_table(tmp_path / name, ["x"], [[1]] * 10, ctx)
+        write_table(tmp_path / name, ["x"], [[1]] * 10, ctx)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "old")]
 
 
 def test_failure_to_write_names_the_cause(tmp_path):
     with pytest.raises(lw.DataError, match="folder does not exist"):
-        lw.write_table(tmp_path / "absent" / "t.csv", ["x"], [[1]])
+        write_table(tmp_path / "absent" / "t.csv", ["x"], [[1]])
     with pytest.raises(lw.DataError, match="No space left"), replacing(tmp_path / "t.csv"):
         raise OSError(28, "No space left on device")
     with pytest.raises(lw.DataError, match="at most 1,048,576 rows"):
-        lw.write_table(tmp_path / "t.xlsx", ["x"], [[1]] * 1_048_576)
+        write_table(tmp_path / "t.xlsx", ["x"], [[1]] * 1_048_576)
     assert not list(tmp_path.iterdir())

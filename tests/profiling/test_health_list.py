@@ -3,6 +3,8 @@ import pytest
 
 import lionworkbench as lw
 from lionworkbench.core.context import Context
+from lionworkbench.io.options import ReadOptions
+from lionworkbench.io.reading import Reading
 from lionworkbench.profiling.giveaways import giveaways
 from lionworkbench.profiling.health import Fault, examine, percent
 from lionworkbench.profiling.profiles import profile
@@ -10,7 +12,7 @@ from tests.tables import mixed, table
 
 
 def findings_of(data):
-    reading = lw.Reading(data, lw.ReadOptions())
+    reading = Reading(data, ReadOptions())
     return {each.fault: each for each in examine(data, profile(data, Context()), reading, Context())}
 
 

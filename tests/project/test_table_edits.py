@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 import lionworkbench as lw
 from lionworkbench.core.context import Context
+from lionworkbench.io.options import ReadOptions
 from lionworkbench.project.edits import (
     DropDuplicates,
     DropStrays,
@@ -25,7 +26,7 @@ PETS = "age,town,label\n1,Rome,cat\n5,Oslo,dog\n7,Rome,eel\n,Bonn,cat\n5,Oslo,do
 
 
 def opened(text=PETS):
-    return ProjectTable.open(lw.Source.from_text(text), lw.ReadOptions(), Context())
+    return ProjectTable.open(lw.Source.from_text(text), ReadOptions(), Context())
 
 
 def cells(table, name):
@@ -132,8 +133,8 @@ def test_an_edit_that_needed_the_removed_one_is_dropped_with_a_note():
 
 def test_reading_again_never_excludes_other_rows():
     table = opened().edited(ExcludeRows([1]))
-    assert table.reread(lw.ReadOptions(missing=("9",)), Context()).data.row_ids.tolist() == [0, 2, 3, 4, 5]
-    shifted = table.reread(lw.ReadOptions(header=False), Context())
+    assert table.reread(ReadOptions(missing=("9",)), Context()).data.row_ids.tolist() == [0, 2, 3, 4, 5]
+    shifted = table.reread(ReadOptions(header=False), Context())
     assert len(shifted.data) == 7
     assert "numbered differently" in shifted.dropped[0]
 
@@ -159,7 +160,7 @@ def test_steps_and_the_plan_follow_a_renamed_column():
     ],
 )
 def test_failures_that_options_can_mend_are_told_from_the_rest(raw, options, mendable):
-    result = preview(lw.Source("t.csv", raw=raw), lw.ReadOptions(**options), Context())
+    result = preview(lw.Source("t.csv", raw=raw), ReadOptions(**options), Context())
     assert result.reading is None
     assert options_may_mend(result.error) is mendable
 
@@ -171,5 +172,5 @@ def test_a_file_name_does_not_make_a_failure_mendable(tmp_path):
 
 
 def test_only_the_start_of_a_large_file_is_previewed():
-    result = preview(lw.Source.from_text("a,b\n" + "1.5,2.5\n" * 600_000), lw.ReadOptions(), Context())
+    result = preview(lw.Source.from_text("a,b\n" + "1.5,2.5\n" * 600_000), ReadOptions(), Context())
     assert (result.whole, len(result.reading.data), result.lines[:2]) == (False, 200, ("a,b", "1.5,2.5"))

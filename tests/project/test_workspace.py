@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import lionworkbench as lw
+from lionworkbench.io.options import ReadOptions
 from lionworkbench.project.edits import FilterRows, MergeLevels, RenameColumn, SetKind, SetPositive, SetRole
 from lionworkbench.project.new_rows import read_like
 from lionworkbench.project.project import BASELINE, Project
@@ -19,7 +20,7 @@ TEXT = "size,colour,site,sold\n" + "".join(
 
 @pytest.fixture
 def project():
-    return Project.start(ProjectTable.open(lw.Source.from_text(TEXT), lw.ReadOptions(), lw.Context()))
+    return Project.start(ProjectTable.open(lw.Source.from_text(TEXT), ReadOptions(), lw.Context()))
 
 
 def edited(project, *edits):

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import lionworkbench as lw
+from lionworkbench.io.reading import load
 from tests.io.cells import rows
 
 # File: rows, columns, target, and the number of classes (0 for regression).
@@ -61,7 +62,7 @@ TABLES = {
 
 @pytest.mark.parametrize("name", TABLES)
 def test_shape_and_target(public_data, name):
-    reading = lw.load(public_data / name)
+    reading = load(public_data / name)
     data = reading.data
     assert (len(data), len(data.columns), data.target.name.split()[0], len(data.classes)) == TABLES[name]
     assert not reading.doubts
