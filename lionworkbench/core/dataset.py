@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.schema import Column, Kind, Role, Schema, Task, task_of
-from lionworkbench.core.wording import exact_number, listing, quoted, suggestion
+from lionworkbench.core.wording import count, exact_number, listing, quoted, suggestion
 from lionworkbench.numerics.arrays import Floats, Ints, Mask, read_only, take_rows
 
 _POSITIVE_LABELS = ("yes", "true", "1", "1.0", "1,0", "+1", "y", "positive")
@@ -65,13 +65,21 @@ class Dataset:
     def from_arrays(
         cls, X: ArrayLike, y: ArrayLike, *, task: Task | str | None = None, names: Sequence[str] = ()
     ) -> "Dataset":
-        """Numeric features x1, x2, ... and a target y, which is classes unless it holds floats."""
+        """Numeric features x1, x2, ... and a target y, which is classes unless it holds floats.
+
+        An infinite value becomes missing, with a note, as it does in a file.
+        """
         matrix, answers = np.asarray(X, dtype=np.float64), np.asarray(y)
         if matrix.ndim != 2 or answers.shape != matrix.shape[:1]:
             raise DataError("X must be a matrix with one row for each value of y.")
-        if names and len(names) != matrix.shape[1]:
+        if len(names) and len(names) != matrix.shape[1]:
             raise DataError("names must hold one name for each column of X.")
         numeric = answers.dtype.kind == "f"
+        notes = []
+        if infinite := int(np.isinf(matrix).sum() + (numeric and np.isinf(answers).sum())):
+            notes.append(f"Took infinite values as missing: {count(infinite, 'cell')}.")
+            matrix = np.where(np.isinf(matrix), np.nan, matrix)
+            answers = np.where(np.isinf(answers), np.nan, answers) if numeric else answers
         target = Column("y", role=Role.TARGET)
         if Task(task) is Task.CLASSIFICATION if task else not numeric:
             labels, codes = np.unique(answers, return_inverse=True)
@@ -79,8 +87,8 @@ class Dataset:
                 labels, codes = labels[~np.isnan(labels)], np.where(np.isnan(answers), np.nan, codes)
             levels = tuple(exact_number(label) if numeric else str(label) for label in labels)
             target, answers = replace(target, kind=Kind.CATEGORICAL, levels=levels), codes
-        features = map(Column, names or [f"x{j + 1}" for j in range(matrix.shape[1])])
-        return cls.of([target], [answers]).with_features(features, matrix)
+        features = map(Column, list(names) or [f"x{j + 1}" for j in range(matrix.shape[1])])
+        return cls.of([target], [answers], notes=notes).with_features(features, matrix)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "arrays", tuple(map(read_only, self.arrays)))
@@ -150,6 +158,11 @@ class Dataset:
                 matrix[:, j] = self.values(column.name)
             self._cache["X"] = read_only(matrix)
         return self._cache["X"]
+
+    @property
+    def matrix_bytes(self) -> int:
+        """The size of `X` if it has been built, and otherwise 0."""
+        return self._cache["X"].nbytes if "X" in self._cache else 0
 
     @property
     def y(self) -> Floats:
@@ -266,6 +279,14 @@ class Dataset:
         if self.target is None:
             raise DataError("No target is set. Choose the column to predict.")
         return self.target
+
+
+def require_dataset(data: object) -> None:
+    if not isinstance(data, Dataset):
+        raise DataError(
+            f"A Dataset is needed here, not {type(data).__name__}. Make one with read(table), "
+            "or with read(table, like=model) for new rows."
+        )
 
 
 def _with_positive(column: Column, values: Floats) -> Column:

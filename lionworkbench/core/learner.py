@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import chain
 from typing import ClassVar
 
 import numpy as np
@@ -9,15 +10,15 @@ import numpy as np
 from lionworkbench.core.accepts import Accepts
 from lionworkbench.core.context import Context, start
 from lionworkbench.core.curves import TRAINING_ENERGY, Curve
-from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.dataset import Dataset, require_dataset
 from lionworkbench.core.description import Description, curve_charts
 from lionworkbench.core.errors import FitError
 from lionworkbench.core.matching import conform, drop_unseen_levels
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.record import Record
-from lionworkbench.core.schema import Schema
+from lionworkbench.core.schema import Role, Schema
 from lionworkbench.core.spec import Spec
-from lionworkbench.core.wording import count
+from lionworkbench.core.wording import count, quoted
 from lionworkbench.numerics.blas import single_blas_thread
 
 # Rows are predicted a block at a time, which bounds memory and the wait for Stop.
@@ -49,6 +50,13 @@ class Learner(Spec):
         """A subclass sets a constant, or a property where it depends on the parameters."""
         raise NotImplementedError
 
+    @property
+    def uses_sigma(self) -> bool:
+        """Whether a sigma column weights the rows, here or in a learner that this one holds."""
+        held = (getattr(self, name) for name in self.parameters())
+        parts = chain.from_iterable(value if isinstance(value, tuple) else (value,) for value in held)
+        return any(isinstance(part, Learner) and part.uses_sigma for part in parts)
+
     def objection(self, data: Dataset) -> str | None:
         """Why this learner cannot run on a table of this task and size, with a way out.
 
@@ -60,6 +68,8 @@ class Learner(Spec):
         """Learns from the rows that have a target. The seed is 0 unless it or `ctx` gives another."""
         ctx = start(seed, ctx)
         training = drop_unseen_levels(labelled_rows(data, ctx))
+        if training.sigma is not None and not self.uses_sigma:
+            ctx.note("The sigma column has no effect on this learner. A polynomial fit uses it.")
         with single_blas_thread():
             predictor = self.train(training, ctx)
         return Model(self, training.schema, predictor, len(training), ctx.notes, ctx.log.curves())
@@ -96,6 +106,7 @@ class Model(Record, id="model"):
 
     def predict(self, data: Dataset, *, ctx: Context | None = None) -> Prediction:
         """A prediction for every row. Columns are matched by name, and levels by their text."""
+        require_dataset(data)
         ctx = start(None, ctx)
         data = conform(data, self.schema, ctx, set(self.predictor.needed_features(self.schema)))
         size = max(1024, _BLOCK_CELLS // max(1, len(data.features)))
@@ -134,11 +145,16 @@ def _refuse_overflow(prediction: Prediction, data: Dataset) -> None:
 
 def labelled_rows(data: Dataset, ctx: Context) -> Dataset:
     """The rows that training and scoring can use, with a note that counts the others."""
+    require_dataset(data)
     labelled = data.labelled()
     if not len(labelled):
         raise FitError("No row has a value for the target, so there is nothing to learn from.")
     if not data.features:
-        raise FitError("There are no features to learn from. Give at least one column the role 'feature'.")
+        guessed = [column for column in data.columns if column.role is Role.IGNORED and column.remark]
+        why = f" {quoted(guessed[0].name)} is ignored: {guessed[0].remark}." if guessed else ""
+        raise FitError(
+            f"There are no features to learn from.{why} Give at least one column the role 'feature'."
+        )
     if len(labelled) < len(data):
         ctx.note(
             f"Left out of training and scoring: {count(len(data) - len(labelled), 'row')} with no target."

@@ -31,6 +31,17 @@ def parse(text: str, kind: type[Spec] = Spec) -> Any:
     return spec
 
 
+def as_spec(value: object, kind: type[_Kind]) -> _Kind:
+    """An argument that may be a spec or its text."""
+    if isinstance(value, str):
+        return parse(value, kind)
+    if isinstance(value, type) and issubclass(value, kind):
+        raise SpecError(f"{value.__name__} is a class. Call it, as in {value.__name__}().")
+    if not isinstance(value, kind):
+        raise SpecError(f"A {kind.family} or its text is needed here, not {type(value).__name__}.")
+    return value
+
+
 class _Reader:
     def __init__(self, text: str) -> None:
         self._text = text
@@ -87,13 +98,14 @@ class _Reader:
         return _FLAGS.get(word.lower(), word) if isinstance(parameter, Flag) else word
 
     def _list(self, item: Parameter, depth: int) -> list[Any]:
-        if not self._accept("["):
+        closing = "]" if self._accept("[") else ")" if self._accept("(") else ""
+        if not closing:
             return [self._value(item, depth)]
         items = []
-        while not self._accept("]"):
+        while not self._accept(closing):
             items.append(self._value(item, depth))
             if not self._accept(","):
-                self.expect("]")
+                self.expect(closing)
                 break
         return items
 

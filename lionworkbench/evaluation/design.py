@@ -7,10 +7,11 @@ from typing import TypeVar
 import numpy as np
 
 from lionworkbench.core.context import Context
-from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.dataset import Dataset, require_dataset
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.learner import labelled_rows
 from lionworkbench.core.matching import true_answers
+from lionworkbench.core.spec_text import as_spec
 from lionworkbench.core.wording import count, quoted
 from lionworkbench.evaluation.plans import KFold, Plan
 from lionworkbench.evaluation.splitting import Split
@@ -37,8 +38,10 @@ class Division:
 class Design:
     """The folds of a plan, or else one division into the data and a separate test table."""
 
-    def __init__(self, data: Dataset, plan: Plan | None, test: Dataset | None, ctx: Context) -> None:
-        plan = plan or KFold()
+    def __init__(self, data: Dataset, plan: Plan | str | None, test: Dataset | None, ctx: Context) -> None:
+        for table in (data,) if test is None else (data, test):
+            require_dataset(table)
+        plan = KFold() if plan is None else as_spec(plan, Plan)
         self.data = labelled_rows(plan.usable(data), ctx)
         self.plan = plan if test is None else None
         if self.data.classes and np.count_nonzero(self.data.class_counts()) < 2:

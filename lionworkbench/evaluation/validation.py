@@ -12,6 +12,7 @@ from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import FitError, WorkbenchError
 from lionworkbench.core.learner import Learner
 from lionworkbench.core.pipeline import Pipeline
+from lionworkbench.core.spec_text import as_spec
 from lionworkbench.evaluation.design import Design, Division
 from lionworkbench.evaluation.notes import merge_notes
 from lionworkbench.evaluation.plans import Plan
@@ -25,9 +26,9 @@ _LEAST_SAMPLE_A_FOLD = 20
 
 
 def evaluate(
-    learner: Learner,
+    learner: Learner | str,
     data: Dataset,
-    plan: Plan | None = None,
+    plan: Plan | str | None = None,
     seed: int | None = None,
     *,
     test: Dataset | None = None,
@@ -39,15 +40,15 @@ def evaluate(
     which columns are not features. The seed is 0 unless it or `ctx` gives another.
     """
     seed = 0 if seed is None and ctx is None else seed
-    ctx = start(seed, ctx)
+    ctx, learner = start(seed, ctx), as_spec(learner, Learner)
     design = Design(data, plan, test, ctx)
     return run_design(learner, design, seed, ctx)
 
 
 def compare(
-    learners: Iterable[Learner],
+    learners: Iterable[Learner | str],
     data: Dataset,
-    plan: Plan | None = None,
+    plan: Plan | str | None = None,
     seed: int | None = None,
     *,
     test: Dataset | None = None,
@@ -58,7 +59,7 @@ def compare(
     Each result is published as ("evaluation", learner) when it is ready.
     """
     seed = 0 if seed is None and ctx is None else seed
-    ctx, every = start(seed, ctx), tuple(learners)
+    ctx, every = start(seed, ctx), [as_spec(learner, Learner) for learner in learners]
     design = Design(data, plan, test, ctx)
     results = []
     for learner in every:

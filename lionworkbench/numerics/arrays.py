@@ -34,7 +34,8 @@ def take_rows(matrix: Floats, rows: Ints) -> Floats:
 def mean_and_sd(values: Floats, weights: Floats | None = None) -> tuple[float, float]:
     """Mean and standard deviation (dividing by N) of the values that are present.
 
-    The deviation is exactly 0 for values that are constant up to rounding, or all missing.
+    The deviation is exactly 0 for values that are constant up to rounding, or all missing. Both are
+    NaN if a value is infinite.
     """
     present = ~np.isnan(values)
     if not present.all():
@@ -43,6 +44,8 @@ def mean_and_sd(values: Floats, weights: Floats | None = None) -> tuple[float, f
         return 0.0, 0.0
     low, high = float(values.min()), float(values.max())
     size = max(abs(low), abs(high))
+    if size == np.inf:
+        return np.nan, np.nan
     if high - low <= _ROUNDING * size:
         return low, 0.0
     # An exact power-of-two unit keeps squares of very large or very small values finite.

@@ -15,7 +15,7 @@ from lionworkbench.core.learner import labelled_rows
 from lionworkbench.core.record import Record
 from lionworkbench.core.schema import Column
 from lionworkbench.core.spec import Spec
-from lionworkbench.core.spec_text import parse
+from lionworkbench.core.spec_text import as_spec
 from lionworkbench.core.wording import listing
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.numerics.association import varies
@@ -141,7 +141,7 @@ def rank(
     ranker: Ranker | str, data: Dataset, seed: int | None = None, *, ctx: Context | None = None
 ) -> Ranking:
     """The table's features, best first, by a ranker or its spec text."""
-    return (parse(ranker, Ranker) if isinstance(ranker, str) else ranker).rank(data, seed, ctx=ctx)
+    return as_spec(ranker, Ranker).rank(data, seed, ctx=ctx)
 
 
 def by_size(data: Dataset, scores: Floats, p_values: Floats | None = None) -> list[RankedFeature]:

@@ -99,7 +99,7 @@ def test_an_infinite_value_is_named(learner):
     X = data.X.copy()
     X[3, 1] = np.inf
     with pytest.raises(lw.FitError, match="infinite values in 'x2'"):
-        learner.fit(lw.Dataset.from_arrays(X, data.codes))
+        learner.fit(data.with_features(data.features, X))
 
 
 @pytest.mark.parametrize("learner", EVERY, ids=str)
