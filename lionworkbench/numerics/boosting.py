@@ -38,14 +38,15 @@ class StepGrower:
         features, codes, levels = zip(*_byte_columns(binned, monitor), strict=True)
         by_column = np.array(codes) if (binned.kinds >= 0).any() else binned.codes
         groups, self._rows = -(-len(features) // COLUMNS_ABREAST), by_column.shape[1]
-        by_row, bins = (
-            np.zeros((groups, self._rows, COLUMNS_ABREAST), np.uint8),
-            np.ones((groups, COLUMNS_ABREAST), np.int64),
-        )
-        for column, feature in enumerate(features):
+        by_row = np.empty((self._rows, groups), np.uint32)
+        for first in range(0, self._rows, _ROWS_PER_BLOCK):
             monitor.check()
-            group, place = divmod(column, COLUMNS_ABREAST)
-            by_row[group, :, place], bins[group, place] = by_column[column], min(binned.bins[feature], BINS)
+            block = by_column[:, first : first + _ROWS_PER_BLOCK].T
+            padded = np.zeros((len(block), groups * COLUMNS_ABREAST), np.uint8)
+            padded[:, : len(features)] = block
+            by_row[first : first + _ROWS_PER_BLOCK] = padded.view("<u4")
+        bins = np.ones(groups * COLUMNS_ABREAST, np.int64)
+        bins[: len(features)] = np.minimum(binned.bins[list(features)], BINS)
         sources, offsets = np.array(features, np.int64), np.append(0, 4 * np.cumsum(bins))
         numeric, table = binned.kinds[sources] == NUMBER, np.array(levels, np.int32)
         self._table = by_column, by_row, sources, numeric, table, offsets, binned.low, binned.high

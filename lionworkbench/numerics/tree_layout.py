@@ -135,8 +135,8 @@ class Boosting(NamedTuple):
     """The table, rules and scratch arrays for boosting trees. A wide category takes several columns."""
 
     by_column: Bytes
-    by_row: Bytes
-    """Groups of COLUMNS_ABREAST columns, by rows, by columns. The last group is filled up with zeros."""
+    by_row: Indices
+    """Rows by groups of COLUMNS_ABREAST columns, a byte each, the first lowest."""
     features: Ints
     numeric: NDArray[np.bool_]
     levels: Links

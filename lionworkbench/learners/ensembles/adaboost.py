@@ -128,7 +128,11 @@ class AdaBoost(Learner, id="adaboost", title="AdaBoost"):
         return self.base.objection(data)
 
     def _fit(self, data: Dataset, ctx: Context) -> BoostedCommittee:
-        trainer, given, every_row = Trainer(self.base, data, ctx), row_weights(data), np.arange(len(data))
+        trainer, given, every_row = (
+            Trainer(self.base, data, ctx, soft=False),
+            row_weights(data),
+            np.arange(len(data)),
+        )
         resample = self.sampling == "resample" or not self.base.accepts.weights
         present = np.flatnonzero(np.bincount(data.codes, given)) if data.classes else np.empty(0, np.int64)
         rivals = max(1, len(present) - 1)

@@ -76,8 +76,8 @@ class Bagging(Learner, id="bagging"):
         return self.base.objection(data)
 
     def _fit(self, data: Dataset, ctx: Context) -> Bag:
-        trainer, out_of_bag = Trainer(self.base, data, ctx), OutOfBag(data, "members", ctx)
         weights, classes, soft = row_weights(data), len(data.classes), self.voting == "soft"
+        trainer, out_of_bag = Trainer(self.base, data, ctx, soft=soft), OutOfBag(data, "members", ctx)
 
         def train(index: int, ctx: Context) -> Predictor:
             drawn = bootstrap(weights, ctx)

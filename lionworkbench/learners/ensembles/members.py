@@ -22,8 +22,9 @@ _TRAINING_SHARE = 0.8
 class Trainer:
     """Trains a base learner on one table again and again. Trees share one binning of it."""
 
-    def __init__(self, base: Learner, data: Dataset, ctx: Context) -> None:
-        self._base, self._data = base, data
+    def __init__(self, base: Learner, data: Dataset, ctx: Context, *, soft: bool) -> None:
+        """Unless `soft`, what members say may come without probabilities."""
+        self._base, self._data, self._soft = base, data, soft
         self._fit_tree = base.prepare(data, ctx) if isinstance(base, Tree) else None
 
     def on_weights(self, weights: Floats, asked: Ints, ctx: Context) -> tuple[Predictor, Prediction]:
@@ -31,7 +32,10 @@ class Trainer:
         if self._fit_tree is None:
             return self._train(self._data.with_weights(weights), asked, ctx)
         tree, leaves = self._fit_tree(weights, ctx)
-        return tree, tree.at_leaves(leaves[asked])
+        ctx.check()
+        return tree, tree.at_leaves(leaves[asked]) if self._soft else Prediction(
+            tree.estimates_at(leaves[asked])
+        )
 
     def on_sample(
         self, drawn: Ints, asked: Ints, ctx: Context, weighted: bool
@@ -45,9 +49,9 @@ class Trainer:
 
     def _train(self, rows: Dataset, asked: Ints, ctx: Context) -> tuple[Predictor, Prediction]:
         member = self._base.train(rows, ctx.child(share=_TRAINING_SHARE))
-        blocks = np.array_split(asked, 1 + len(asked) * len(rows.features) // _BLOCK_CELLS)
         if not len(asked):
             return member, Prediction(np.empty(0))
+        blocks = np.array_split(asked, min(len(asked), 1 + len(asked) * len(rows.features) // _BLOCK_CELLS))
         parts = ctx.map(
             lambda block, ctx: member.predict(self._data.take(block), ctx), blocks, share=1 - _TRAINING_SHARE
         )

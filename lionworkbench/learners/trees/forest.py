@@ -22,8 +22,7 @@ from lionworkbench.numerics.arrays import Floats
 from lionworkbench.numerics.running_spread import RunningSpread
 from lionworkbench.numerics.tree_walk import add_shares, find_leaves
 
-# Leaves grow with very large tables, so that the forest stays about the size of the data.
-_ROWS_PER_LEAF_SIZE = 125_000
+_HUGE_TABLE = 250_000
 _FEWEST_ROWS_PER_THREAD = 2000
 # Smaller trees take less time than the Python round them, which threads only fight over.
 _FEWEST_ROWS_FOR_THREADS = 1000
@@ -79,6 +78,11 @@ class Trees(Predictor, id="forest"):
             tree.verify(len(schema.features), self.classes)
 
 
+def _automatic_min_leaf(rows: int, classes: int) -> int:
+    """Leaves grow with a huge table, so that the forest stays about the size of the data."""
+    return 1 if rows < _HUGE_TABLE else int(rows / _HUGE_TABLE * max(2, math.sqrt(classes)))
+
+
 class _RandomForest(Learner):
     """What the two forests share. They differ in the candidates that a node chooses among."""
 
@@ -96,11 +100,11 @@ class _RandomForest(Learner):
         unset="automatic",
         log=True,
         search=(1, 20),
-        help="The fewest rows in a leaf. Automatic is 1, or on a huge table 1 for every 125,000 rows.",
+        help="The fewest rows in a leaf. Automatic is 1, and more from 250,000 rows on, to save memory.",
     )
 
     def _grower(self, data: Dataset, features: int, ctx: Context) -> Grower:
-        min_leaf = self.min_leaf or max(1, len(data) // _ROWS_PER_LEAF_SIZE)
+        min_leaf = self.min_leaf or _automatic_min_leaf(len(data), len(data.classes))
         return Grower.on(
             data,
             ctx,
@@ -139,6 +143,8 @@ class Forest(_RandomForest, id="forest", title="Random forest"):
     The out-of-bag error scores each row by the trees that did not train on it: the share of wrong
     classes, or the RMSE. It does not cover steps before the forest, which saw every row. A feature's
     importance is its share of the impurity that a tree removes, averaged over the trees.
+
+    From 250,000 rows on, the automatic min_leaf is rows / 250,000 * max(2, sqrt(classes)).
     """
 
     accepts = Accepts(weights=True)

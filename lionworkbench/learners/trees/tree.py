@@ -47,6 +47,13 @@ class DecisionTree(Predictor, id="decision_tree"):
         add_shares(self.nodes.arrays, leaves, np.arange(len(leaves)), shares, leaders)
         return Prediction(leaders.astype(np.float64), probabilities=shares)
 
+    def estimates_at(self, leaves: Links) -> Floats:
+        """`at_leaves(leaves).estimates`, without a table of probabilities for all the rows."""
+        every_leaf = np.flatnonzero(self.nodes.links[:, FEATURE] == LEAF).astype(np.int32)
+        by_node = np.empty(len(self.weights))
+        by_node[every_leaf] = self.at_leaves(every_leaf).estimates
+        return by_node[leaves]
+
     def path(self, row: Floats, schema: Schema) -> tuple[str, ...]:
         """The questions that a row of feature values answers on its way to a leaf, in words."""
         said, node = [], 0
@@ -128,8 +135,9 @@ class Tree(Learner, id="tree", title="Decision tree"):
     A number with up to 255 distinct values is split exactly, at midpoints, and one with more at
     the edges of 255 bins of about equal counts. A category is split into the best two subsets of
     its levels; with more than two classes and more than 8 levels, the subsets tried are those
-    that come from sorting the levels by each class's share. Multiway gives each level a branch, as
-    ID3 does, unless one would be smaller than min_leaf. Linear also tries the least-squares
+    that come from sorting the levels by each class's share (by fewer classes, if there are
+    thousands of levels). Multiway gives each level a branch, as ID3 does,
+    unless one would be smaller than min_leaf. Linear also tries the least-squares
     combination of the best numeric features, which for classes is Fisher's discriminant.
 
     Missing values take the branch that gains most. Where a node met none in training, they follow

@@ -65,7 +65,7 @@ def _add_sums(typing_context: Any, target: Any, index: Any, sums: Any) -> Any:
 def _fill(histogram: Floats, rows: Indices, inputs: Any, work: Boosting, stop: Any) -> None:
     """Counts a block of rows at a time, into as few columns at a time as stay in the fastest cache."""
     gradients, curvatures, weights = inputs
-    codes, offsets, sums = work.by_row, work.offsets, work.sums
+    codes, offsets, sums, packed = work.by_row, work.offsets, work.sums, work.spare
     for i in range(len(histogram)):
         histogram[i] = 0.0
     for first in range(0, len(rows), len(sums)):
@@ -76,15 +76,15 @@ def _fill(histogram: Floats, rows: Indices, inputs: Any, work: Boosting, stop: A
             row, weight = block[i], weights[block[i]]
             sums[i, _GRADIENT], sums[i, _CURVATURE] = gradients[row] * weight, curvatures[row] * weight
             sums[i, _WEIGHT] = weight
-        for group in range(len(codes)):
-            part, at = codes[group], offsets[COLUMNS_ABREAST * group :]
+        for group in range(codes.shape[1]):
+            at = offsets[COLUMNS_ABREAST * group :]
             starts = (at[0], at[1], at[2], at[3])
             for i in range(len(block)):
-                row = block[i]
-                added = (sums[i, 0], sums[i, 1], sums[i, 2], sums[i, 3])
-                bins = (part[row, 0], part[row, 1], part[row, 2], part[row, 3])
+                packed[i] = codes[block[i], group]
+            for i in range(len(block)):
+                added, bins = (sums[i, 0], sums[i, 1], sums[i, 2], sums[i, 3]), whole(packed[i])
                 for k in range(COLUMNS_ABREAST):
-                    _add_sums(histogram, starts[k] + _SUMS * bins[k], added)
+                    _add_sums(histogram, starts[k] + _SUMS * (bins >> 8 * k & 255), added)
 
 
 @inlined
@@ -197,7 +197,7 @@ _BOOSTING = types.NamedTuple(
     (
         *(
             _CODES,
-            writes(types.uint8, 3),
+            writes(types.uint32, 2),
             _I8,
             writes(types.boolean),
             writes(types.int32, 2),

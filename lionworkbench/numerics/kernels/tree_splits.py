@@ -34,6 +34,8 @@ unsigned: Any = np.uint64
 whole: Any = np.int64
 
 _MOST_LEVELS_TO_ENUMERATE = 8
+# Bounds the search of one category with very many levels and classes, so that Stop is not kept waiting.
+_MOST_CELLS = 4_000_000
 
 Cut = tuple[float, int, float]
 """The gain, how many bins of `order` go left, and their weight."""
@@ -257,7 +259,7 @@ def search_orders(
     subset of a few levels is tried, and many levels are put in order by each class in turn.
     """
     enumerated = not numeric and width > 2 and count <= _MOST_LEVELS_TO_ENUMERATE
-    attempts = 2 if numeric else 1 if width == 2 else width
+    attempts = 2 if numeric else 1 if width == 2 else min(width, 1 + _MOST_CELLS // (count * (width + 50)))
     if enumerated:
         attempts = (1 << (count - 1)) - 1
         for i in range(count):
