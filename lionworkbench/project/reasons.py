@@ -50,7 +50,7 @@ def reasons(
     data = Dataset.of(model.schema.features, row[:, None])
     transforms, schema, final = _unwrapped(model)
     prepared = apply_transforms(transforms, data, ctx).X[0]
-    if isinstance(final, _HasPath):
+    if isinstance(final, _HasPath) and callable(final.path):  # The lasso's path is no method.
         return _path(final.path(prepared, schema))
     if isinstance(final, _HasNeighbours):
         return _neighbours(model, *final.neighbours(prepared, ctx), training)
