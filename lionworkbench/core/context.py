@@ -6,6 +6,7 @@ import os
 import threading
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from lionworkbench.core.curves import CurveLog, Track
 from lionworkbench.core.errors import Cancelled
+from lionworkbench.core.snapshot import Snapshot, worth_keeping
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -48,6 +50,7 @@ class Context:
         self._done = 0.0
         self._notes: tuple[dict[str, None], ...] = ({},)
         self._logs: tuple[CurveLog, ...] = (CurveLog(),)
+        self._snapshots: list[Snapshot] | None = None
 
     def child(self, *names: str | int, share: float = 0.0, quiet: bool = False) -> "Context":
         """A context for `share` of this one's work; with `names`, it has its own random numbers.
@@ -59,6 +62,7 @@ class Context:
         child._parent, child._share, child._done = self, share, 0.0
         child._notes = ({}, *(() if quiet else self._notes))
         child._logs = (CurveLog(), *(() if quiet else self._logs))
+        child._snapshots = None if names or quiet else self._snapshots
         return child
 
     def reseeded(self, seed: int | None) -> "Context":
@@ -162,6 +166,25 @@ class Context:
     @property
     def log(self) -> CurveLog:
         return self._logs[0]
+
+    def watch(self) -> list[Snapshot]:
+        """The list that this work's snapshots will fill. A named or quiet child is other work."""
+        self._snapshots = []
+        return self._snapshots
+
+    def watches(self, step: int = 0) -> bool:
+        """Whether a snapshot of this step is wanted. Learners ask first, so it costs nothing otherwise."""
+        return self._snapshots is not None and worth_keeping(step)
+
+    def keep(self, snapshot: Snapshot) -> None:
+        if self._snapshots is not None:
+            self._snapshots.append(snapshot)
+
+    def keep_stages(self, unit: str, steps: range, predictor_at: Callable[[int], Any]) -> None:
+        """Snapshots from a learner whose result still holds its earlier stages, as a forest does."""
+        if self.watches():
+            for step in filter(worth_keeping, steps):
+                self.keep(Snapshot(unit, step, partial(predictor_at, step)))
 
     def publish(self, key: Hashable, value: Any) -> None:
         """Offers a partial result, such as a finished model or a fold's `log`, to whoever watches."""

@@ -1,7 +1,8 @@
 """Training a multilayer perceptron by backpropagation."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from lionworkbench.core.errors import FitError, SpecError
 from lionworkbench.core.learner import Learner
 from lionworkbench.core.parameters import choice, integer, real, several
 from lionworkbench.core.schema import Task
+from lionworkbench.core.snapshot import Snapshot
 from lionworkbench.core.wording import listing, number
 from lionworkbench.evaluation.inner import early_stopping_split
 from lionworkbench.learners.network import Network
@@ -175,22 +177,35 @@ class MLP(Learner, id="mlp", title="Multilayer perceptron"):
             targets = (data.y - mean) / (sd or np.inf)
         sizes = (len(data.features), *self.hidden, len(classes) or 1)
         energy = Energy(data.X, targets, sizes, self.activation, output, ctx)
+
+        def network(weights: Floats, epochs: int, kept_epoch: int) -> Network:
+            layers = energy.layers(weights)
+            return Network(
+                layers, self.activation, output, classes, len(data.classes), mean, sd, epochs, kept_epoch
+            )
+
+        def reached(epoch: int, weights: Floats) -> None:
+            if ctx.watches(epoch):
+                ctx.keep(Snapshot("epoch", epoch, partial(network, weights.copy(), epoch, epoch)))
+
         # Overflow is how divergence shows, and it is reported as that.
         with np.errstate(over="ignore", invalid="ignore"):
-            weights, epochs, kept_epoch = self._descend(energy, training, validation, ctx)
-        layers = energy.layers(weights)
-        return Network(
-            layers, self.activation, output, classes, len(data.classes), mean, sd, epochs, kept_epoch
-        )
+            return network(*self._descend(energy, training, validation, reached, ctx))
 
     def _descend(
-        self, energy: Energy, training: Ints, validation: Ints, ctx: Context
+        self,
+        energy: Energy,
+        training: Ints,
+        validation: Ints,
+        reached: Callable[[int, Floats], None],
+        ctx: Context,
     ) -> tuple[Floats, int, int]:
         """The weights to keep, the number of epochs run, and the epoch that the weights are from."""
         weights = self._first_weights(energy, ctx.rng("weights"))
         start = energy.value(weights, training) / len(training)
         if not math.isfinite(start):
             raise FitError("The features are too large for mlp. Add the standardize step.")
+        reached(0, weights)
         descent = self._epochs(energy, weights, training, ctx.rng("descent"))
         whole_batches = self.method in ("batch", "bold_driver")
         epochs = self.epochs or (1000 if whole_batches else 200)
@@ -203,6 +218,7 @@ class MLP(Learner, id="mlp", title="Multilayer perceptron"):
             if not value < 1e6 * (start + 1) or (value > start and np.abs(weights).max() > 1e4):
                 raise self._divergence(rate, epoch)
             ctx.record(TRAINING_ENERGY, epoch, value)
+            reached(epoch, weights)
             if len(validation):
                 held_out = energy.value(weights, validation) / len(validation)
                 ctx.record(VALIDATION_ENERGY, epoch, held_out)

@@ -142,7 +142,7 @@ def largest_curvature(system: Reduced) -> float:
 
 
 def gradient_descent(
-    system: Reduced, rate: float, epochs: int, report: Callable[[int, float], None]
+    system: Reduced, rate: float, epochs: int, report: Callable[[int, float, Floats], None]
 ) -> tuple[Floats, bool]:
     """Scaled weights, and whether they settled. Raises `OverflowError` if the energy rises."""
     A, B, rows = system.A, system.B, system.design.total_weight
@@ -155,11 +155,11 @@ def gradient_descent(
         if not energy <= lowest + slack:
             raise OverflowError
         lowest = min(energy, lowest)
-        report(epoch, energy)
+        report(epoch, energy, scaled)
         gradient = A.T @ errors / rows
         if (settled := bool(np.abs(gradient).max() <= flat)) or epoch == epochs:
             break
-        scaled -= rate * gradient
+        scaled = scaled - rate * gradient
     return scaled, settled
 
 

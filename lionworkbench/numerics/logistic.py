@@ -127,20 +127,29 @@ def fit_logistic(
     penalty: float,
     steps: int,
     workers: Workers,
-    report: Callable[[int, float], None],
+    report: Callable[[int, float, Callable[[], tuple[Floats, Floats]]], None],
 ) -> LogisticFit:
-    """Every class from 0 to `classes` - 1 must have a row. `report` gets each step's mean loss."""
+    """Every class from 0 to `classes` - 1 must have a row.
+
+    `report` gets each step, its mean loss, and a function that gives its weights and intercepts.
+    """
     loss = LogLoss(design, codes, classes, penalty, workers)
     theta, logs = np.zeros(loss.shape), np.log(np.bincount(codes, design.weights))
     theta[:, 0] = logs[1] - logs[0] if classes == 2 else logs - logs.mean()
     # Below this loss every row is classed rightly and firmly, and with no penalty there is no minimum.
     enough = 0.0 if penalty else 1e-3 * (1.0 if design.weights is None else design.weights.min())
-    theta, converged = _minimise(loss, theta, steps, enough, report)
+
+    def unscaled(theta: Floats) -> tuple[Floats, Floats]:
+        weights = (theta[:, 1:] * loss.design.inverse_scales).T
+        return weights, theta[:, 0] - design.centre @ weights
+
+    theta, converged = _minimise(
+        loss, theta, steps, enough, lambda step, value, theta: report(step, value, partial(unscaled, theta))
+    )
     if classes > 2:
-        theta -= theta.mean(axis=0)
-    weights = (theta[:, 1:] * loss.design.inverse_scales).T
-    separable = loss.separates(theta)
-    intercepts, none = theta[:, 0] - design.centre @ weights, np.zeros(len(weights), bool)
+        theta = theta - theta.mean(axis=0)
+    weights, intercepts = unscaled(theta)
+    separable, none = loss.separates(theta), np.zeros(len(weights), bool)
     fit = LogisticFit(weights, intercepts, converged, separable, separable and not penalty, None, none)
     if theta.size > _MOST_FOR_HESSIAN or fit.unbounded:
         return fit
@@ -148,7 +157,7 @@ def fit_logistic(
 
 
 def _minimise(
-    loss: LogLoss, theta: Floats, steps: int, enough: float, report: Callable[[int, float], None]
+    loss: LogLoss, theta: Floats, steps: int, enough: float, report: Callable[[int, float, Floats], None]
 ) -> tuple[Floats, bool]:
     rows, exact = loss.design.total_weight, theta.size <= _MOST_FOR_HESSIAN
     # A Hessian is kept for about as many steps as it costs.
@@ -157,7 +166,7 @@ def _minimise(
     precondition: Callable[[Floats], Floats]
     value, gradient = loss(theta)
     tolerance = _TOLERANCE * min(1.0, rows) + 1e-14 * value
-    report(0, value / rows)
+    report(0, value / rows, theta)
     for step in range(steps):
         if exact and step % lifetime == 0:
             precondition = partial(_solve, _factor(loss, theta))
@@ -181,7 +190,7 @@ def _minimise(
         if np.vdot(direction, change := new_gradient - gradient) > 0:
             history.append((direction, change))
         theta, value, gradient = theta + direction, new_value, new_gradient
-        report(step + 1, value / rows)
+        report(step + 1, value / rows, theta)
         if value < enough:
             return theta, True
     return theta, False

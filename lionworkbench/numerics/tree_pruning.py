@@ -1,5 +1,7 @@
 """Cuts a grown tree back."""
 
+import heapq
+
 import numpy as np
 import scipy
 
@@ -15,6 +17,7 @@ from lionworkbench.numerics.tree_layout import (
     LEAF,
     START,
     WEIGHT,
+    Links,
     NodeArrays,
 )
 from lionworkbench.numerics.tree_walk import depths_of, entries_of, nearest_marked, parents_of
@@ -44,6 +47,27 @@ def prune(grown: Grown, costs: Floats, classes: int) -> Grown:
     kept = np.ones(len(parents), bool)
     for level in by_depth[1:]:
         kept[level] = kept[parents[level]] & asks[parents[level]]
+    return _keep(grown, kept, asks, classes)
+
+
+def split_order(links: Links, removed: Floats) -> list[int]:
+    """The nodes that ask, taking next whichever of those within reach removes the most impurity."""
+    children: dict[int, list[int]] = {}
+    for child, parent in enumerate(parents_of(links).tolist()[1:], start=1):
+        children.setdefault(parent, []).append(child)
+    order, waiting = [], [(0.0, 0)] if children else []
+    while waiting:
+        order.append(heapq.heappop(waiting)[1])
+        for child in filter(children.__contains__, children[order[-1]]):
+            heapq.heappush(waiting, (-float(removed[child]), child))
+    return order
+
+
+def with_splits(grown: Grown, asking: list[int], classes: int) -> Grown:
+    """The tree in which only these nodes ask. They include each one's parent."""
+    asks = np.isin(np.arange(len(grown.figures)), asking)
+    kept = asks[parents_of(grown.tree.links)]
+    kept[0] = True
     return _keep(grown, kept, asks, classes)
 
 

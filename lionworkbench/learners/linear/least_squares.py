@@ -1,7 +1,8 @@
 """Ordinary least squares."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import FitError
 from lionworkbench.core.learner import Learner
 from lionworkbench.core.parameters import choice, flag, integer, real
+from lionworkbench.core.snapshot import Snapshot
 from lionworkbench.core.wording import count, listing, number
 from lionworkbench.learners.linear.fitted_curve import Points
 from lionworkbench.learners.linear.model import LinearModel, Uncertainty, file_origin, file_units
@@ -78,29 +80,32 @@ class LeastSquares(Learner, id="least_squares", title="Least squares"):
             design = design.about(origin)
         share = 0.8 if self.solver == "pseudo_inverse" else 0.4
         system = reduce_rows(design, outputs.targets(data), ctx, intercept=self.intercept, share=share)
-        uncertainty = None
-        if self.solver == "gradient_descent":
-            scaled = self._descend(system, ctx.child(share=0.5))
-        else:
-            units = file_units(data.features)
-            solution = minimum_norm(system, -origin * units, units, ctx)
-            note_collinear(solution.collinear, data.schema.feature_names, ctx)
-            scaled = solution.scaled
-            if not data.classes:
-                uncertainty = estimated_uncertainty(system, solution, intercept=self.intercept)
-        return LinearModel(
-            *system.unscaled(scaled),
-            design.means,
-            design.deviations,
-            outputs,
-            through_origin=not self.intercept,
-            uncertainty=uncertainty,
-            points=Points.of(data),
-        )
 
-    def _descend(self, system: Reduced, ctx: Context) -> Floats:
-        def report(epoch: int, energy: float) -> None:
+        def model(scaled: Floats, uncertainty: Uncertainty | None = None) -> LinearModel:
+            return LinearModel(
+                *system.unscaled(scaled),
+                design.means,
+                design.deviations,
+                outputs,
+                through_origin=not self.intercept,
+                uncertainty=uncertainty,
+                points=Points.of(data),
+            )
+
+        if self.solver == "gradient_descent":
+            return model(self._descend(system, model, ctx.child(share=0.5)))
+        units = file_units(data.features)
+        solution = minimum_norm(system, -origin * units, units, ctx)
+        note_collinear(solution.collinear, data.schema.feature_names, ctx)
+        if data.classes:
+            return model(solution.scaled)
+        return model(solution.scaled, estimated_uncertainty(system, solution, intercept=self.intercept))
+
+    def _descend(self, system: Reduced, model: Callable[[Floats], LinearModel], ctx: Context) -> Floats:
+        def report(epoch: int, energy: float, scaled: Floats) -> None:
             ctx.record(TRAINING_ENERGY, epoch, energy)
+            if ctx.watches(epoch):
+                ctx.keep(Snapshot("epoch", epoch, partial(model, scaled)))
             ctx.progress(epoch / self.epochs)
 
         curvature = largest_curvature(system) or 1.0

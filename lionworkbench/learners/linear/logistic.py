@@ -1,5 +1,6 @@
 """Logistic regression."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +11,11 @@ from lionworkbench.core.curves import TRAINING_ENERGY
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.learner import Learner
 from lionworkbench.core.parameters import integer, real
+from lionworkbench.core.snapshot import Snapshot
 from lionworkbench.core.wording import count, listing
 from lionworkbench.learners.linear.model import LinearModel, Uncertainty
 from lionworkbench.learners.linear.outputs import Outputs, counted_rows, design_of
+from lionworkbench.numerics.arrays import Floats
 from lionworkbench.numerics.logistic import LogisticFit, fit_logistic
 
 
@@ -51,30 +54,30 @@ class Logistic(Learner, id="logistic", title="Logistic regression"):
         if len(present) == 1:
             return model
 
-        def report(step: int, energy: float) -> None:
-            ctx.record(TRAINING_ENERGY, step, energy)
-
-        codes = np.searchsorted(present, data.codes) if len(outputs.absent) else data.codes
-        fit = fit_logistic(design, codes, len(present), self.penalty, self.epochs, ctx, report)
-        self._note(fit, data, ctx)
-
         # Row k says how much of each fitted output goes into the model's output k.
         placing = np.eye(outputs.classes)[:, present]
         if outputs.classes == 2:
             placing = np.array([[1.0 if outputs.positive else -1.0]])
         elif len(present) == 2:
             placing = placing @ [[-0.5], [0.5]]
+
+        def placed(weights: Floats, intercepts: Floats) -> LinearModel:
+            return replace(model, weights=weights @ placing.T, intercepts=placing @ intercepts)
+
+        def report(step: int, energy: float, found: Callable[[], tuple[Floats, Floats]]) -> None:
+            ctx.record(TRAINING_ENERGY, step, energy)
+            if ctx.watches(step):
+                ctx.keep(Snapshot("epoch", step, lambda: placed(*found())))
+
+        codes = np.searchsorted(present, data.codes) if len(outputs.absent) else data.codes
+        fit = fit_logistic(design, codes, len(present), self.penalty, self.epochs, ctx, report)
+        self._note(fit, data, ctx)
         uncertainty = None
         if fit.factors is not None:
             undetermined = np.flatnonzero(fit.collinear | (design.deviations == 0))
             factors = np.tensordot(placing, fit.factors, 1)
             uncertainty = Uncertainty(factors, undetermined, penalised=self.penalty > 0)
-        return replace(
-            model,
-            weights=fit.weights @ placing.T,
-            intercepts=placing @ fit.intercepts,
-            uncertainty=uncertainty,
-        )
+        return replace(placed(fit.weights, fit.intercepts), uncertainty=uncertainty)
 
     def _note(self, fit: LogisticFit, data: Dataset, ctx: Context) -> None:
         if fit.unbounded:

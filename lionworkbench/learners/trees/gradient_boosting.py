@@ -1,5 +1,7 @@
 """Small trees, each correcting the sum of those before it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from lionworkbench.core.accepts import Accepts
@@ -162,7 +164,7 @@ class GradientBoosting(Learner, id="gradient_boosting"):
 
         nodes, roots = join_trees(trees)
         nodes.values[nodes.links[:, FEATURE] == LEAF] *= unit
-        return BoostedTrees(
+        model = BoostedTrees(
             Nodes(*nodes),
             roots.reshape(self.rounds, -1),
             start * unit,
@@ -171,3 +173,9 @@ class GradientBoosting(Learner, id="gradient_boosting"):
             as_shares(gains),
             np.array(losses),
         )
+        ctx.keep_stages(
+            "round",
+            range(self.rounds + 1),
+            lambda done: replace(model, roots=model.roots[:done], losses=model.losses[: done + 1]),
+        )
+        return model
