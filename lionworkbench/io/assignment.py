@@ -1,11 +1,12 @@
 """Gives the columns their roles: as the user asks, as the file or a model says, or else as guessed."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import DataError
+from lionworkbench.core.record import Record
 from lionworkbench.core.schema import Kind, Role, Task
 from lionworkbench.core.wording import listing, quoted
 from lionworkbench.io.cells import Declared
@@ -16,8 +17,7 @@ from lionworkbench.io.roles import guess_target, guess_task, with_guessed_roles
 _MOST_LEVELS_WITH_STRAYS = 20
 
 
-@dataclass(frozen=True)
-class Wishes:
+class Wishes(Record, id="wishes", eq=True):
     """What the user said about the columns."""
 
     target: str | None = None

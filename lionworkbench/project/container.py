@@ -40,6 +40,7 @@ _TYPE_NAMES = (
 )
 _MOST_AXES = 8
 _CHUNK = 2**20
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, OverflowError, RuntimeError, ValueError)
 
 
 def save(path: str | Path, kind: str, record: Record, ctx: Context | None = None) -> None:
@@ -87,6 +88,19 @@ def load(path: str | Path, kind: str, ctx: Context | None = None) -> Record:
         raise damaged(path, f"it holds no {kind}")
     ctx.progress(1.0)
     return record
+
+
+def kind_of(path: str | Path) -> str | None:
+    """What the file's manifest says it holds; None for any file that has none."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            manifest = _read_json(archive, MANIFEST, 0)
+    except (Malformed, *_DAMAGE):
+        return None
+    match manifest:
+        case {"format": name, "kind": str(kind)} if name == FORMAT:
+            return kind
+    return None
 
 
 def damaged(path: Path, reason: str) -> DataError:
@@ -154,15 +168,7 @@ def _unpack(file: IO[bytes], path: Path, kind: str, ctx: Context) -> tuple[Any, 
         raise
     except RecursionError:
         raise Malformed("its JSON nests too deep") from None
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        OSError,
-        OverflowError,
-        RuntimeError,
-        ValueError,
-    ) as error:
+    except _DAMAGE as error:
         raise Malformed("it is cut short or damaged") from error
 
 

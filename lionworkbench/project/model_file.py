@@ -42,7 +42,7 @@ def load_model(path: str | Path, *, ctx: Context | None = None) -> Model:
 
 def verify_model(model: Model, ctx: Context) -> None:
     """Raises `DataError` unless a model read from a file can predict and describe itself."""
-    _verify_schema(model.schema)
+    verify_schema(model.schema)
     if any(curve.x.ndim != 1 or curve.x.shape != curve.y.shape for curve in model.curves):
         raise DataError("A curve's two axes differ in length.")
     # NumPy's error state holds for this thread only.
@@ -62,7 +62,7 @@ def verify_model(model: Model, ctx: Context) -> None:
         raise DataError("Its parts do not fit together.") from error
 
 
-def _verify_schema(schema: Schema) -> None:
+def verify_schema(schema: Schema) -> None:
     columns = (*schema.features, schema.target)
     if not schema.features or len({column.name for column in columns}) != len(columns):
         raise DataError("It needs features and a target, each with a name of its own.")

@@ -13,7 +13,7 @@ from lionworkbench.io.reading import Reading, load
 from lionworkbench.io.source import Source
 from lionworkbench.project.edits import MergeLevels, RenameColumn
 from lionworkbench.project.project import Project, ScoringTable
-from lionworkbench.project.table import ProjectTable, content_key
+from lionworkbench.project.table import ProjectTable, content_key, kept_source
 
 _PEEKED_ROWS = 200
 
@@ -25,10 +25,7 @@ def read_like(
 
     A renamed column may go by its present name, or by the one that it had in the project's file.
     """
-    ours = table.options
-    options = options or ReadOptions(
-        missing=ours.missing, usual_missing=ours.usual_missing, merge_case=ours.merge_case
-    )
+    options = options or _options_like(table)
     former, merges = _renames_and_merges(table)
     if former:
         found = {
@@ -55,14 +52,22 @@ def read_like(
 
 def with_test_file(project: Project, source: Source, ctx: Context) -> Project:
     """Raises `DataError` now for a file that the models could not be scored on."""
-    reading, schema = read_like(project.table, source, ctx), project.training_data.schema
+    content, options = source.content(ctx.child(share=0.05)), _options_like(project.table)
+    reading = read_like(project.table, Source(source.name, raw=content), ctx, options)
+    schema = project.training_data.schema
     conform(reading.data, schema, ctx)
     if true_answers(reading.data, schema, ctx) is None:
         raise DataError(
             f"{quoted(source.name)} lacks the target, {quoted(schema.target.name)}, to score against."
         )
     data = reading.data.with_notes(*reading.doubts)
-    return project.replace(test=ScoringTable(source.name, data, content_key(data, ctx)))
+    test = ScoringTable(source.name, data, content_key(data, ctx), kept_source(source, content), options)
+    return project.replace(test=test)
+
+
+def _options_like(table: ProjectTable) -> ReadOptions:
+    ours = table.options
+    return ReadOptions(missing=ours.missing, usual_missing=ours.usual_missing, merge_case=ours.merge_case)
 
 
 def _renames_and_merges(table: ProjectTable) -> tuple[dict[str, str], list[MergeLevels]]:

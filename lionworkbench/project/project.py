@@ -2,7 +2,7 @@
 
 import itertools
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 from lionworkbench.core.dataset import Dataset
@@ -14,10 +14,13 @@ from lionworkbench.core.schema import Task
 from lionworkbench.core.step import Step
 from lionworkbench.core.wording import quoted
 from lionworkbench.evaluation.plans import KFold, Plan
+from lionworkbench.io.options import ReadOptions
+from lionworkbench.io.source import Source
 from lionworkbench.learners.baseline import Baseline
 from lionworkbench.project.defaults import default_learners
+from lionworkbench.project.edits import Edit
 from lionworkbench.project.renaming import with_new_names
-from lionworkbench.project.table import ProjectTable, digest
+from lionworkbench.project.table import ProjectTable, digest, key_after
 
 
 class ModelEntry(Record, id="model_entry", eq=True):
@@ -40,6 +43,39 @@ class ScoringTable:
     name: str
     data: Dataset
     key: str
+    source: Source | None = None
+    options: ReadOptions = field(default_factory=ReadOptions)
+    """With `source`, what an exported script reads."""
+
+
+class Inputs(Record, id="inputs"):
+    """All that a result depends on. Files store this, because a key changes with each new parameter."""
+
+    read_key: str
+    edits: tuple[Edit, ...]
+    recipe: Pipeline
+    plan: Plan
+    withholds: bool
+    """Whether the plan keeps a feature from the models."""
+    seed: int
+    test_key: str | None
+
+    @cached_property
+    def data_key(self) -> str:
+        return reduce(key_after, self.edits, self.read_key)
+
+    @cached_property
+    def model_key(self) -> str:
+        withheld = self.plan.text(full=True) if self.withholds else None
+        return digest(self.data_key, withheld, self.recipe.replace(threshold=None).text(full=True), self.seed)
+
+    @property
+    def decision_key(self) -> str:
+        return digest(self.model_key, self.recipe.threshold)
+
+    @cached_property
+    def run_key(self) -> str:
+        return digest(self.model_key, self.plan.text(full=True), self.test_key)
 
 
 @dataclass(frozen=True)
@@ -51,6 +87,8 @@ class Project:
     plan: Plan = field(default_factory=KFold)
     test: ScoringTable | None = None
     seed: int = 0
+    notes: str = ""
+    """The user's own words."""
 
     @classmethod
     def start(cls, table: ProjectTable) -> "Project":
@@ -95,18 +133,27 @@ class Project:
         """The recipe without its threshold, which can be moved afterwards without training again."""
         return self.recipe(entry).replace(threshold=None)
 
+    def inputs(self, entry: ModelEntry) -> Inputs:
+        table, withholds = self.table, self.training_data is not self.data
+        test_key = None if self.test is None else self.test.key
+        inputs = Inputs(
+            table.read_key, table.edits, self.recipe(entry), self.plan, withholds, self.seed, test_key
+        )
+        # Known already, and slow to find again after many rows were excluded or sealed.
+        vars(inputs)["data_key"] = table.key
+        return inputs
+
     def model_key(self, entry: ModelEntry) -> str:
         """Stands for all that decides what the model learns from every row."""
-        withheld = None if self.training_data is self.data else self.plan.text(full=True)
-        return digest(self.data_key, withheld, self.training_recipe(entry).text(full=True), self.seed)
+        return self.inputs(entry).model_key
 
     def decision_key(self, entry: ModelEntry) -> str:
         """Stands for all that decides the model's answers."""
-        return digest(self.model_key(entry), entry.threshold)
+        return self.inputs(entry).decision_key
 
     def run_key(self, entry: ModelEntry) -> str:
         """Stands for all that decides the model's evaluation, apart from its threshold."""
-        return digest(self.model_key(entry), self.plan.text(full=True), self.test and self.test.key)
+        return self.inputs(entry).run_key
 
     @property
     def scored_data(self) -> Dataset:
@@ -137,7 +184,8 @@ class Project:
         """Replaces the model that has this entry's key."""
         if not entry.name.strip():
             raise SpecError("A model needs a name.")
-        if any(other.name == entry.name and other.key != entry.key for other in (*self.models, BASELINE)):
+        namesakes = {other.key for other in (*self.models, BASELINE) if other.name == entry.name}
+        if namesakes and entry.key not in namesakes:
             raise SpecError(f"Another model is already called {quoted(entry.name)}.")
         return replace(self, models=tuple(entry if old.key == entry.key else old for old in self.models))
 

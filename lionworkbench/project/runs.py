@@ -1,5 +1,6 @@
 """Results, kept under the keys of their inputs. Whether one is current is computed, never flagged."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -11,7 +12,7 @@ from lionworkbench.core.step import Step
 from lionworkbench.evaluation.plans import Plan
 from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.project.edits import Edit
-from lionworkbench.project.project import BASELINE, ModelEntry, Project
+from lionworkbench.project.project import BASELINE, Inputs, ModelEntry, Project
 
 _MOST_RUNS = 60
 
@@ -21,16 +22,29 @@ def local_time() -> str:
 
 
 class Run(Record, id="run"):
-    key: str
-    data_key: str
+    inputs: Inputs
     entry: ModelEntry
     evaluation: Evaluation
     finished: str
     """The local time, in ISO form."""
     steps: tuple[Step, ...]
-    edits: tuple[Edit, ...]
-    plan: Plan
-    """The project's steps, table edits and plan at the time, so that the work can return to them."""
+    """The project's steps at the time, so that the work can return to them."""
+
+    @property
+    def key(self) -> str:
+        return self.inputs.run_key
+
+    @property
+    def data_key(self) -> str:
+        return self.inputs.data_key
+
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        return self.inputs.edits
+
+    @property
+    def plan(self) -> Plan:
+        return self.inputs.plan
 
 
 @dataclass(frozen=True)
@@ -71,8 +85,8 @@ def returned_to(project: Project, run: Run, ctx: Context) -> Project:
 
 
 class Runs:
-    def __init__(self) -> None:
-        self._runs: dict[str, Run] = {}
+    def __init__(self, history: Iterable[Run] = ()) -> None:
+        self._runs = {run.key: run for run in history}
 
     @property
     def history(self) -> tuple[Run, ...]:
@@ -80,11 +94,9 @@ class Runs:
         return tuple(self._runs.values())
 
     def add(self, project: Project, entry: ModelEntry, evaluation: Evaluation) -> None:
-        key, now = project.run_key(entry), local_time()
-        self._runs.pop(key, None)
-        self._runs[key] = Run(
-            key, project.data_key, entry, evaluation, now, project.steps, project.table.edits, project.plan
-        )
+        run = Run(project.inputs(entry), entry, evaluation, local_time(), project.steps)
+        self._runs.pop(run.key, None)
+        self._runs[run.key] = run
         in_use = {project.run_key(each) for each in (*project.models, BASELINE)}
         for old in [old for old in self._runs if old not in in_use][: max(0, len(self._runs) - _MOST_RUNS)]:
             del self._runs[old]
@@ -108,6 +120,11 @@ class FittedModels:
 
     def __init__(self) -> None:
         self._models: dict[int, tuple[str, Model]] = {}
+
+    def copy(self) -> "FittedModels":
+        copied = FittedModels()
+        copied._models = self._models.copy()
+        return copied
 
     def find(self, project: Project, entry: ModelEntry) -> Model | None:
         key, model = self._models.get(entry.key, ("", None))

@@ -11,7 +11,7 @@ from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.evaluation.sealing import seal
 from lionworkbench.evaluation.validation import evaluate
 from lionworkbench.project.edits import ExcludeRows
-from lionworkbench.project.project import BASELINE, ModelEntry, Project
+from lionworkbench.project.project import BASELINE, Inputs, ModelEntry, Project
 from lionworkbench.project.runs import Run, local_time
 from lionworkbench.project.table import ProjectTable
 
@@ -28,12 +28,16 @@ class FinalTest(Record, id="final_test"):
     """One look at the sealed rows."""
 
     name: str
-    model_key: str
+    inputs: Inputs
     evaluation: Evaluation
     baseline: Evaluation
     finished: str
     seen_before: bool = False
     """Whether models had been compared on these rows before they were sealed."""
+
+    @property
+    def model_key(self) -> str:
+        return self.inputs.decision_key
 
 
 def choose_seal(project: Project, share: float) -> SealRows:
@@ -75,7 +79,7 @@ def final_test(project: Project, entry: ModelEntry, earlier: Sequence[Run], ctx:
 
     baseline, evaluation = score(BASELINE, 0.02), score(entry, 0.93)
     seen = any(seal_of(project.table) not in run.edits for run in earlier)
-    return FinalTest(entry.name, project.decision_key(entry), evaluation, baseline, local_time(), seen)
+    return FinalTest(entry.name, project.inputs(entry), evaluation, baseline, local_time(), seen)
 
 
 def looks_sentence(looks: int) -> str:

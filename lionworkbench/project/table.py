@@ -1,24 +1,41 @@
 """A project's table: how it was read, and the edits made to it since."""
 
 import hashlib
+import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import DataError
+from lionworkbench.core.wording import quoted
+from lionworkbench.io.assignment import Wishes
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.reading import Reading, load
 from lionworkbench.io.source import Source
 from lionworkbench.project.edits import Edit, ExcludeRows, RenameColumn
 from lionworkbench.project.renaming import with_new_names
 
+LARGEST_KEPT_SOURCE = 16 * 2**20
+
 
 def digest(*parts: object) -> str:
     """A key that stands for these inputs."""
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
+
+
+def key_after(key: str, edit: Edit) -> str:
+    return digest(key, edit.text(full=True))
+
+
+def kept_source(source: Source, content: bytes) -> Source:
+    """The bytes themselves where they are few, so that nothing depends on the file any more."""
+    if source.path is None or len(content) <= LARGEST_KEPT_SOURCE:
+        return Source(source.name, raw=content)
+    return Source(source.name, source.path.absolute())
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,15 +49,40 @@ class ProjectTable:
     """The table after the edits."""
     key: str
     """Differs whenever `data` does."""
+    read_key: str
+    """The key before any edit."""
+    checksum: int
+    """Of the source's bytes when they were read."""
+    origin: Path | None = None
+    """Where a newer version of the source would be."""
+    wishes: Wishes = field(default_factory=Wishes)
+    """The roles that were asked for at reading, as on the command line."""
     rows_lost: tuple[int, ...] = ()
     """How many rows each edit left out."""
     dropped: tuple[str, ...] = ()
     """A sentence on each edit that the last replay had to give up."""
 
     @classmethod
-    def open(cls, source: Source, options: ReadOptions, ctx: Context) -> "ProjectTable":
-        reading = load(source, options, ctx.child(share=0.9))
-        return cls(source, options, reading, (), reading.data, content_key(reading.data, ctx))
+    def open(
+        cls, source: Source, options: ReadOptions, ctx: Context, wishes: Wishes | None = None
+    ) -> "ProjectTable":
+        content, wishes = source.content(ctx.child(share=0.05)), wishes or Wishes()
+        reading = load(Source(source.name, raw=content), options, ctx.child(share=0.85), wishes=wishes)
+        key, origin = content_key(reading.data, ctx), source.path and source.path.absolute()
+        source = kept_source(source, content)
+        return cls(source, options, reading, (), reading.data, key, key, zlib.crc32(content), origin, wishes)
+
+    def source_bytes(self, ctx: Context) -> bytes:
+        """What was read. Raises `DataError` for a large file that has since gone or changed."""
+        path = self.source.path
+        content = self.source.content(ctx) if path is None or path.is_file() else None
+        if content is None or zlib.crc32(content) != self.checksum:
+            raise DataError(
+                f"{quoted(self.source.name)} is too large for the project to keep a copy of its text, and "
+                f"it has {'gone' if content is None else 'changed'} since it was read. "
+                "Choose Reload data in the File menu first."
+            )
+        return content
 
     def edited(self, *edits: Edit, ctx: Context | None = None) -> "ProjectTable":
         table, ctx = self, ctx or Context()
@@ -50,7 +92,7 @@ class ProjectTable:
                 table,
                 edits=(*table.edits, edit),
                 data=data,
-                key=digest(table.key, edit.text(full=True)),
+                key=key_after(table.key, edit),
                 rows_lost=(*table.rows_lost, len(table.data) - len(data)),
             )
         return table
@@ -70,13 +112,14 @@ class ProjectTable:
 
     def with_edits(self, edits: Sequence[Edit], ctx: Context) -> "ProjectTable":
         """The table as it was read, with these edits in place of its own."""
-        data = self.reading.data
-        as_read = ProjectTable(self.source, self.options, self.reading, (), data, content_key(data, ctx))
+        as_read = replace(self, edits=(), data=self.reading.data, key=self.read_key, rows_lost=(), dropped=())
         return as_read._replayed(edits, ctx)
 
     def reread(self, options: ReadOptions, ctx: Context) -> "ProjectTable":
         """The source as other options read it, with the edits that still apply."""
-        fresh = ProjectTable.open(self.source, options, ctx.child(share=0.8))
+        source = Source(self.source.name, raw=self.source_bytes(ctx.child(share=0.05)))
+        fresh = ProjectTable.open(source, options, ctx.child(share=0.75), self.wishes)
+        fresh = replace(fresh, source=self.source, origin=self.origin)
         edits = [e for e in self.edits if self.has_rows_of(fresh) or not isinstance(e, ExcludeRows)]
         if len(edits) < len(self.edits):
             fresh = fresh._noting(

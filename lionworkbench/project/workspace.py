@@ -1,15 +1,42 @@
 """Holds the current project, its undo history, and the results that undo must not touch."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
+from lionworkbench.core.dataset import Dataset
 from lionworkbench.numerics.arrays import Ints
 from lionworkbench.project.project import Project
 from lionworkbench.project.runs import FittedModels, Runs
 from lionworkbench.project.sealed import FinalTest
 
 _MOST_UNDO_STEPS = 200
+MOST_UNDO_BYTES = 2**30
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """The work at one moment, for a worker to save or report on. Later changes do not reach it."""
+
+    project: Project
+    runs: Runs
+    fitted: FittedModels
+    final_tests: tuple[FinalTest, ...]
+
+    def matches(self, other: "Snapshot | Workspace") -> bool:
+        """Fitted models do not count: looking at a page trains one, and the same one each time."""
+        ours, theirs = ((w.project, w.runs.history, w.final_tests) for w in (self, other))
+        return ours == theirs
+
+
+@dataclass(frozen=True)
+class _Change:
+    label: str
+    project: Project
+    """What undoing, or redoing, returns to."""
+    size: int
+    """Roughly the bytes that only this entry keeps in memory."""
 
 
 class Workspace:
@@ -22,14 +49,20 @@ class Workspace:
         self.selection: Ints = np.empty(0, np.int64)
         """The sorted ids of the rows that are picked, in every view alike."""
         self.on_change = on_change
-        self._past: list[tuple[str, Project]] = []
-        self._future: list[tuple[str, Project]] = []
+        self._past: list[_Change] = []
+        self._future: list[_Change] = []
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.project, Runs(self.runs.history), self.fitted.copy(), self.final_tests)
 
     def commit(self, label: str, project: Project) -> None:
         """Makes `project` current. The label names the change in the undo history."""
         if project == self.project:
             return
-        self._past = [*self._past[1 - _MOST_UNDO_STEPS :], (label, self.project)]
+        self._past.append(_Change(label, self.project, _bytes_held(self.project, project)))
+        del self._past[:-_MOST_UNDO_STEPS]
+        while len(self._past) > 1 and sum(change.size for change in self._past) > MOST_UNDO_BYTES:
+            del self._past[0]
         self._future.clear()
         self.project = project
         self.on_change()
@@ -44,11 +77,11 @@ class Workspace:
 
     @property
     def undo_label(self) -> str | None:
-        return self._past[-1][0] if self._past else None
+        return self._past[-1].label if self._past else None
 
     @property
     def redo_label(self) -> str | None:
-        return self._future[-1][0] if self._future else None
+        return self._future[-1].label if self._future else None
 
     def undo(self) -> None:
         self._step(self._past, self._future)
@@ -56,9 +89,33 @@ class Workspace:
     def redo(self) -> None:
         self._step(self._future, self._past)
 
-    def _step(self, source: list[tuple[str, Project]], other: list[tuple[str, Project]]) -> None:
+    def _step(self, source: list[_Change], other: list[_Change]) -> None:
         if source:
-            label, project = source.pop()
-            other.append((label, self.project))
-            self.project = project
+            change = source.pop()
+            other.append(_Change(change.label, self.project, _bytes_held(self.project, change.project)))
+            self.project = change.project
             self.on_change()
+
+
+def _bytes_held(old: Project, new: Project) -> int:
+    """What the old project's tables hold that the new one's do not share."""
+    ours, theirs = old.table, new.table
+    size = ours.data.matrix_bytes if ours.data is not theirs.data else 0
+    if ours.reading is not theirs.reading:
+        size += _bytes(ours.reading.data) + len(ours.source.raw or b"")
+    if (
+        ours.reading is theirs.reading
+        and len(ours.data) == len(theirs.data)
+        and ours.edits == theirs.edits[: len(ours.edits)]
+    ):
+        pairs = zip(ours.data.columns, theirs.data.columns, strict=True)
+        size += 8 * len(ours.data) * sum(a.kind != b.kind or a.levels is not b.levels for a, b in pairs)
+    elif ours.edits:
+        size += _bytes(ours.data)
+    if old.test is not None and old.test is not new.test:
+        size += _bytes(old.test.data)
+    return size
+
+
+def _bytes(data: Dataset) -> int:
+    return 8 * len(data) * len(data.columns)

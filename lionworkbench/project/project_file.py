@@ -1,0 +1,200 @@
+"""Saves all of the work in one file, and opens one only after it has been checked."""
+
+import os
+import zlib
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lionworkbench.core.context import Context, start
+from lionworkbench.core.errors import DataError, WorkbenchError
+from lionworkbench.core.learner import Model
+from lionworkbench.core.record import Record
+from lionworkbench.core.step import Step
+from lionworkbench.evaluation.plans import Plan
+from lionworkbench.io.assignment import Wishes
+from lionworkbench.io.options import ReadOptions
+from lionworkbench.io.reading import Reading
+from lionworkbench.io.source import Source
+from lionworkbench.project import container
+from lionworkbench.project.edits import Edit
+from lionworkbench.project.project import BASELINE, Inputs, ModelEntry, Project, ScoringTable
+from lionworkbench.project.project_checks import verify_fitted, verify_project, verify_results
+from lionworkbench.project.runs import Run, Runs
+from lionworkbench.project.sealed import FinalTest
+from lionworkbench.project.stored_table import StoredTable
+from lionworkbench.project.table import ProjectTable, content_key
+from lionworkbench.project.workspace import Snapshot, Workspace
+
+KIND = "project"
+SUFFIX = ".lion"
+
+
+class StoredSource(Record, id="stored_source"):
+    name: str
+    options: ReadOptions
+    table: StoredTable
+    key: str
+    """What the runs call this table. It is only a label: loading computes the key anew."""
+    content: NDArray[np.uint8] | None
+    """The file's own bytes, unless they are many."""
+    path: str | None
+    """From the project's folder."""
+
+
+class StoredReading(Record, id="stored_reading"):
+    checksum: int
+    wishes: Wishes
+    resolved: ReadOptions
+    sheets: tuple[str, ...]
+    doubts: tuple[str, ...]
+    strays: tuple[tuple[str, tuple[str, ...]], ...]
+    merged: tuple[str, ...]
+
+
+class StoredProject(Record, id="stored_project"):
+    source: StoredSource
+    reading: StoredReading
+    edits: tuple[Edit, ...]
+    dropped: tuple[str, ...]
+    models: tuple[ModelEntry, ...]
+    steps: tuple[Step, ...]
+    auto: bool
+    plan: Plan
+    test: StoredSource | None
+    seed: int
+    notes: str
+    runs: tuple[Run, ...]
+    fitted: tuple[tuple[int, Model], ...]
+    """Each under the key of its entry. Only current models are stored."""
+    final_tests: tuple[FinalTest, ...]
+
+
+def save_project(snapshot: Snapshot | Workspace, path: str | Path, ctx: Context | None = None) -> None:
+    """After a failure or Stop, an earlier file of that name is as it was."""
+    container.save(path, KIND, _stored(snapshot, _folder(path)), start(None, ctx))
+
+
+def load_project(path: str | Path, ctx: Context | None = None) -> Workspace:
+    """Nothing in the file is run, no other file is read, and a malformed one raises `DataError`."""
+    ctx = start(None, ctx)
+    stored = container.load(path, KIND, ctx.child(share=0.5))
+    if not isinstance(stored, StoredProject):
+        raise container.damaged(Path(path), "it holds no project")
+    try:
+        return _restored(stored, _folder(path), ctx.child(share=0.5))
+    except WorkbenchError as fault:
+        raise container.damaged(Path(path), f"its project is malformed: {fault}") from fault
+    except MemoryError:
+        raise container.damaged(Path(path), "there is not enough memory") from None
+    except Exception as error:
+        # Parts that do not fit each other can make NumPy raise nearly anything.
+        raise container.damaged(Path(path), "the parts of its project do not fit together") from error
+
+
+def _folder(path: str | Path) -> Path:
+    return Path(os.path.realpath(path)).parent
+
+
+def _stored(snapshot: Snapshot | Workspace, folder: Path) -> StoredProject:
+    project = snapshot.project
+    table, test, reading = project.table, project.test, project.table.reading
+    source = StoredSource(
+        table.source.name,
+        table.options,
+        StoredTable.of(reading.data),
+        table.read_key,
+        _content(table.source),
+        _relative(table.origin, folder),
+    )
+    stored_test = test and StoredSource(
+        test.name, test.options, StoredTable.of(test.data), test.key, _content(test.source), None
+    )
+    fitted = [(entry.key, snapshot.fitted.find(project, entry)) for entry in (*project.models, BASELINE)]
+    return StoredProject(
+        source,
+        StoredReading(
+            table.checksum,
+            table.wishes,
+            reading.resolved,
+            reading.sheets,
+            reading.doubts,
+            tuple(reading.strays.items()),
+            reading.merged,
+        ),
+        table.edits,
+        table.dropped,
+        project.models,
+        project.steps,
+        project.auto,
+        project.plan,
+        stored_test,
+        project.seed,
+        project.notes,
+        snapshot.runs.history,
+        tuple((key, model) for key, model in fitted if model is not None),
+        snapshot.final_tests,
+    )
+
+
+def _content(source: Source | None) -> NDArray[np.uint8] | None:
+    return None if source is None or source.raw is None else np.frombuffer(source.raw, np.uint8)
+
+
+def _relative(path: Path | None, folder: Path) -> str | None:
+    if path is None:
+        return None
+    path = path.parent.resolve() / path.name
+    return (Path(os.path.relpath(path, folder)) if path.drive == folder.drive else path).as_posix()
+
+
+def _restored(stored: StoredProject, folder: Path, ctx: Context) -> Workspace:
+    table, test = _table(stored, folder, ctx.child(share=0.5)), None
+    keys: dict[str | None, str] = {}
+    if (held := stored.test) is not None:
+        data = held.table.checked(ctx.child(share=0.05))
+        source = None if held.content is None else Source(held.name, raw=held.content.tobytes())
+        test = ScoringTable(held.name, data, content_key(data, ctx), source, held.options)
+        keys[held.key] = test.key
+    keys[stored.source.key] = table.read_key
+
+    def rekeyed(inputs: Inputs) -> Inputs:
+        read_key, test_key = inputs.read_key, inputs.test_key
+        return replace(inputs, read_key=keys.get(read_key, read_key), test_key=keys.get(test_key, test_key))
+
+    project = Project(
+        table, stored.models, stored.steps, stored.auto, stored.plan, test, stored.seed, stored.notes
+    )
+    verify_project(project)
+    workspace = Workspace(project)
+    workspace.runs = Runs(replace(run, inputs=rekeyed(run.inputs)) for run in stored.runs)
+    workspace.final_tests = tuple(replace(look, inputs=rekeyed(look.inputs)) for look in stored.final_tests)
+    verify_results(workspace, ctx.child(share=0.25))
+    for key, model in stored.fitted:
+        if (entry := project.entry(key)) is None:
+            raise DataError("A fitted model belongs to none of its models.")
+        verify_fitted(project, entry, model, ctx.child(share=0.2 / len(stored.fitted), quiet=True))
+        workspace.fitted.keep(project, entry, model)
+    ctx.progress(1.0)
+    return workspace
+
+
+def _table(stored: StoredProject, folder: Path, ctx: Context) -> ProjectTable:
+    held, how = stored.source, stored.reading
+    data = held.table.checked(ctx.child(share=0.3))
+    if not all(name in data for name in (*dict(how.strays), *how.merged)):
+        raise DataError("Its import notes name a column that is not there.")
+    origin = None if held.path is None else Path(os.path.normpath(folder / held.path))
+    source = Source(held.name, origin, None)
+    if held.content is not None:
+        source = Source(held.name, raw=held.content.tobytes())
+    if "\0" in (held.path or "") or (source.path is None and zlib.crc32(source.raw or b"") != how.checksum):
+        raise DataError("Its copy of the source file is not the one that was read.")
+    reading = Reading(data, how.resolved, how.sheets, how.doubts, dict(how.strays), how.merged)
+    key = content_key(data, ctx)
+    as_read = ProjectTable(
+        source, held.options, reading, (), data, key, key, how.checksum, origin, how.wishes
+    )
+    return replace(as_read.edited(*stored.edits, ctx=ctx.child(share=0.7)), dropped=stored.dropped)

@@ -1,0 +1,69 @@
+"""A project with some of everything in it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+import lionworkbench as lw
+from lionworkbench.io.options import ReadOptions
+from lionworkbench.project.edits import ExcludeRows, MergeLevels, RenameColumn
+from lionworkbench.project.project import BASELINE, Project
+from lionworkbench.project.sealed import choose_seal, final_test
+from lionworkbench.project.table import ProjectTable
+from lionworkbench.project.workspace import Workspace
+
+
+def customer_lines(rows=80, seed=0):
+    rng = np.random.default_rng(seed)
+    lines = ["age,income,colour,joined,left"]
+    for _ in range(rows):
+        age, income = rng.integers(18, 80), "" if rng.random() < 0.1 else f"{rng.normal(40, 9):.3f}"
+        colour, day = rng.choice(["red", "green", "blue", "teal"]), rng.integers(1, 28)
+        left = "yes" if age + rng.normal(0, 12) > 55 else "no"
+        lines.append(f"{age},{income},{colour},2024-03-{day:02},{left}")
+    return lines
+
+
+def write_lines(path, lines):
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return path
+
+
+def opened(path, **options):
+    return Project(ProjectTable.open(lw.Source.from_path(path), ReadOptions(**options), lw.Context()))
+
+
+def edited(project, *edits):
+    return project.with_table(project.table.edited(*edits))
+
+
+def run(workspace):
+    project = workspace.project
+    entries = (BASELINE, *project.models)
+    recipes, test = map(project.training_recipe, entries), project.test and project.test.data
+    results = lw.compare(recipes, project.data, project.plan, project.seed, test=test)
+    for entry, evaluation in zip(entries, results, strict=True):
+        workspace.runs.add(project, entry, evaluation)
+    return workspace
+
+
+def worked(folder):
+    project = opened(write_lines(folder / "customers.csv", customer_lines()))
+    project = project.replace(plan=lw.KFold(folds=3), seed=7).with_new_model(lw.Logistic())
+    workspace = run(Workspace(project))
+    project = edited(
+        project,
+        RenameColumn("income", "pay"),
+        MergeLevels("colour", ("blue", "teal"), "cold"),
+        ExcludeRows([3, 4]),
+    )
+    project = edited(project, choose_seal(project, 0.25))
+    project = project.with_new_model(lw.Tree(max_depth=2), "small tree", (lw.Oversample(),))
+    project = project.with_model(replace(project.models[0], threshold=0.3))
+    project = project.replace(steps=(lw.MinMax(),), notes="Ask about =1+1.\n<b>Größe</b>")
+    workspace.commit("Work", project)
+    run(workspace)
+    for entry in project.models:
+        workspace.fitted.fit(project, entry, lw.Context())
+    workspace.record(final_test(project, project.models[0], workspace.runs.history, lw.Context()))
+    return workspace
