@@ -11,6 +11,7 @@ from lionworkbench.core.version import VERSION
 from lionworkbench.core.wording import count, quoted
 from lionworkbench.gui.opening import Opener, save_table
 from lionworkbench.gui.pages import PAGES
+from lionworkbench.gui.reporting import export_report
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.style import icon
 from lionworkbench.gui.widgets.controls import allow, label
@@ -72,6 +73,7 @@ class Actions:
         self._need_table = [
             self._add(menu, "Import options…", opener.review),
             self._add(menu, "Save the table…", partial(save_table, self._shell)),
+            self._add(menu, "Save the report…", partial(export_report, self._shell)),
         ]
         menu.addSeparator()
         self._need_table.append(self._add(menu, "Close", lambda: self._shell.open(None), _Keys.Close))

@@ -60,7 +60,9 @@ def reasons(
     owners = _owners(model.schema, schema, transforms) if isinstance(final, _HasContributions) else None
     if owners is not None and isinstance(final, _HasContributions):
         values = final.contributions(prepared, schema, code if model.classes else None)
-        bars = _bars(model.schema, row, np.arange(len(row)), np.bincount(owners, values, len(row)))
+        bars = _bars(
+            model.schema, row, np.arange(len(row)), np.bincount(owners, values, len(row)).astype(float)
+        )
         if model.classes:
             caption = f"The model's own terms, on its scale. A bar to the right speaks for {subject}."
             return replace(bars, value_label=f"evidence for {subject}", caption=caption)

@@ -55,11 +55,15 @@ class Workspace:
     def snapshot(self) -> Snapshot:
         return Snapshot(self.project, Runs(self.runs.history), self.fitted.copy(), self.final_tests)
 
-    def commit(self, label: str, project: Project) -> None:
-        """Makes `project` current. The label names the change in the undo history."""
+    def commit(self, label: str, project: Project, *, continuing: bool = False) -> None:
+        """Makes `project` current. The label names the change in the undo history.
+
+        A change that is `continuing` the last one, such as another keystroke, shares its entry.
+        """
         if project == self.project:
             return
-        self._past.append(_Change(label, self.project, _bytes_held(self.project, project)))
+        if not (continuing and label == self.undo_label):
+            self._past.append(_Change(label, self.project, _bytes_held(self.project, project)))
         del self._past[:-_MOST_UNDO_STEPS]
         while len(self._past) > 1 and sum(change.size for change in self._past) > MOST_UNDO_BYTES:
             del self._past[0]

@@ -13,7 +13,7 @@ from lionworkbench.project.edits import MergeLevels, RenameColumn, SetRole
 from lionworkbench.project.model_file import save_model
 
 TRAINING = "size,colour,zone,buys\n" + "".join(
-    f"{n / 4},{('red', 'green', 'blue')[n % 3]},{('1', '2', 'x')[n // 3 % 3]},{'>50K' if n >= 30 else 'less'}\n"
+    f"{n / 4},{('red', 'green', 'blue')[n % 3]},{'12x'[n // 3 % 3]},{'>50K' if n >= 30 else 'less'}\n"
     for n in range(60)
 )
 NEW = "size,colour,zone\n1.5,red,1\n14,blue,2\n7.4,green,x\n"

@@ -8,6 +8,7 @@ from lionworkbench.gui.pages.models import ModelsPage
 from lionworkbench.gui.pages.predict.page import PredictPage
 from lionworkbench.gui.pages.prepare.page import PreparePage
 from lionworkbench.gui.pages.rank.page import RankPage
+from lionworkbench.gui.pages.report import ReportPage
 
 PAGES: tuple[type[Page], ...] = (
     DataPage,
@@ -17,4 +18,5 @@ PAGES: tuple[type[Page], ...] = (
     ModelsPage,
     EvaluatePage,
     PredictPage,
+    ReportPage,
 )

@@ -1,0 +1,124 @@
+"""The user's notes, and the report as it will be saved."""
+
+from collections.abc import Hashable
+
+from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QPlainTextEdit, QTextBrowser
+
+from lionworkbench.gui.page import Page
+from lionworkbench.gui.reporting import HTML, PDF, Making, export_report
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.controls import button, field, row
+from lionworkbench.gui.widgets.result_area import ResultArea
+from lionworkbench.project.report.outcomes import left_out
+from lionworkbench.project.report.parts import Material
+from lionworkbench.render import theme
+from lionworkbench.render.report.figures import WIDTH
+from lionworkbench.render.report.pages import Illustrated, fragments, text_document
+
+_NOTES_CHANGE = "Edit the notes"
+_TYPING_MILLISECONDS = 300
+_MARGIN = 24
+
+
+class Preview(QTextBrowser):
+    """The report on white, whatever the theme."""
+
+    def __init__(self) -> None:
+        super().__init__(openLinks=False)
+        self.setTabChangesFocus(True)
+        self.setAccessibleName("Preview of the report")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setStyleSheet(f"QTextBrowser {{ background: {theme.LIGHT.base}; border: none; }}")
+
+    def show_report(self, illustrated: Illustrated) -> None:
+        old, position = self.document(), self.verticalScrollBar().value()
+        document = text_document(illustrated)
+        document.setDocumentMargin(_MARGIN)
+        document.setHtml("".join(html for _, html in fragments(illustrated)))
+        ours = old.parent() is self
+        document.setParent(self)
+        self.setDocument(document)
+        if ours:
+            old.deleteLater()
+        document.size()  # Finishes the layout, which the scroll bar's range follows.
+        self.verticalScrollBar().setValue(position)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        spare = max(0, self.width() - WIDTH - 3 * _MARGIN) // 2
+        self.setViewportMargins(spare, 0, spare, 0)
+        super().resizeEvent(event)
+
+
+class ReportPage(Page):
+    title = "Report"
+    question = "What do I hand over?"
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._made: tuple[Hashable, Illustrated] | None = None
+        self._shown_notes, self._writing = "", False
+        self.notes = QPlainTextEdit(
+            tabChangesFocus=True, placeholderText="What you asked, and what you decided."
+        )
+        self.notes.setMinimumHeight(15 * self.fontMetrics().lineSpacing())
+        self.notes.textChanged.connect(self._keep_notes)
+        self.notes.installEventFilter(self)
+        self.preview = Preview()
+        self.area = ResultArea(shell.jobs, self.preview)
+        self._pause = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
+        self._pause.timeout.connect(self._show_preview)
+        pdf = button("Save as PDF…", lambda: export_report(shell, (PDF,), self._ready()), primary=True)
+        html = button("Save as HTML…", lambda: export_report(shell, (HTML,), self._ready()))
+        notes = field(
+            "Your notes", self.notes, "Plain text. It follows the conclusion, and is kept in the project."
+        )
+        self.arrange([row(pdf, html), notes], self.area)
+
+    def refresh(self) -> None:
+        material, running = Material.of(self.shell.workspace), self.shell.comparison.running
+        if self.notes.toPlainText() != self.project.notes:
+            self._writing = False
+            self.notes.blockSignals(True)
+            self.notes.setPlainText(self.project.notes)
+            self.notes.blockSignals(False)
+        lacking = () if running or self.project.obstacle() else left_out(material)
+        self.banner.say("stale", lacking, "warning", (("Run", self.shell.run),))
+        if running:
+            self.area.show_message("The report will show here when the models have been compared.")
+            return
+        making, key = Making(material), material.key
+        self.area.compute(
+            key,
+            "Writing the report",
+            making.work,
+            lambda made: self._keep(key, made),
+            show_partial=making.poll,
+        )
+        if self._shown_notes != self.project.notes:
+            self._pause.start()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.FocusOut:
+            self._writing = False
+        return False
+
+    def _keep_notes(self) -> None:
+        """Every keystroke is in the project at once, but one spell of writing is one step to undo."""
+        continuing, self._writing = self._writing, True
+        project = self.project.replace(notes=self.notes.toPlainText())
+        self.shell.workspace.commit(_NOTES_CHANGE, project, continuing=continuing)
+
+    def _ready(self) -> Illustrated | None:
+        current = self._made is not None and self._made[0] == Material.of(self.shell.workspace).key
+        return self._made[1] if self._made and current else None
+
+    def _keep(self, key: Hashable, made: Illustrated) -> None:
+        self._made = key, made
+        self._show_preview()
+
+    def _show_preview(self) -> None:
+        if self.shell.is_open and (made := self._ready()) is not None:
+            self._shown_notes = self.project.notes
+            self.preview.show_report(made.with_notes(self._shown_notes))

@@ -1,0 +1,45 @@
+"""Makes the report as one job: the arithmetic on a worker, and one plot at a time on the GUI thread."""
+
+from pathlib import Path
+
+from lionworkbench.core.context import Context
+from lionworkbench.gui.jobs import Lane
+from lionworkbench.gui.shell import FileTypes, Shell
+from lionworkbench.project.report.compose import compose
+from lionworkbench.project.report.parts import Material
+from lionworkbench.render.report.figures import Easel
+from lionworkbench.render.report.pages import Illustrated
+from lionworkbench.render.report.saving import save_report
+
+PDF, HTML = ("PDF document", ".pdf"), ("Web page", ".html")
+
+
+class Making:
+    def __init__(self, material: Material) -> None:
+        self._material, self._easel = material, Easel()
+
+    def work(self, ctx: Context) -> Illustrated:
+        report = compose(self._material, ctx.child(share=0.8))
+        return Illustrated(report, self._easel.pictures(report.figures, ctx.child(share=0.2)))
+
+    def poll(self, _: Context) -> bool:
+        """To be called from the GUI thread while the job runs. There is never a part to show."""
+        self._easel.paint_next()
+        return False
+
+
+def export_report(shell: Shell, types: FileTypes = (PDF, HTML), ready: Illustrated | None = None) -> None:
+    """Asks where to save. `ready` is the current report, if that has been made already."""
+    stem = f"{Path(shell.project.table.source.name).stem} report"
+    making, notes = Making(Material.of(shell.workspace)), shell.project.notes
+    if (path := shell.ask_save_path("Save the report", stem, types)) is None:
+        return
+
+    def write(ctx: Context) -> None:
+        illustrated = ready or making.work(ctx.child(share=0.9))
+        save_report(illustrated.with_notes(notes), path, ctx.child(share=1 - ctx.done))
+
+    saved = f"Saved {path.name}."
+    shell.jobs.submit(
+        Lane.FILES, f"Saving {path.name}", write, lambda _: shell.told.emit(saved), on_progress=making.poll
+    )

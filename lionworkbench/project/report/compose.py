@@ -1,0 +1,119 @@
+"""Puts the report together, with the conclusion first."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.version import VERSION
+from lionworkbench.core.wording import listing, number, quoted
+from lionworkbench.evaluation.metrics import METRICS
+from lionworkbench.evaluation.results import Evaluation
+from lionworkbench.evaluation.uncertainty import difference, interval
+from lionworkbench.profiling.health import Fault, Finding, examine
+from lionworkbench.profiling.profiles import profile
+from lionworkbench.project.project import BASELINE
+from lionworkbench.project.report import inputs, outcomes
+from lionworkbench.project.report.outcomes import Standing
+from lionworkbench.project.report.parts import Block, Material, Report, Section, Text
+
+
+def compose(material: Material, ctx: Context) -> Report:
+    """Everything but the user's notes. It reads every row, so call it on a worker."""
+    project, data, sections = material.project, material.project.data, list[Section]()
+
+    def add(title: str, blocks: Iterable[Block], done: float) -> None:
+        sections.append(Section(title, tuple(blocks)))
+        ctx.progress(done)
+
+    profiles = profile(data, ctx.child(share=0.1))
+    findings = examine(data, profiles, project.table.reading, ctx.child(share=0.15))
+    if obstacle := project.obstacle():
+        add("Conclusion", [Text(f"Nothing has been learned yet. {obstacle}", "lead")], 0.3)
+        add("The data", inputs.data_blocks(project, profiles, findings), 0.4)
+        add("Final test", outcomes.final_blocks(material, (), ctx), 0.9)
+    else:
+        standing = Standing.of(material)
+        add("Conclusion", _conclusion(material, standing, findings, ctx), 0.35)
+        add("The data", inputs.data_blocks(project, profiles, findings), 0.4)
+        add("The recipe", inputs.recipe_blocks(project), 0.4)
+        add("Which features matter", inputs.ranking_blocks(project, ctx.child(share=0.15)), 0.55)
+        for best in standing.models[:1]:
+            add("The comparison", outcomes.comparison_blocks(material, standing, ctx), 0.85)
+            mistakes = outcomes.mistakes_blocks(standing.named[best], standing.keys[best], ctx)
+            add(f"Where {best} goes wrong", mistakes, 0.9)
+        add("Final test", outcomes.final_blocks(material, standing.metrics, ctx), 0.95)
+    again = (
+        f"Made with LION Workbench {VERSION} and seed {project.seed}. The same data, recipe, version and seed"
+    )
+    add("Repeating the work", [Text(f"{again} give the same numbers.")], 1.0)
+    name = project.table.source.name
+    title = f"A look at {name}" if data.target is None else f"Predicting {data.target.name}"
+    return Report(title, f"{name} · {date.today().isoformat()} · LION Workbench", tuple(sections))
+
+
+def _conclusion(
+    material: Material, standing: Standing, findings: Sequence[Finding], ctx: Context
+) -> Iterator[Block]:
+    if standing.models:
+        yield from _verdict(material, standing, ctx)
+    else:
+        yield Text("No model has a current result, so there is no conclusion yet.", "lead")
+    for look in outcomes.current_looks(material)[-1:]:
+        yield Text(outcomes.look_sentence(look, standing.metrics, ctx))
+    warnings = [*outcomes.look_warnings(material), *outcomes.left_out(material)]
+    if leaks := [name for f in findings if f.fault is Fault.GIVEAWAY for name in f.columns]:
+        warnings.append(f"The scores may be too good, because {listing(leaks)} may give the answer away.")
+    yield from (Text(warning, "warning") for warning in warnings)
+
+
+def _verdict(material: Material, standing: Standing, ctx: Context) -> Iterator[Block]:
+    (best, *others), metric = standing.models, METRICS[standing.metrics[0]]
+    evaluation, baseline = standing.named[best], standing.named.get(BASELINE.name)
+    target = quoted(evaluation.schema.target.name)
+    lead = (
+        f"Of {len(others) + 1} models, {best} predicts {target} best."
+        if others
+        else f"{best} was scored on {target}."
+    )
+    if baseline is not None:
+        gap = difference(evaluation, baseline, metric.key, ctx=ctx)
+        if not (gap.clear and (gap.value > 0) == metric.higher_is_better):
+            lead = f"No model predicts {target} clearly better than guessing; {best} scores best."
+        elif others:
+            margin = difference(evaluation, standing.named[others[0]], metric.key, ctx=ctx)
+            if margin.value == 0:
+                lead = f"Of {len(others) + 1} models, {best} and {others[0]} predict {target} best."
+            elif not margin.clear:
+                lead = f"{lead[:-1]}, though not clearly better than {others[0]}."
+    scored = (
+        f"Scored {inputs.scoring_in_words(material.project)}, its {metric.in_prose} is "
+        f"{outcomes.stated(interval(evaluation, metric.key, ctx=ctx))}."
+    )
+    yield Text(lead, "lead")
+    yield Text(f"{_in_plain_terms(evaluation, baseline)} {scored}")
+    rivals = [*([BASELINE.name] if baseline else []), *others[:1]]
+    if rivals:
+        yield Text(" ".join(standing.versus(best, rival, ctx) for rival in rivals))
+
+
+def _in_plain_terms(evaluation: Evaluation, baseline: Evaluation | None) -> str:
+    own = evaluation.metrics
+    if not evaluation.classes:
+        guess = (
+            ""
+            if baseline is None
+            else f", against {number(baseline.metrics['mae'], 3)} for guessing the mean"
+        )
+        return f"On rows that it never saw, it is off by {number(own['mae'], 3)} on average{guess}."
+    guess = (
+        ""
+        if baseline is None
+        else f", against {baseline.metrics['accuracy']:.1%} for guessing the commonest class"
+    )
+    sentence = f"On rows that it never saw, it is right {own['accuracy']:.1%} of the time{guess}."
+    if (positive := evaluation.schema.target.positive) is None or not own["recall"] > 0:
+        return sentence
+    return (
+        f"{sentence} It finds {own['recall']:.0%} of the rows that are {quoted(positive)}, and when it says "
+        f"{quoted(positive)} it is right {own['precision']:.0%} of the time."
+    )

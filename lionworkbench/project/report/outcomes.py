@@ -1,0 +1,207 @@
+"""The sections on what came out: the comparison, the best model and the final test."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.description import Cell, Chart, Table
+from lionworkbench.core.wording import count, listing, score
+from lionworkbench.evaluation import charts
+from lionworkbench.evaluation.imbalance import leading_metrics
+from lionworkbench.evaluation.metrics import METRICS
+from lionworkbench.evaluation.results import Evaluation
+from lionworkbench.evaluation.summaries import against_each, best_first, class_sentence, comparison_table
+from lionworkbench.evaluation.uncertainty import Interval, interval, pairwise_sentence
+from lionworkbench.project.project import BASELINE
+from lionworkbench.project.report.parts import Block, Figure, Intervals, Items, Material, Sheet, Text
+from lionworkbench.project.results_json import evaluation_notes
+from lionworkbench.project.sealed import FinalTest, looks_sentence, sealed_count
+
+_MOST_METRICS = 4
+_MOST_CONFUSED_CLASSES = 10
+_MOST_CLASSES = 40
+_MOST_POINTS = 5000
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The current results. One that is out of date never gets in here."""
+
+    named: dict[str, Evaluation]
+    """The best first."""
+    keys: dict[str, int]
+    metrics: tuple[str, ...]
+    reason: str
+
+    @classmethod
+    def of(cls, material: Material) -> "Standing":
+        named = {result.entry.name: result.decided() for result in material.results if result.usable}
+        leading = leading_metrics(material.project.data)
+        metrics = leading.keys[:_MOST_METRICS]
+        if any(evaluation.abstained.any() for evaluation in named.values()):
+            metrics = (*metrics[:-1], "coverage")
+        order = dict.fromkeys((*best_first(named, metrics[0]), *named))
+        keys = {result.entry.name: result.entry.key for result in material.results}
+        return cls({name: named[name] for name in order}, keys, metrics, leading.reason)
+
+    @property
+    def models(self) -> list[str]:
+        return [name for name in self.named if name != BASELINE.name]
+
+    def versus(self, first: str, second: str, ctx: Context) -> str:
+        names = _spoken(first), _spoken(second)
+        sentence = pairwise_sentence(self.named[first], self.named[second], self.metrics[0], names, ctx=ctx)
+        return _opened(sentence)
+
+
+def stated(span: Interval) -> str:
+    """As in "0.81 (95% interval 0.78 to 0.84)"."""
+    bounds = "" if math.isnan(span.low) else f" (95% interval {score(span.low)} to {score(span.high)})"
+    return score(span.value) + bounds
+
+
+def left_out(material: Material) -> list[str]:
+    """A sentence on each kind of model that has no current result."""
+    results = material.results[:-1]
+    kinds = {
+        "Out of date, because the data or the settings changed after the run": [
+            r for r in results if r.evaluation and not r.current
+        ],
+        "Not run yet": [r for r in results if r.evaluation is None],
+        "Failed": [r for r in results if r.current and not r.usable],
+    }
+    return [
+        f"{kind}, and so not scored here: {listing((r.entry.name for r in some), most=12)}."
+        for kind, some in kinds.items()
+        if some
+    ]
+
+
+def comparison_blocks(material: Material, standing: Standing, ctx: Context) -> Iterator[Block]:
+    named, metric, best = standing.named, METRICS[standing.metrics[0]], standing.models[0]
+    better = "higher" if metric.higher_is_better else "lower"
+    yield Text(f"The ranking is by {metric.in_prose}, where {better} is better. {standing.reason}".strip())
+    table = comparison_table(named, standing.metrics, ctx)
+    caption = f"{class_sentence(named[best])} A far better score in training means overfitting.".strip()
+    leaders = {
+        (list(named).index(leader), column)
+        for column, key in zip((1, *range(5, len(table.header))), standing.metrics, strict=True)
+        for leader in best_first(named, key)[:1]
+    }
+    yield Sheet(replace(table, title="Scores", caption=caption), frozenset(leaders))
+    spans = tuple(interval(evaluation, metric.key, ctx=ctx) for evaluation in named.values())
+    plot = Intervals(f"{metric.title} with 95% intervals", metric.title, tuple(named), spans)
+    method = f"Intervals: {spans[0].method}." if spans[0].method else ""
+    yield Figure(replace(plot, caption=method), tuple(standing.keys[name] for name in named))
+    yield from Items.of(
+        f"Paired tests of {best} against each other model", against_each(best, named, metric.key, ctx)
+    )
+    models = {name: named[name] for name in standing.models}
+    if named[best].classes and len((roc := charts.roc_chart(models)).series) > 1:
+        keys = (standing.keys.get(series.name.rpartition(" (")[0], BASELINE.key) for series in roc.series)
+        yield Figure(replace(roc, caption=f"Nearer the top left is better. {roc.caption}"), tuple(keys))
+    yield from Items.of(
+        "What the metrics mean", (f"{METRICS[k].title}: {METRICS[k].help}" for k in standing.metrics)
+    )
+    failed = [
+        (r.entry.name, r.evaluation) for r in material.results if r.current and r.evaluation and not r.usable
+    ]
+    shared = named.get(BASELINE.name, named[best])
+    yield from Items.of("Notes from the runs", evaluation_notes(shared, [*models.items(), *failed]))
+
+
+def mistakes_blocks(evaluation: Evaluation, key: int, ctx: Context) -> Iterator[Block]:
+    """Where one model goes wrong."""
+    if not evaluation.classes:
+        for chart in (charts.predicted_against_actual(evaluation), charts.residuals(evaluation)):
+            yield Figure(_thinned(chart, ctx), (key, key))
+        return
+    yield from _confusion(evaluation)
+    table = charts.per_class_table(evaluation)
+    if len(table.rows) > _MOST_CLASSES:
+        cut = f"{table.caption} The first {_MOST_CLASSES} of {len(table.rows):,} are listed."
+        table = replace(table, rows=table.rows[:_MOST_CLASSES], caption=cut)
+    yield Sheet(table)
+
+
+def current_looks(material: Material) -> list[FinalTest]:
+    keys = set(map(material.project.decision_key, material.project.models))
+    return [look for look in material.looks if look.model_key in keys]
+
+
+def look_sentence(look: FinalTest, metrics: tuple[str, ...], ctx: Context) -> str:
+    rows, metric = count(len(look.evaluation.pooled.truth), "sealed row"), METRICS[metrics[0]]
+    return (
+        f"In the final test on {rows}, the {metric.in_prose} of {look.name} was "
+        f"{stated(interval(look.evaluation, metric.key, ctx=ctx))}."
+    )
+
+
+def look_warnings(material: Material) -> list[str]:
+    looks, warnings = material.looks, []
+    if len(looks) > 1:
+        warnings.append(
+            f"{looks_sentence(len(looks))} A model that is chosen by its test score looks better than it is."
+        )
+    if any(look.seen_before for look in looks):
+        warnings.append("Models had been compared on the test rows before those rows were sealed.")
+    if looks and not current_looks(material):
+        warnings.append("The final test is out of date: the model or the table has changed since.")
+    return warnings
+
+
+def final_blocks(material: Material, metrics: tuple[str, ...], ctx: Context) -> Iterator[Block]:
+    looks, current = material.looks, current_looks(material)
+    if not looks:
+        sealed = sealed_count(material.project.table)
+        yield Text(
+            f"{looks_sentence(0)} It holds {count(sealed, 'sealed row')}."
+            if sealed
+            else "No test set was sealed, so there is no final test."
+        )
+        return
+    for look in current[-1:]:
+        names = look.name, _spoken(BASELINE.name)
+        verdict = _opened(pairwise_sentence(look.evaluation, look.baseline, metrics[0], names, ctx=ctx))
+        yield Text(f"{look_sentence(look, metrics, ctx)} {verdict}")
+    if len(looks) == 1:
+        yield Text(looks_sentence(1))
+    yield from (Text(warning, "warning") for warning in look_warnings(material))
+    rows: list[tuple[Cell, ...]] = []
+    for place, look in enumerate(looks, start=1):
+        metric = METRICS[metrics[0] if look in current else leading_metrics(look.evaluation).keys[0]]
+        result = f"{metric.title} {stated(interval(look.evaluation, metric.key, ctx=ctx))}"
+        state = "current" if look in current else "out of date"
+        rows.append((str(place), look.name, look.finished[:16].replace("T", " "), result, state))
+    yield Sheet(Table("Every look at the test set", ("Look", "Model", "When", "Score", "State"), tuple(rows)))
+    for look in current[-1:]:
+        yield from _confusion(look.evaluation, f"Confusion matrix of {look.name} on the sealed rows")
+
+
+def _confusion(evaluation: Evaluation, title: str = "Confusion matrix") -> Iterator[Block]:
+    if 0 < len(evaluation.classes) <= _MOST_CONFUSED_CLASSES:
+        right = frozenset((code, code + 1) for code in range(len(evaluation.classes)))
+        yield Sheet(replace(charts.confusion_table(evaluation), title=title), right)
+
+
+def _thinned(chart: Chart, ctx: Context) -> Chart:
+    points, *guides = chart.series
+    if len(points.x) <= _MOST_POINTS:
+        return chart
+    kept = np.sort(ctx.rng("points").choice(len(points.x), _MOST_POINTS, replace=False))
+    caption = f"{chart.caption} A random {_MOST_POINTS:,} of {len(points.x):,} rows are drawn."
+    return replace(
+        chart, series=(replace(points, x=points.x[kept], y=points.y[kept]), *guides), caption=caption
+    )
+
+
+def _spoken(name: str) -> str:
+    return "the baseline" if name == BASELINE.name else name
+
+
+def _opened(sentence: str) -> str:
+    """A model's name keeps its own spelling, even at the start of a sentence."""
+    return "T" + sentence[1:] if sentence.startswith(_spoken(BASELINE.name)) else sentence

@@ -1,0 +1,1 @@
+"""Draws the report as HTML or as a PDF."""

@@ -1,0 +1,106 @@
+"""The report's plots as pictures, in the light theme whatever the window's."""
+
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+import pyqtgraph as pg
+import shiboken6
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QImage
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.description import Bars, Chart
+from lionworkbench.project.project import BASELINE
+from lionworkbench.project.report.parts import Figure, Intervals
+from lionworkbench.render import picture, theme
+from lionworkbench.render.charts import draw_bars, draw_chart
+from lionworkbench.render.plot import Plot
+
+WIDTH = 660
+_CHART_HEIGHT = 330
+_ROW_HEIGHT = 21
+_AXIS_HEIGHT = 70
+
+Pictures = dict[Figure, QImage]
+
+
+def paint(figure: Figure) -> QImage:
+    """Only the GUI thread may call it."""
+    usual, view = theme.current(), figure.view
+    theme.use(theme.LIGHT)
+    plot = Plot()
+    try:
+        colours = [
+            QColor(theme.LIGHT.muted) if k == BASELINE.key else theme.LIGHT.colour(k) for k in figure.models
+        ]
+        plot.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        plot.resize(
+            WIDTH,
+            _CHART_HEIGHT
+            if isinstance(view, Chart)
+            else _AXIS_HEIGHT + _ROW_HEIGHT * max(3, len(view.labels)),
+        )
+        if isinstance(view, Chart):
+            draw_chart(plot, view, colours, legend=view.series[0].style != "points")
+        elif isinstance(view, Bars):
+            draw_bars(plot, view)
+            plot.box.setYRange(-0.6, len(view.labels) - 0.4, padding=0)
+        else:
+            _draw_intervals(plot, view, colours)
+        plot.show()
+        # An axis learns the width of its labels only by painting them.
+        for _ in range(2):
+            plot.scene().prepareForPaint()
+            picture.image(plot, 0.25)
+            plot.item.layout.activate()
+            plot.ci.layout.activate()
+        plot.scene().prepareForPaint()
+        return picture.image(plot)
+    finally:
+        plot.close()
+        shiboken6.delete(plot)
+        theme.use(usual)
+
+
+class Easel:
+    """Lets a worker have plots painted, one at each `paint_next` from the GUI thread."""
+
+    def __init__(self) -> None:
+        self._wanted: Sequence[Figure] = ()
+        self._pictures: Pictures = {}
+        self._error: Exception | None = None
+        self._painted = threading.Event()
+
+    def pictures(self, figures: Sequence[Figure], ctx: Context) -> Pictures:
+        """Waits for them, on a worker."""
+        self._wanted = figures
+        while len(self._pictures) < len(figures):
+            if self._error is not None:
+                raise self._error
+            ctx.progress(len(self._pictures) / len(figures))
+            self._painted.wait(0.05)
+            self._painted.clear()
+        return self._pictures
+
+    def paint_next(self) -> None:
+        figure = next((each for each in self._wanted if each not in self._pictures), None)
+        if figure is not None and self._error is None:
+            try:
+                self._pictures[figure] = paint(figure)
+            except Exception as error:
+                self._error = error
+            self._painted.set()
+
+
+def _draw_intervals(plot: Plot, view: Intervals, colours: Sequence[QColor]) -> None:
+    plot.reset(view.value_label, "")
+    plot.y_axis.labels = view.labels
+    plot.box.invertY(True)
+    plot.show_grid(True, False)
+    for place, (span, colour) in enumerate(zip(view.intervals, colours, strict=True)):
+        if np.isfinite([span.low, span.high]).all():
+            plot.add(pg.PlotCurveItem([span.low, span.high], [place, place], pen=pg.mkPen(colour, width=2.5)))
+        if np.isfinite(span.value):
+            plot.add(pg.ScatterPlotItem([span.value], [place], brush=colour, pen=None, size=10))
+    plot.box.setYRange(-0.6, len(view.labels) - 0.4, padding=0)

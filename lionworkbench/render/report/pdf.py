@@ -1,0 +1,136 @@
+"""The report on A4 pages, with real text."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QPageSize, QPainter, QPdfWriter, QTextDocument
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.version import VERSION
+from lionworkbench.project.report.parts import Block, Figure, Items, Sheet, Text
+from lionworkbench.render import theme
+from lionworkbench.render.markup import one_line
+from lionworkbench.render.report.figures import WIDTH
+from lionworkbench.render.report.pages import Illustrated, fragments, text_document
+
+# Lengths are in CSS pixels, of which A4 has 794 by 1123.
+_DOTS_AN_INCH = 96
+_LEFT, _TOP, _HEIGHT = 67, 60, 985
+_GAP, _GAP_BEFORE_HEADING = 8, 20
+_LEAST_PART = 170
+_MOST_UNBROKEN_ROWS = 12
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """A document, or one page of it, whose own origin lies at `top` on a page."""
+
+    page: int
+    top: float
+    document: QTextDocument
+    shown: QRectF
+
+
+def pdf(illustrated: Illustrated, ctx: Context) -> bytes:
+    """It needs a Qt application, but may run on a worker."""
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(buffer)
+    writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
+    writer.setPageMargins(QMarginsF())
+    writer.setResolution(_DOTS_AN_INCH)
+    writer.setTitle(one_line(illustrated.report.title))
+    writer.setCreator(f"LION Workbench {VERSION}")
+    pieces = _laid_out(illustrated, writer, ctx)
+    pages, painter = pieces[-1].page + 1, QPainter(writer)
+    try:
+        painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
+        for page in range(pages):
+            ctx.progress(page / pages)
+            if page:
+                writer.newPage()
+            for piece in (piece for piece in pieces if piece.page == page):
+                painter.save()
+                painter.translate(_LEFT, _TOP + piece.top)
+                piece.document.drawContents(painter, piece.shown)
+                painter.restore()
+            painter.setFont(pieces[0].document.defaultFont())
+            _draw_footer(painter, illustrated.report.title, f"Page {page + 1} of {pages}")
+    finally:
+        painter.end()
+    return bytes(buffer.data().data())
+
+
+def _laid_out(illustrated: Illustrated, writer: QPdfWriter, ctx: Context) -> list[_Piece]:
+    """Qt cannot keep a heading with what follows it, so each block is a document and is placed by itself."""
+
+    def set_in_type(html: str) -> QTextDocument:
+        document = text_document(illustrated)
+        document.documentLayout().setPaintDevice(writer)
+        document.setDocumentMargin(0)
+        document.setHtml(html)
+        document.setTextWidth(WIDTH)
+        return document
+
+    pieces, page, y = list[_Piece](), 0, 0.0
+    for block, html in _kept_together(illustrated):
+        ctx.check()
+        document = set_in_type(html)
+        height = document.size().height()
+        y += y and (_GAP_BEFORE_HEADING if html.lstrip().startswith("<h") else _GAP)
+        if y and y + height > _HEIGHT and not (_may_break(block, height) and y + _LEAST_PART < _HEIGHT):
+            page, y = page + 1, 0.0
+        if y + height <= _HEIGHT:
+            pieces.append(_Piece(page, y, document, QRectF(0, 0, WIDTH + 1, height + 1)))
+            y += height
+            continue
+        # Qt breaks it between lines. An unseen picture stands for what is on the first page already.
+        document = set_in_type(
+            f'<p class="picture"><img src="none" width="1" height="{y + 1:.0f}"></p>{html}'
+        )
+        document.setPageSize(QSizeF(WIDTH, _HEIGHT))
+        for part in range(document.pageCount()):
+            start = part * _HEIGHT + (0 if part else y + 2)
+            shown = QRectF(0, start, WIDTH + 1, (part + 1) * _HEIGHT - start)
+            pieces.append(_Piece(page + part, -part * _HEIGHT, document, shown))
+        page = pieces[-1].page
+        y = min(
+            _HEIGHT,
+            document.documentLayout().blockBoundingRect(document.lastBlock()).bottom() + pieces[-1].top,
+        )
+    return pieces
+
+
+def _kept_together(illustrated: Illustrated) -> Iterator[tuple[Block, str]]:
+    """The sentences that open a section stay with the table or plot that they introduce."""
+    pieces, held = fragments(illustrated), ""
+    for section in illustrated.report.sections:
+        for place, (block, html) in enumerate(islice(pieces, len(section.blocks))):
+            following = section.blocks[place + 1 : place + 2]
+            if (
+                place == 0
+                and isinstance(block, Text)
+                and following
+                and isinstance(following[0], Figure | Sheet)
+            ):
+                held = html
+            else:
+                yield block, held + html
+                held = ""
+
+
+def _may_break(block: Block, height: float) -> bool:
+    if isinstance(block, Sheet):
+        return len(block.table.rows) > _MOST_UNBROKEN_ROWS or height > _HEIGHT
+    return isinstance(block, Text | Items) and height > _LEAST_PART + 60
+
+
+def _draw_footer(painter: QPainter, title: str, page: str) -> None:
+    font, box = painter.font(), QRectF(_LEFT, _TOP + _HEIGHT + 22, WIDTH, 16)
+    font.setPixelSize(10)
+    painter.setFont(font)
+    painter.setPen(QColor(theme.LIGHT.muted))
+    painter.drawText(box, Qt.AlignmentFlag.AlignLeft, one_line(title, 60))
+    painter.drawText(box, Qt.AlignmentFlag.AlignRight, page)
