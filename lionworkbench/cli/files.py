@@ -31,6 +31,11 @@ def read_table(options: Namespace, ctx: Context, like: Any = None) -> Dataset:
 
 def read_training_table(options: Namespace, ctx: Context) -> Dataset:
     data = read_table(options, ctx)
+    if data.target is None and len(data.columns) == 1:
+        raise DataError(
+            f"The file was read as one column, {quoted(data.names[0])}, and learning needs at least two. "
+            "Check --separator, and that whole lines are not in quotes."
+        )
     if data.target is None:
         raise DataError("No column looks like the one to predict. Name it with --target.")
     return data

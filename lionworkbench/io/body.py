@@ -11,7 +11,9 @@ from lionworkbench.io.layout import Layout
 from lionworkbench.io.numerals import is_number
 from lionworkbench.io.records import Row, is_comment
 
-_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|totale|合计|合計|總計):?", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"(?:grand )?(?:(?:sub)?totals?|mean|average|sum|summe|gesamt|totale|合计|合計|總計):?", re.IGNORECASE
+)
 _FOOTER_ROWS = 20
 _CELLS_AT_ONCE = 30_000
 
@@ -24,6 +26,8 @@ class Body:
         self._waiting: list[Row] = []
         self._batch = max(_CELLS_AT_ONCE // layout.width, 50) + _FOOTER_ROWS
         self._odd_lines: dict[str, list[int]] = {}
+        self._empty_rows: list[tuple[int, int]] = []
+        """The line of each row of empty cells, and the number of rows above it."""
         self._first_name = layout.names[0] if layout.names and layout.width > 1 else None
 
     def add(self, line: int, fields: list[str]) -> None:
@@ -45,6 +49,8 @@ class Body:
     def _is_data(self, line: int, fields: list[str]) -> bool:
         width, texts = self.layout.width, [field.strip() for field in fields]
         if not any(texts):
+            if len(fields) > 1:
+                self._empty_rows.append((line, self.rows))
             return width == 1 and len(fields) == 1
         remark = len(texts) != width or (" " in texts[0] and not any(texts[1:]))
         if is_comment(texts[0]) and (remark or (texts[0][:2] == "# " and is_number(texts[0][2:]))):
@@ -82,8 +88,12 @@ class Body:
         """The columns. Only the end of the `whole` file can be a footer."""
         while whole and len(self._waiting) > 1 and (reason := self._footer_reason()):
             line, fields = self._waiting.pop()
+            self.rows -= 1
             self.findings.note(f"Skipped line {line}, {quoted(' '.join(filter(None, fields)))}: {reason}.")
         self.flush()
+        # Such a row shifts those below it, which matters when predictions are matched to rows.
+        if inner := [line for line, above in self._empty_rows if above < self.rows]:
+            self._odd_lines["Skipped {} with only empty cells"] = inner
         for what, lines in self._odd_lines.items():
             where = f"line {lines[0]}" if len(lines) == 1 else f"the first is line {lines[0]}"
             self.findings.note(f"{what.format(count(len(lines), 'row'))} ({where}).")
@@ -104,4 +114,8 @@ class Body:
         unlike = self.layout.width > 2 and not any(" " in text for text in column)
         wordy = " " in texts[0] and (unlike or line > above[-1][0] + 1)
         alone = len(texts) == 1 and position == 0 and (len(fields) == 1 or wordy)
-        return "it is a remark below the table" if alone else ""
+        # A sentence may hold the separator, as in "Source: ACME, Inc.".
+        cut_off = len(fields) < self.layout.width or line > above[-1][0] + 1
+        sentence = cut_off and " " in texts[0] and not any(map(is_number, texts))
+        below_numbers = position == 0 and sum(map(is_number, column)) > len(column) / 2
+        return "it is a remark below the table" if alone or (sentence and below_numbers) else ""

@@ -87,12 +87,9 @@ class Gatherer:
         coded = [part for part in parts if part.dtype == np.int32]
         cells = Cells(list(self.index), np.concatenate([np.empty(0, np.int32), *coded]))
         if len(coded) < len(parts):
-            ends = np.cumsum([len(part) for part in parts])
-            rows = [
-                np.arange(end - len(p), end)
-                for p, end in zip(parts, ends, strict=True)
-                if p.dtype == np.int32
-            ]
+            starts = itertools.accumulate(map(len, parts), initial=0)
+            spans = zip(parts, starts, strict=False)
+            rows = [np.arange(start, start + len(part)) for part, start in spans if part.dtype == np.int32]
             cells.text_rows = np.concatenate([np.empty(0, np.intp), *rows])
             cells.numbers, cells.mark = np.concatenate(parts, dtype=np.float64), self.mark
             cells.numbers[cells.text_rows] = np.nan
@@ -119,6 +116,8 @@ class Declared:
     levels: tuple[str, ...] = ()
     notation: str = ""
     from_training: bool = False
+    as_written: bool = False
+    """Whether the column is only carried along, so that no cell may change."""
 
 
 @dataclass(frozen=True)
@@ -130,6 +129,8 @@ class Request:
     limit: int | None = None
     as_text: frozenset[int] = frozenset()
     """The positions of the columns whose cells must not be parsed as numbers on the way."""
+    keeps_unused: bool = False
+    """Whether the columns that `like` lacks stay as written, to be saved again beside predictions."""
 
 
 @dataclass

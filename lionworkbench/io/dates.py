@@ -70,6 +70,11 @@ def has_zone(text: str) -> bool:
     return bool(found and (found.groupdict().get("zone") or "Z").strip("ZzUTCGM+-:0"))
 
 
+def has_short_year(text: str) -> bool:
+    found = _match(text)
+    return found is not None and len(found["year"]) == 2
+
+
 def are_serials(values: Floats) -> bool:
     """Whether numbers could be a spreadsheet's count of days, for dates from 1927 to 2099."""
     known = values[~np.isnan(values)]

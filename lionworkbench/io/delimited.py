@@ -11,8 +11,10 @@ from lionworkbench.io import orange
 from lionworkbench.io.blocks import BlockReader
 from lionworkbench.io.body import Body
 from lionworkbench.io.cells import RawTable, Request
+from lionworkbench.io.dates import is_date
 from lionworkbench.io.findings import Findings
 from lionworkbench.io.layout import find_layout
+from lionworkbench.io.numerals import is_number
 from lionworkbench.io.records import LONGEST_LINE, guess_separator, sample_rows, split
 
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
@@ -40,6 +42,10 @@ def read_delimited(stream: TextIO, size: int, request: Request, findings: Findin
     if separator == " ":
         rows = [(n, [f"# {f[1]}", *f[2:]] if len(f) > 1 and f[0] == "#" else f) for n, f in rows]
     layout = orange.find_layout(rows, options, findings) or find_layout(rows, options, request.like, findings)
+    if layout.width == 1 and options.separator is None:
+        _doubt_one_column(
+            [fields[0] for n, fields in rows if n >= layout.first_line and any(fields)], findings
+        )
     body = Body(layout, findings, ctx)
 
     def add_rows(lines: list[str], line: int) -> int:
@@ -81,6 +87,18 @@ def read_delimited(stream: TextIO, size: int, request: Request, findings: Findin
         separator=separator, header=layout.names is not None, skip_rows=layout.first_line - 1
     )
     return RawTable(layout.names, columns, resolved, layout.declared)
+
+
+def _doubt_one_column(cells: list[str], findings: Findings) -> None:
+    """Cells that all hold the same mark equally often are likely whole rows."""
+    if len(cells) < 3 or is_number(cells[0]) or is_date(cells[0]):
+        return
+    for mark in ",;\t|~^:":
+        if mark in cells[0] and len({cell.count(mark) for cell in cells}) == 1:
+            remedy = "give it as the separator" if mark in "~^:" else "remove the quotes around whole lines"
+            question = f"Every line holds {mark!r}. If that divides the columns, {remedy}."
+            findings.doubt(question, "The file was read as one column.")
+            return
 
 
 def _block(stream: TextIO, characters: int) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import DataError
-from lionworkbench.core.schema import Column, Kind
+from lionworkbench.core.schema import Column, Kind, Role, iso_date
 from lionworkbench.core.wording import count, exact_number, listing, quoted
 from lionworkbench.io import dates, numerals
 from lionworkbench.io.cells import Cells, Declared
@@ -73,6 +73,8 @@ class Typist:
         return typed
 
     def _examine(self, name: str, cells: Cells, declared: Declared) -> _Draft:
+        if declared.as_written and not numerals.spell_back(cells.texts):
+            declared = Declared(Kind.TEXT, as_written=True)
         if declared.kind in (Kind.CATEGORICAL, Kind.TEXT):
             return self._draft(name, cells.all_as_text(self.ctx), declared)
         draft = self._draft(name, cells, declared)
@@ -83,12 +85,17 @@ class Typist:
             return draft
         if cells.numbers is not None:
             draft = self._draft(name, cells.all_as_text(self.ctx), declared)
-        if name not in self.findings.strays:
+        if name not in self.findings.strays and declared.kind is not Kind.NUMERIC:
             self._try_dates(draft)
         return draft
 
     def _draft(self, name: str, cells: Cells, declared: Declared) -> _Draft:
-        marks, texts = marks_among(cells.texts, self.options, declared.levels), cells.texts
+        texts = cells.texts
+        marks = (
+            {""}.intersection(texts)
+            if declared.as_written
+            else marks_among(texts, self.options, declared.levels)
+        )
         filled = np.ones(len(texts), bool)
         if marks:
             filled[[texts.index(mark) for mark in marks]] = False
@@ -138,6 +145,8 @@ class Typist:
         fitting = len(draft.cells) - len(draft.cells.codes) + int(draft.counts[~failed].sum())
         few = len(strays) <= _MOST_STRAYS and cells <= max(fitting / 4, 1) and fitting >= 2
         if draft.declared.kind is not None:
+            if not few and draft.declared.from_training and draft.declared.role is Role.TARGET:
+                return False  # Rows to predict may hold a placeholder there. Scoring them names it.
             if not few:
                 where = "in training" if draft.declared.from_training else "by its declaration"
                 raise DataError(
@@ -195,6 +204,10 @@ class Typist:
             self.findings.change(f"Read dates with the {order.replace('_', ' ')}", draft.name, cells)
         if any(map(dates.has_zone, draft.texts[:_GLANCE])):
             self.findings.change("Moved times with a zone to UTC", draft.name, cells)
+        if short := next(filter(dates.has_short_year, draft.texts[:_GLANCE]), ""):
+            day = draft.days[order][draft.texts.index(short)]
+            example = "" if np.isnan(day) else f", so that {quoted(short)} is {iso_date(day)}"
+            self.findings.change(f"Took two-digit years as 1969 to 2068{example}", draft.name, cells)
         return Column(draft.name, Kind.DATETIME, notation=order), draft.spread(draft.days[order])
 
     def _as_levels(self, draft: _Draft) -> tuple[Column, Floats]:

@@ -8,13 +8,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from lionworkbench.core.context import Context
+from lionworkbench.core.wording import exact_number
 from lionworkbench.io.cells import SLICE
 from lionworkbench.numerics.arrays import Floats
 
 OTHER_MARK = {".": ",", ",": "."}
-_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿])"
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)"
+# A spreadsheet's accounting format sets the currency apart, and writes zero as a dash.
+_ACCOUNTING_DEBT = re.compile(rf"({_CURRENCY}) *\((.+)\)")
+_ACCOUNTING_ZERO = re.compile(rf"({_CURRENCY}) *-|- +({_CURRENCY})")
 _WRAPPED = re.compile(
-    rf"(?P<sign>[-+]?)(?:(?P<before>{_CURRENCY}) ?)?(?P<inner_sign>-?)"
+    rf"(?P<sign>[-+]?)(?:(?P<before>{_CURRENCY}) *)?(?P<inner_sign>-?)"
     r"(?P<body>[.,]?[0-9](?:[0-9.,' ]*[0-9])?[.,]?(?:[eE][-+]?[0-9]+)?)"
     rf"(?: ?(?P<after>%|{_CURRENCY}|°[CF]?)| (?P<word>[^\W\d][\w/]{{0,9}}))?"
 )
@@ -65,6 +69,10 @@ def parse_one(text: str, mark: str) -> tuple[float, bool, str]:
         text = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
     if _INFINITE.fullmatch(text):
         return np.inf, False, ""
+    if zero := _ACCOUNTING_ZERO.fullmatch(text):
+        return 0.0, False, zero[1] or zero[2]
+    if debt := _ACCOUNTING_DEBT.fullmatch(text):
+        text = f"({debt[1]}{debt[2]})"
     owed = text.startswith("(") and text.endswith(")")
     if text.endswith("-") and mark in text:
         text = f"-{text[:-1]}"  # As some ledgers write 12.50-, whereas 12- is more likely an open range.
@@ -73,8 +81,9 @@ def parse_one(text: str, mark: str) -> tuple[float, bool, str]:
         return np.nan, False, ""
     sign, body = "-" * owed + found["sign"] + found["inner_sign"], found["body"]
     grouped = not _PLAIN[mark].fullmatch(body)
-    # Accountants bracket negative amounts, but (1) and (2) are labels.
-    if len(sign) > 1 or (grouped and not _GROUPED[mark].fullmatch(body)) or (owed and len(text) < 4):
+    # Accountants bracket negative amounts, but (1) and (2) are labels, and (4 rows) is a remark.
+    label = owed and (len(text) < 4 or found["word"])
+    if len(sign) > 1 or (grouped and not _GROUPED[mark].fullmatch(body)) or label:
         return np.nan, False, ""
     unit = (found["before"] or "") + (found["after"] or found["word"] or "")
     return float(sign + body.translate(_GROUP_MARKS[mark])), grouped, unit
@@ -152,6 +161,13 @@ def shows_mark(texts: Sequence[str], mark: str) -> bool:
         and np.isnan(parse_one(text, OTHER_MARK[mark])[0])
         for text in texts
     )
+
+
+def spell_back(texts: Sequence[str]) -> bool:
+    """Whether the filled texts are numbers that would be written the same again, unlike 1.10 or 5%."""
+    filled = list(filter(None, texts))
+    values = plain_values(filled, ".")
+    return values is not None and list(map(exact_number, values.tolist())) == filled
 
 
 def are_codes(texts: Sequence[str]) -> bool:

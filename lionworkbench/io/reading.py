@@ -83,10 +83,10 @@ def read(
         _text(target),
         None if task is None else as_task(task),
         _text(positive),
-        sigma,
+        _text(sigma),
         *map(_texts, (ignore, features, categorical)),
     )
-    reading, grave_doubts = _load(source, Request(options, _schema(like)), wishes, ctx or Context())
+    reading, grave_doubts = _load(source, _request(options, like), wishes, ctx or Context())
     if grave_doubts:
         raise DataError(grave_doubts[0])
     return reading.data
@@ -100,10 +100,11 @@ def load(
     like: Model | Schema | None = None,
     limit: int | None = None,
     target: str | None = None,
+    wishes: Wishes | None = None,
 ) -> Reading:
     """Like `read`, but an ambiguous file gives the likelier reading and `doubts`. `limit` caps the rows."""
-    request = Request(options or ReadOptions(), _schema(like), limit)
-    return _load(source, request, Wishes(target), ctx or Context())[0]
+    request = _request(options or ReadOptions(), like, limit)
+    return _load(source, request, wishes or Wishes(target), ctx or Context())[0]
 
 
 def _load(source: Any, request: Request, wishes: Wishes, ctx: Context) -> tuple[Reading, list[str]]:
@@ -127,6 +128,8 @@ def _load(source: Any, request: Request, wishes: Wishes, ctx: Context) -> tuple[
     for name in (column_called(names, name) for name in wishes.categorical if schema is None):
         declared[name] = replace(declared.get(name, Declared()), kind=Kind.CATEGORICAL)
     trained = {} if schema is None else _trained_columns(names, has_header, schema)
+    if request.keeps_unused:
+        declared = {name: replace(declared.get(name, Declared()), as_written=True) for name in names}
     for name, column in trained.items():
         declared[name] = Declared(
             column.kind, column.role, column.levels, column.notation, from_training=True
@@ -153,8 +156,16 @@ def _load(source: Any, request: Request, wishes: Wishes, ctx: Context) -> tuple[
     ), findings.grave
 
 
+def _request(options: ReadOptions, like: Model | Schema | None, limit: int | None = None) -> Request:
+    return Request(options, _schema(like), limit, keeps_unused=isinstance(like, Model))
+
+
 def _schema(like: Model | Schema | None) -> Schema | None:
-    return like.schema if isinstance(like, Model | Dataset) else like
+    if like is None or isinstance(like, Schema):
+        return like
+    if not isinstance(like, Model | Dataset):
+        raise DataError(f"like needs a fitted model or its training table, not {type(like).__name__}.")
+    return like.schema
 
 
 def _trained_columns(names: Sequence[str], has_header: bool, schema: Schema) -> dict[str, Column]:

@@ -73,7 +73,7 @@ def write_dataset(path: str | os.PathLike[str], data: Dataset, ctx: Context | No
 
 def inert_text(text: str) -> str:
     """Text that a spreadsheet shows and does not run. Reading a file takes the apostrophe off again."""
-    return f"'{text}" if _FORMULA.match(text) and not is_plain(text, ".") else text
+    return f"'{text}" if _FORMULA.match(text) and not any(is_plain(text, mark) for mark in ".,") else text
 
 
 def _cells(column: Column, values: Floats) -> list[Any]:

@@ -91,3 +91,21 @@ def test_a_value_that_overflows_the_model_is_refused_with_its_row(cli, write, tm
 
 def test_a_column_without_any_value_is_named(answers):
     assert "No row has a value for 'size'" in answers("size,code", ",01", ",02")[1]
+
+
+def test_unused_columns_are_saved_as_written(cli, model, write, tmp_path):
+    lines = ["size,code,id,version,land,share,day", "1.5,x,aB1,1.10,NA,5%,1/2/24", "6.5,x,Ab1,1.1,?,7%,"]
+    assert not cli.json("predict", model, write("new.csv", *lines), "--out", tmp_path / "out.csv")["notes"]
+    saved = (tmp_path / "out.csv").read_text("utf-8-sig").splitlines()
+    assert [line.rsplit(",", 3)[0] for line in saved] == lines
+
+
+def test_placeholder_for_a_numeric_target_is_no_obstacle(cli, write, tmp_path):
+    training, new = write("t.csv", "x,y", "1,2.5", "3,4.5", "2,3.5"), write("n.csv", "x,y", "5,-", "7,-")
+    cli.run("train", training, "--model", "least_squares", "--out", tmp_path / "m.lion")
+    assert cli.json("predict", tmp_path / "m.lion", new)["predictions"] == pytest.approx([6.5, 8.5])
+    assert "here it holds '-'" in cli.refusal("evaluate", training, "--test", new, "--model", "ridge")
+
+
+def test_file_read_as_one_column_says_so(cli, write):
+    assert "Check --separator" in cli.refusal("evaluate", write("t.csv", "x~y", "1~a", "2~b"))

@@ -1,0 +1,56 @@
+"""Tables as accounting sheets, database shells and report generators write them."""
+
+import pytest
+
+from tests.io.cells import column, noted, rows
+
+BODY = "x,z,y\n1.5,2,a\n2.5,3,b\n3.5,1,a\n4.5,7,b\n"
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "\nSource: ACME, Inc.\n",
+        "\nSource: ACME, Rome, Italy\nAll rights reserved, ask first\n",
+        "Average,3.25,\n",
+        "(4 rows)\n",
+    ],
+)
+def test_footer_does_not_turn_numbers_into_text(table, footer):
+    data = table(BODY + footer)
+    assert rows(data) == rows(table(BODY))
+    assert noted(data, "Skipped line")
+
+
+def test_short_last_row_of_words_is_data(table):
+    data = table("city,size,y\nRome,big,1\nOslo,small,2\nNew York,big\n")
+    assert column(data, "city") == ["Rome", "Oslo", "New York"]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [" $ -   ", " $   1,200.50 ", " $ (5.00)", " $(3.25)"],
+        [" -   € ", "1.200,50 €", "-5,00 €", "-3,25 €"],
+        ["USD 0", "USD 1,200.50", "USD -5", "-USD 3.25"],
+    ],
+)
+def test_accounting_formats_are_numbers(table, cells):
+    data = table("v,y\n" + "".join(f'"{cell}",a\n' for cell in cells))
+    assert column(data, "v") == [0, 1200.5, -5, -3.25]
+
+
+def test_guessed_century_is_noted(table):
+    assert noted(table("born,y\n25/06/55,a\n01/02/99,b\n"), "'25/06/55' is 2055-06-25")
+    assert not noted(table("born,y\n25/06/1955,a\n01/02/1999,b\n"), "two-digit")
+
+
+def test_empty_cells_inside_the_table_are_noted(table):
+    assert noted(table(BODY + ",,\n5.5,1,a\n"), "Skipped 1 row with only empty cells (line 6)")
+    assert not noted(table(BODY + ",,\nTotal,13,\n,,\n"), "empty cells")
+
+
+def test_rows_left_unsplit_are_doubted(loaded):
+    assert "give it as the separator" in loaded(BODY.replace(",", "~")).doubts[0]
+    assert "quotes around whole lines" in loaded("".join(f'"{line}"\n' for line in BODY.split())).doubts[0]
+    assert not loaded("time\n12:30\n13:45\n14:00\n").doubts
