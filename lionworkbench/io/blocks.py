@@ -6,7 +6,7 @@ A block with anything irregular in it is declined, and then read row by row like
 import io
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,11 @@ from lionworkbench.io import numerals
 from lionworkbench.io.body import Body
 from lionworkbench.io.missing import marks_among
 from lionworkbench.io.options import ReadOptions
+from lionworkbench.io.stacking import Fields
 from lionworkbench.numerics.arrays import Floats, Mask
 
 _FEW_TEXTS = 100
+_WIDE = 1000
 _WHOLE = re.compile("-?[0-9]+")
 
 
@@ -28,6 +30,8 @@ class ParsedBlock:
     numbers: dict[int, Floats]
     texts: dict[int, tuple[list[str], np.ndarray]]
     """For each other column, its distinct texts and each row's index into them."""
+    marks: set[tuple[int, str]] = field(default_factory=set)
+    """The missing marks that columns of `numbers` held, where they may be new."""
 
     def empty(self, j: int) -> Mask:
         if j in self.numbers:
@@ -85,6 +89,10 @@ class BlockReader:
         numeric = self.numeric
         if self.whole and self._has_leading_zeros(characters):
             numeric = numeric - self.whole
+        width = self.body.layout.width
+        wide = width >= _WIDE and len(numeric) >= 0.6 * width and self.separator not in " "
+        if wide and (stacked := self._stacked(raw, numeric, lines, ctx)) is not None:
+            return stacked if self._is_regular(stacked, characters, width) else None
         frame = self._frame(raw, numeric, lines, ctx)
         if frame is not None and (unfit := self._not_numbers(frame, numeric)):
             numeric = numeric - unfit
@@ -93,7 +101,7 @@ class BlockReader:
             return None
         order = sorted(numeric)
         parsed = ParsedBlock(lines, dict(zip(order, frame[order].to_numpy(np.float64).T, strict=True)), {})
-        for j in set(range(self.body.layout.width)) - numeric:
+        for j in set(range(width)) - numeric:
             ctx.check()
             codes, texts = pd.factorize(frame[j].to_numpy())
             parsed.texts[j] = ([*texts.tolist(), ""] if (codes < 0).any() else texts.tolist(), codes)
@@ -106,7 +114,33 @@ class BlockReader:
         for j, (texts, codes) in parsed.texts.items():
             self.ctx.check()
             self.body.gatherers[j].add_coded(texts, codes)
+        for j, mark in parsed.marks:
+            self.body.gatherers[j].add_coded([mark], np.empty(0, np.intp))  # No rows: only for the note.
         self.body.rows += parsed.lines
+
+    def _stacked(self, raw: bytes, numeric: set[int], lines: int, ctx: Context) -> ParsedBlock | None:
+        """The faster way for a wide block, or None if anything in it needs a closer look."""
+        width = self.body.layout.width
+        fields, others = Fields(raw, self.separator, width), sorted(set(range(width)) - numeric)
+        whole = numeric & self.whole
+        if not fields.are_regular(lines):
+            return None
+        if whole and self.separator != "," and whole & fields.columns_holding(self.decimal):
+            return None
+        ctx.check()
+        marks = {mark for j in numeric for mark in self.marks[j]}
+        matrix, texts = fields.numbers(others, self.decimal, marks), fields.texts(fields.cells_of(others))
+        ctx.check()
+        if matrix is None or texts is None or (np.abs(matrix[:, sorted(whole)]) >= 2**53).any():
+            return None
+        parsed = ParsedBlock(lines, {j: matrix[:, j] for j in numeric}, {})
+        for position, j in enumerate(others):
+            parsed.texts[j] = (texts[position * lines : (position + 1) * lines], np.arange(lines))
+        if len(marks) > 1:
+            matrix[:, others] = 0
+            gaps = np.flatnonzero(np.isnan(matrix))
+            parsed.marks = set(zip((gaps % width).tolist(), fields.texts(gaps) or (), strict=True))
+        return parsed
 
     def _frame(self, raw: bytes, numeric: set[int], lines: int, ctx: Context) -> Any:
         import pandas as pd

@@ -17,8 +17,8 @@ _TWO_CAPITALS = re.compile("[A-Z]{2}")
 def marks_among(texts: Sequence[str], options: ReadOptions, levels: Collection[str] = ()) -> set[str]:
     """The texts of one column that mean missing. Known `levels` do so only if the user says it."""
     given = {"", *map(str.strip, options.missing)}
-    usual = USUAL_MARKS.difference(levels) if options.usual_missing else frozenset()
-    marks = (given | usual).intersection(texts)
+    usual = USUAL_MARKS.intersection(texts).difference(levels) if options.usual_missing else frozenset()
+    marks = given.intersection(texts) | usual
     if "NA" in marks - given and not levels and len(marks) < len(texts):
         # Among codes such as ZA and BW, NA is Namibia. Beside OK or NO alone, it is a gap.
         others = (text for text in texts if text not in marks)

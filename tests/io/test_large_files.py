@@ -69,7 +69,9 @@ LATE_ROWS = {
 
 @pytest.mark.parametrize(("separator", "mark"), [",.", ";,", " ."])
 @pytest.mark.parametrize("late", LATE_ROWS)
-def test_late_surprise_gives_the_same_result(request, late, separator, mark):
+@pytest.mark.parametrize("wide", [5, 1000], ids=["stacked", "narrow"])
+def test_late_surprise_gives_the_same_result(request, monkeypatch, wide, late, separator, mark):
+    monkeypatch.setattr(blocks, "_WIDE", wide)
     body = cells(mark)
     lines = [HEADER, *body[:400], LATE_ROWS[late], *body[400:], ["Total", "1", "", "", "2"]]
     text = "".join(separator.join(line) + "\r\n" for line in lines)
@@ -77,6 +79,29 @@ def test_late_surprise_gives_the_same_result(request, late, separator, mark):
     taken = request.getfixturevalue("small_blocks")
     assert outcome(text, 3) == expected
     assert sum(taken) > 200
+
+
+@pytest.mark.parametrize(("separator", "mark", "ending"), [(",", ".", "\n"), (";", ",", "\r\n")])
+def test_wide_table_is_stacked_with_the_same_values_and_notes(
+    request, monkeypatch, table, separator, mark, ending
+):
+    rng = np.random.default_rng(0)
+    body = [[repr(x).replace(".", mark) for x in row] for row in rng.normal(size=(200, 12)).tolist()]
+    body[0][0], body[90][3], body[91][11], body[120][5] = "NA", "NA", "", " "
+    lines = [["name", "kind", *(f"g{j}" for j in range(12))]]
+    lines += [[f'"é{separator} ""{i}"""', ["a", "", "b"][i % 3], *row] for i, row in enumerate(body)]
+    text = "".join(separator.join(line) + ending for line in lines)
+    expected = table(text)
+    taken = request.getfixturevalue("small_blocks")
+    monkeypatch.setattr(blocks, "_WIDE", 10)
+    monkeypatch.delattr(blocks.BlockReader, "_frame")
+    data = table(text)
+    assert (rows(data), data.columns[:2], data.notes) == (
+        rows(expected),
+        expected.columns[:2],
+        expected.notes,
+    )
+    assert sum(taken) > 150
 
 
 def test_fast_numbers_are_the_nearest_double(small_blocks, table):
