@@ -71,7 +71,7 @@ class Axis(pg.AxisItem):
     def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
         if self.labels:
             room = 200 if self.orientation == "left" else spacing * self._pixels_per_unit() - 6
-            cut = Qt.TextElideMode.ElideRight
+            cut = Qt.TextElideMode.ElideMiddle  # Long names often differ only at the end.
             return [self._metrics().elidedText(self.text_of(value), cut, int(room)) for value in values]
         if self.dates or self.logMode:
             return [self.text_of(value) for value in values]
