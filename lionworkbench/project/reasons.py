@@ -71,10 +71,10 @@ def reasons(
     shares = shapley_values(model, row, reference, code, ctx)
     return replace(
         _bars(model.schema, row, shares.features, shares.values, shares.errors, shares.rest),
-        value_label=f"change in the {measure} of {subject}",
+        value_label=f"change in the {measure}",
         caption=(
-            f"The bars add up to the step from {number(shares.base, 3)}, the mean for a sample of rows, to "
-            f"{number(outputs[0, code], 3)}. They are sampled Shapley values, with standard errors."
+            f"Together they take the {measure} of {subject} from {number(shares.base, 3)}, the mean for a "
+            f"sample of rows, to {number(outputs[0, code], 3)}. Sampled Shapley values, with standard errors."
         ),
     )
 

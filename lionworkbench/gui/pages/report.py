@@ -46,7 +46,7 @@ class Preview(QTextBrowser):
         self.verticalScrollBar().setValue(position)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        spare = max(0, self.width() - WIDTH - 3 * _MARGIN) // 2
+        spare = max(0, self.width() - WIDTH - 4 * _MARGIN) // 2
         self.setViewportMargins(spare, 0, spare, 0)
         super().resizeEvent(event)
 
@@ -62,7 +62,7 @@ class ReportPage(Page):
         self.notes = QPlainTextEdit(
             tabChangesFocus=True, placeholderText="What you asked, and what you decided."
         )
-        self.notes.setMinimumHeight(15 * self.fontMetrics().lineSpacing())
+        self.notes.setMinimumHeight(22 * self.fontMetrics().lineSpacing())
         self.notes.textChanged.connect(self._keep_notes)
         self.notes.installEventFilter(self)
         self.preview = Preview()

@@ -9,7 +9,7 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.description import Bars, Table
 from lionworkbench.core.errors import FitError
 from lionworkbench.core.schema import Kind, Role
-from lionworkbench.core.spec import Spec
+from lionworkbench.core.spec import Spec, value_text
 from lionworkbench.core.wording import count, listing, number, quoted
 from lionworkbench.evaluation.plans import GroupKFold, Holdout, KFold
 from lionworkbench.io.options import SEPARATORS
@@ -67,7 +67,7 @@ def recipe_blocks(project: Project) -> Iterator[Block]:
     yield from Items.of("Steps for every model, in order", map(_in_words, project.steps))
     rows = tuple((entry.name, _in_words(entry.learner), _extras(project, entry)) for entry in project.models)
     if rows:
-        caption = "A setting that is not named has its default."
+        caption = "A setting that is not named is automatic, or has no limit."
         table = Table("Models", ("Model", "Method", "Its own steps"), rows, caption)
         yield Sheet(table, frozenset((row, 0) for row in range(len(rows))))
 
@@ -146,8 +146,12 @@ def _format(reading: Reading) -> str:
 
 
 def _in_words(spec: Spec) -> str:
-    settings = f" Settings: {spec}." if spec.text() != spec.id else ""
-    return f"{spec.title}. {spec.summary()}{settings}"
+    settings = ", ".join(
+        f"{name}={value_text(value, parameter)}"
+        for name, parameter in spec.parameters().items()
+        if spec.uses(name) and (value := getattr(spec, name)) not in (None, ())
+    )
+    return f"{spec.title}. {spec.summary()}" + (f" Settings: {settings}." if settings else "")
 
 
 def _extras(project: Project, entry: ModelEntry) -> str:

@@ -1,6 +1,7 @@
 """The sections on what came out: the comparison, the best model and the final test."""
 
 import math
+import string
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -22,6 +23,8 @@ from lionworkbench.project.sealed import FinalTest, looks_sentence, sealed_count
 
 _MOST_METRICS = 4
 _MOST_CONFUSED_CLASSES = 10
+_MOST_NAMED_CLASSES = 4
+_WIDEST_HEADER = 45
 _MOST_CLASSES = 40
 _MOST_POINTS = 5000
 
@@ -182,9 +185,17 @@ def final_blocks(material: Material, metrics: tuple[str, ...], ctx: Context) -> 
 
 
 def _confusion(evaluation: Evaluation, title: str = "Confusion matrix") -> Iterator[Block]:
-    if 0 < len(evaluation.classes) <= _MOST_CONFUSED_CLASSES:
-        right = frozenset((code, code + 1) for code in range(len(evaluation.classes)))
-        yield Sheet(replace(charts.confusion_table(evaluation), title=title), right)
+    if not 0 < (classes := len(evaluation.classes)) <= _MOST_CONFUSED_CLASSES:
+        return
+    table = replace(charts.confusion_table(evaluation), title=title)
+    if classes > _MOST_NAMED_CLASSES and len("".join(evaluation.classes)) > _WIDEST_HEADER:
+        letters = string.ascii_uppercase[:classes]
+        table = replace(
+            table,
+            header=(table.header[0], *letters, *table.header[classes + 1 :]),
+            rows=tuple((f"{x}: {row[0]}", *row[1:]) for x, row in zip(letters, table.rows, strict=True)),
+        )
+    yield Sheet(table, frozenset((code, code + 1) for code in range(classes)))
 
 
 def _thinned(chart: Chart, ctx: Context) -> Chart:

@@ -86,21 +86,27 @@ def _laid_out(illustrated: Illustrated, writer: QPdfWriter, ctx: Context) -> lis
             pieces.append(_Piece(page, y, document, QRectF(0, 0, WIDTH + 1, height + 1)))
             y += height
             continue
-        # Qt breaks it between lines. An unseen picture stands for what is on the first page already.
-        document = set_in_type(
-            f'<p class="picture"><img src="none" width="1" height="{y + 1:.0f}"></p>{html}'
-        )
-        document.setPageSize(QSizeF(WIDTH, _HEIGHT))
-        for part in range(document.pageCount()):
-            start = part * _HEIGHT + (0 if part else y + 2)
-            shown = QRectF(0, start, WIDTH + 1, (part + 1) * _HEIGHT - start)
-            pieces.append(_Piece(page + part, -part * _HEIGHT, document, shown))
+        # An unseen picture stands for what is on the first page already.
+        spacer = f'<p class="picture"><img src="none" width="1" height="{max(1, y - _GAP):.0f}"></p>'
+        document = set_in_type(spacer + html)
+        pieces += _over_pages(document, page, max(1, y - _GAP))
         page = pieces[-1].page
-        y = min(
-            _HEIGHT,
-            document.documentLayout().blockBoundingRect(document.lastBlock()).bottom() + pieces[-1].top,
-        )
+        y = document.documentLayout().blockBoundingRect(document.lastBlock()).bottom() + pieces[-1].top
     return pieces
+
+
+def _over_pages(document: QTextDocument, page: int, taken: float) -> Iterator[_Piece]:
+    """Qt breaks it between lines. Margins keep a page's neighbours out of its hidden text."""
+    frame, pitch = document.rootFrame().frameFormat(), _HEIGHT + 2 * _TOP
+    frame.setTopMargin(_TOP)
+    frame.setBottomMargin(_TOP)
+    document.rootFrame().setFrameFormat(frame)
+    document.setPageSize(QSizeF(WIDTH, pitch))
+    for part in range(document.pageCount()):
+        origin, hidden = part * pitch + _TOP, -1 if part else taken + 1
+        yield _Piece(
+            page + part, -origin, document, QRectF(0, origin + hidden, WIDTH + 1, _HEIGHT + 1 - hidden)
+        )
 
 
 def _kept_together(illustrated: Illustrated) -> Iterator[tuple[Block, str]]:

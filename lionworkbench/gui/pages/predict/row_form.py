@@ -47,7 +47,7 @@ class ValueField(QWidget):
             self.box = QLineEdit(placeholderText="missing")
             self.box.setAccessibleName(feature.name)
             self.box.setFixedWidth(
-                round((9 if feature.kind is Kind.DATETIME else 5.5) * self.fontMetrics().height())
+                round((9 if feature.kind is Kind.DATETIME else 7) * self.fontMetrics().height())
             )
             self.box.textEdited.connect(self._read)
             self.slider = _Slider(Qt.Orientation.Horizontal)
