@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from lionworkbench.core.learner import Learner, Predictor
 from lionworkbench.core.parameters import choice, integer, nested
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.schema import Schema
+from lionworkbench.core.snapshot import Snapshot
 from lionworkbench.core.wording import count
 from lionworkbench.learners.ensembles.members import Trainer, answers_of, ballots, needed_by, verify_members
 from lionworkbench.learners.trees.grower import row_weights
@@ -140,6 +142,17 @@ class AdaBoost(Learner, id="adaboost", title="AdaBoost"):
         tally = _Tally(data, start)
         kept: list[tuple[Predictor, float, float, int]] = []
 
+        def committee(size: int) -> BoostedCommittee:
+            members, says, errors, rounds = zip(*kept[:size], strict=True)
+            return BoostedCommittee(
+                members,
+                np.array(says),
+                np.array(errors),
+                np.array(rounds, np.int64),
+                len(data.classes),
+                present,
+            )
+
         for round_ in range(1, self.rounds + 1):
             inner = ctx.child("round", round_, share=1 / self.rounds, quiet=True)
             if resample:
@@ -169,6 +182,8 @@ class AdaBoost(Learner, id="adaboost", title="AdaBoost"):
                 say = sum(weight for _, weight, _, _ in kept) + math.log(2 * len(data) * rivals)
             kept.append((member, say, error, round_))
             ctx.record(_MEMBER_WEIGHT, round_, say)
+            if ctx.watches(round_):
+                ctx.keep(Snapshot("round", round_, partial(committee, len(kept)), (data.row_ids, weights)))
             if data.classes:
                 ctx.record(_COMMITTEE_ERROR, round_, tally.error_with(said.estimates, say))
             if not error:
@@ -177,10 +192,7 @@ class AdaBoost(Learner, id="adaboost", title="AdaBoost"):
             weights = weights * np.exp(say * (losses - 1))
             weights /= weights.sum()
 
-        members, says, errors, rounds = zip(*kept, strict=True)
-        return BoostedCommittee(
-            members, np.array(says), np.array(errors), np.array(rounds, np.int64), len(data.classes), present
-        )
+        return committee(len(kept))
 
 
 def _losses(estimates: Floats, data: Dataset, weights: Floats) -> Floats:

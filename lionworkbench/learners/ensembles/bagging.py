@@ -90,4 +90,9 @@ class Bagging(Learner, id="bagging"):
             return member
 
         members = ctx.map(train, range(self.members), name="member", quiet=True)
+        ctx.keep_stages(
+            "member",
+            range(1, self.members + 1),
+            lambda n: Bag(tuple(members[:n]), classes, soft, out_of_bag.errors.get(n)),
+        )
         return Bag(tuple(members), classes, soft, out_of_bag.error)

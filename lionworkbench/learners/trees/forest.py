@@ -1,7 +1,7 @@
 """Breiman's random forests."""
 
 import math
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 
 import numpy as np
 
@@ -127,9 +127,20 @@ class _RandomForest(Learner):
         parallel = len(data) >= _FEWEST_ROWS_FOR_THREADS
         trees, removed = zip(*ctx.map(grow, range(self.trees), name="tree", parallel=parallel), strict=True)
         importances, rules = as_shares(np.sum(removed, axis=0)), grower.rules
-        return Trees(
+        forest = Trees(
             trees, rules.classes, importances, out_of_bag.error, rules.features, int(rules.min_leaf) or 1
         )
+        ctx.keep_stages(
+            "tree",
+            range(1, self.trees + 1),
+            lambda n: replace(
+                forest,
+                trees=trees[:n],
+                importances=as_shares(np.sum(removed[:n], axis=0)),
+                oob_error=out_of_bag.errors.get(n),
+            ),
+        )
+        return forest
 
 
 class Forest(_RandomForest, id="forest", title="Random forest"):

@@ -38,6 +38,8 @@ class OutOfBag:
     def __init__(self, data: Dataset, noun: str, ctx: Context) -> None:
         self.error: float | None = None
         """The share of wrong classes, or the RMSE."""
+        self.errors: dict[int, float] = {}
+        """The error so far, by the number of members."""
         # A copy of a row in the sample would give the row away.
         self.possible = data.partner_ids is None or bool((data.partner_ids < 0).all())
         self.possible &= bool(np.diff(np.sort(data.row_ids)).all())
@@ -95,4 +97,5 @@ class OutOfBag:
         else:
             residuals = self._sums[:, 0] / np.maximum(self._sums[:, 1], 1) - self._y
             self.error = float(np.sqrt(self._scored_weights @ residuals**2 / weight) * self._unit)
+        self.errors[self._counted] = self.error
         self._ctx.record(self._track, self._counted, self.error)

@@ -23,7 +23,13 @@ from lionworkbench.learners.trees.questions import Seen, answers, branch_taken
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.numerics.tree_growth import Grown
 from lionworkbench.numerics.tree_layout import CHILD, COUNT, FALLBACK, FEATURE, GAIN, LEAF, WEIGHT, Links
-from lionworkbench.numerics.tree_pruning import impurities, pessimistic_errors, prune
+from lionworkbench.numerics.tree_pruning import (
+    impurities,
+    pessimistic_errors,
+    prune,
+    split_order,
+    with_splits,
+)
 from lionworkbench.numerics.tree_walk import add_shares, depths_of, entries_of, find_leaves, parents_of
 
 
@@ -214,12 +220,20 @@ class Tree(Learner, id="tree", title="Decision tree"):
         classes, impurity = len(data.classes), self.criterion if data.classes else "variance"
         seen = Seen.of(grower.binned)
 
-        def fit(weights: Floats, ctx: Context) -> tuple[DecisionTree, Links]:
-            grown = self._pruned(grower.grow(weights, ctx), classes, ctx)
+        def stored(grown: Grown) -> DecisionTree:
             with np.errstate(over="ignore"):
                 gains = grown.figures[:, GAIN] * grower.unit * grower.unit
             sizes, importances = grown.figures[:, WEIGHT].copy(), as_shares(grower.impurity_removed(grown))
-            tree = DecisionTree(Nodes(*grown.tree), classes, impurity, sizes, gains, importances, seen)
+            return DecisionTree(Nodes(*grown.tree), classes, impurity, sizes, gains, importances, seen)
+
+        def fit(weights: Floats, ctx: Context) -> tuple[DecisionTree, Links]:
+            grown = self._pruned(grower.grow(weights, ctx), classes, ctx)
+            tree = stored(grown)
+            if ctx.watches():
+                order = split_order(tree.nodes.links, tree.weights * tree.gains)
+                ctx.keep_stages(
+                    "split", range(len(order) + 1), lambda n: stored(with_splits(grown, order[:n], classes))
+                )
             return tree, grown.leaves
 
         return fit
