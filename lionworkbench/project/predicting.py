@@ -129,15 +129,18 @@ def best_entry(results: tuple[Result, ...], metric: str) -> ModelEntry | None:
 
 
 def scores_table(evaluation: Evaluation, ctx: Context) -> Table:
-    """Every metric with its interval, for rows that have no training figures beside them."""
-    rows, metrics = [], metrics_for(evaluation.task)
+    """Every metric with its interval. Those take longest, so "scores" is first published without them."""
+    about_abstaining = () if evaluation.abstained.any() else ("coverage", "accuracy_answered")
+    metrics = [metric for metric in metrics_for(evaluation.task) if metric.key not in about_abstaining]
+    caption = f"Scored on {count(len(evaluation.pooled.truth), 'row')}. {class_sentence(evaluation)}".strip()
+    plain = tuple((metric.title, evaluation.scores.value(metric.key)) for metric in metrics)
+    ctx.publish("scores", Table("Scores", ("Metric", "Score"), plain, f"{caption} The intervals follow."))
+    rows = []
     for done, metric in enumerate(metrics):
         ctx.progress(done / len(metrics))
-        if metric.key not in ("coverage", "accuracy_answered") or evaluation.abstained.any():
-            span = interval(evaluation, metric.key, ctx=ctx)
-            rows.append((metric.title, span.value, span.low, span.high))
-    caption = f"Scored on {count(len(evaluation.pooled.truth), 'row')}. {class_sentence(evaluation)}"
-    return Table("Scores", ("Metric", "Score", "95% from", "95% to"), tuple(rows), caption.strip())
+        span = interval(evaluation, metric.key, ctx=ctx)
+        rows.append((metric.title, span.value, span.low, span.high))
+    return Table("Scores", ("Metric", "Score", "95% from", "95% to"), tuple(rows), caption)
 
 
 def _scored(model: Model, data: Dataset, prediction: Prediction, ctx: Context) -> Evaluation | None:

@@ -95,19 +95,28 @@ class ScoresPanel(ResultArea):
             layout.setStretch(place, 1)
         super().__init__(shell.jobs, panel(layout))
         self.scores, self.confusion, self.plot = scores, confusion, plot
+        self._table: Table | None = None
 
     def show_answers(self, answers: Answers, model_name: str) -> None:
         if (evaluation := answers.evaluation) is None:
             self.show_message(answers.unscored)
-        else:
-            self.compute(
-                (evaluation, model_name),
-                "Scoring",
-                lambda ctx: scores_table(evaluation, ctx),
-                lambda table: self._show(table, evaluation, model_name),
-            )
+            return
+
+        def show(table: Table | None) -> bool:
+            if table is not None and table is not self._table:
+                self._show(table, evaluation, model_name)
+            return table is not None
+
+        self.compute(
+            (evaluation, model_name),
+            "Scoring",
+            lambda ctx: scores_table(evaluation, ctx),
+            show,
+            show_partial=lambda ctx: show(ctx.published.get("scores")),
+        )
 
     def _show(self, table: Table, evaluation: Evaluation, model_name: str) -> None:
+        self._table = table
         self.scores.table.set_grid(score_grid(table))
         self.scores.caption.setText(table.caption)
         self.confusion.setVisible(bool(evaluation.classes))
