@@ -29,8 +29,23 @@ from lionworkbench.evaluation import *
 from lionworkbench.io import *
 from lionworkbench.learners import *
 from lionworkbench.optimize import *
+from lionworkbench.project.edits import DropDuplicates as DropDuplicates
+from lionworkbench.project.edits import DropStrays as DropStrays
+from lionworkbench.project.edits import ExcludeRows as ExcludeRows
+from lionworkbench.project.edits import FilterRows as FilterRows
+from lionworkbench.project.edits import MergeLevels as MergeLevels
+from lionworkbench.project.edits import RenameColumn as RenameColumn
+from lionworkbench.project.edits import SetKind as SetKind
+from lionworkbench.project.edits import SetKinds as SetKinds
+from lionworkbench.project.edits import SetPositive as SetPositive
+from lionworkbench.project.edits import SetRole as SetRole
+from lionworkbench.project.edits import SetRoles as SetRoles
+from lionworkbench.project.edits import apply_edits as apply_edits
 from lionworkbench.project.model_file import load_model as load_model
 from lionworkbench.project.model_file import save_model as save_model
+from lionworkbench.project.results_json import comparison_json as comparison_json
+from lionworkbench.project.sealed import SealRows as SealRows
+from lionworkbench.project.stored_table import load_table as load_table
 from lionworkbench.ranking import *
 from lionworkbench.steps import *
 

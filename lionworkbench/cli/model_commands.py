@@ -7,6 +7,7 @@ from typing import Any
 from lionworkbench.cli.data_commands import target_sentence
 from lionworkbench.cli.files import check_destination, format_options, read_table, read_training_table
 from lionworkbench.cli.output import Output
+from lionworkbench.cli.project_commands import check_saving, project_of, save_results
 from lionworkbench.cli.text import MOST_ROWS, Figure, has_text, page
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
@@ -25,7 +26,7 @@ from lionworkbench.learners import Baseline
 from lionworkbench.project.defaults import default_learners
 from lionworkbench.project.model_file import load_model, save_model
 from lionworkbench.project.prediction_table import predict_rows, with_predictions
-from lionworkbench.project.results_json import evaluation_json
+from lionworkbench.project.results_json import evaluation_json, table_notes
 
 _CLASS_METRICS = ("accuracy", "auc", "precision", "recall", "f1", "mcc", "log_loss")
 _MOST_CLASSES_SHOWN = 12
@@ -35,19 +36,21 @@ def evaluate(options: Namespace, ctx: Context) -> Output:
     learners = [parse(text, Learner) for text in options.model]
     steps = tuple(parse(text, Step) for text in options.step)
     plan = None if options.plan is None else parse(options.plan, Plan)
-    data = read_training_table(options, ctx.child(share=0.05))
-    notes, test = list(data.notes), None
+    if options.save is not None:
+        check_saving(options)
+    data, test = read_training_table(options, ctx.child(share=0.05)), None
     if options.test is not None:
         test = read(options.test, like=data.schema, ctx=ctx.child(share=0.05), **format_options(options))
-        notes += [f"In the test file: {note}" for note in test.notes]
     learners = learners or list(default_learners(data.schema.task))
     recipes = [Pipeline(steps, learner, auto=not options.no_auto) for learner in learners]
+    project = options.save and project_of(options, recipes, plan, test, ctx.child(share=0.05))
+    data = project.data if project else data
     ctx.announce(f"Evaluating {count(len(recipes), 'model')}")
     baseline, *results = compare([Baseline(), *recipes], data, plan, options.seed, test=test, ctx=ctx)
     named = [(learner.text(), result) for learner, result in zip(learners, results, strict=True)]
     if all(result.failure for result in results):
         raise FitError(" ".join(dict.fromkeys(str(result.failure) for result in results)))
-    document = evaluation_json(baseline, named, notes)
+    document = evaluation_json(baseline, named, table_notes(data, test))
     scoring = f"on {quoted(options.test.name)}" if baseline.plan is None else _in_words(baseline.plan)
     text = page(
         f"{target_sentence(data)} Scored {scoring}, with seed {options.seed}.",
@@ -57,6 +60,7 @@ def evaluate(options: Namespace, ctx: Context) -> Output:
             for pair in named
             if pair[1].folds and 0 < len(data.classes) <= _MOST_CLASSES_SHOWN
         ),
+        save_results(project, [baseline, *results], options.save, ctx.child()) if project else "",
     )
     return Output(document, text, document["notes"])
 

@@ -38,6 +38,14 @@ _TYPE_NAMES = (
     "float64",
     *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64)),
 )
+_MIX_UPS = {
+    (
+        "project",
+        "model",
+    ): "Open it in the window to predict with its models, or make a model with train --out.",
+    ("model", "project"): "To predict with it, open a table and choose 'Use a saved model' on the Predict "
+    "page, or run `lionworkbench predict`.",
+}
 _MOST_AXES = 8
 _CHUNK = 2**20
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, OverflowError, RuntimeError, ValueError)
@@ -88,19 +96,6 @@ def load(path: str | Path, kind: str, ctx: Context | None = None) -> Record:
         raise damaged(path, f"it holds no {kind}")
     ctx.progress(1.0)
     return record
-
-
-def kind_of(path: str | Path) -> str | None:
-    """What the file's manifest says it holds; None for any file that has none."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            manifest = _read_json(archive, MANIFEST, 0)
-    except (Malformed, *_DAMAGE):
-        return None
-    match manifest:
-        case {"format": name, "kind": str(kind)} if name == FORMAT:
-            return kind
-    return None
 
 
 def damaged(path: Path, reason: str) -> DataError:
@@ -181,6 +176,8 @@ def _checked_version(manifest: dict[str, Any], path: Path, kind: str) -> int:
             f"{quoted(path.name)} was saved by a newer version of LION Workbench than this one, {VERSION}. "
             "Update the workbench to open it."
         )
+    if (found, kind) in _MIX_UPS:
+        raise DataError(f"{quoted(path.name)} is a {found} file, not a {kind}. {_MIX_UPS[found, kind]}")
     if found != kind:
         raise DataError(f"{quoted(path.name)} is a {quoted(found)} file, but a {kind} file is needed here.")
     return version

@@ -47,6 +47,13 @@ class Edit(Spec):
         raise NotImplementedError
 
 
+def apply_edits(data: Dataset, *edits: Edit) -> Dataset:
+    """The table after each edit in turn."""
+    for edit in edits:
+        data = edit.apply(data, Context())
+    return data
+
+
 class SetRole(Edit, id="set_role"):
     """Gives a column a role. For a new target, the task is guessed."""
 

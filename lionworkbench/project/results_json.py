@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from lionworkbench.core.dataset import Dataset
 from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.evaluation.uncertainty import interval
 
@@ -28,6 +29,21 @@ def evaluation_json(
             "notes": evaluation_notes(baseline, results, notes),
         }
     )
+
+
+def comparison_json(
+    baseline: Evaluation,
+    results: Iterable[tuple[str, Evaluation]],
+    data: Dataset,
+    *,
+    test: Dataset | None = None,
+) -> str:
+    """The text that `evaluate --json` prints, for results that each come with their model's name."""
+    return json_text(evaluation_json(baseline, list(results), table_notes(data, test)))
+
+
+def table_notes(data: Dataset, test: Dataset | None) -> list[str]:
+    return [*data.notes, *(f"In the test file: {note}" for note in (() if test is None else test.notes))]
 
 
 def evaluation_notes(

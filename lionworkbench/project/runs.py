@@ -11,7 +11,7 @@ from lionworkbench.core.record import Record
 from lionworkbench.core.step import Step
 from lionworkbench.evaluation.plans import Plan
 from lionworkbench.evaluation.results import Evaluation
-from lionworkbench.project.edits import Edit
+from lionworkbench.project.edits import Edit, ExcludeRows
 from lionworkbench.project.project import BASELINE, Inputs, ModelEntry, Project
 
 _MOST_RUNS = 60
@@ -71,7 +71,12 @@ class Result:
 def returned_to(project: Project, run: Run, ctx: Context) -> Project:
     """The project with the table edits, steps, plan, seed and model of an earlier run. For a worker."""
     if run.data_key != project.data_key:
-        project = project.with_table(project.table.with_edits(run.edits, ctx))
+        edits = run.edits
+        if run.inputs.read_key != project.table.read_key:
+            # Its row ids belong to another version of the file, so the present ones stay.
+            rows = [edit for edit in project.table.edits if isinstance(edit, ExcludeRows)]
+            edits = (*(edit for edit in edits if not isinstance(edit, ExcludeRows)), *rows)
+        project = project.with_table(project.table.with_edits(edits, ctx))
     recipe, seed = run.evaluation.learner, run.evaluation.seed or 0
     project = project.replace(
         steps=run.steps, plan=run.plan, seed=seed, auto=not isinstance(recipe, Pipeline) or recipe.auto

@@ -118,7 +118,13 @@ class ProjectTable:
     def reread(self, options: ReadOptions, ctx: Context) -> "ProjectTable":
         """The source as other options read it, with the edits that still apply."""
         source = Source(self.source.name, raw=self.source_bytes(ctx.child(share=0.05)))
-        fresh = ProjectTable.open(source, options, ctx.child(share=0.75), self.wishes)
+        try:
+            fresh = ProjectTable.open(source, options, ctx.child(share=0.75), self.wishes)
+        except DataError:
+            if self.wishes == Wishes():
+                raise
+            fresh = ProjectTable.open(source, options, ctx.child())
+            fresh = fresh._noting("The roles are guessed anew, because those that were given no longer fit.")
         fresh = replace(fresh, source=self.source, origin=self.origin)
         edits = [e for e in self.edits if self.has_rows_of(fresh) or not isinstance(e, ExcludeRows)]
         if len(edits) < len(self.edits):
