@@ -155,4 +155,4 @@ def _interval_names(column: Column, cuts: Floats) -> tuple[str, ...]:
     ends = next(
         (texts for texts in spellings if len(set(texts)) == len(texts)), list(map(repr, cuts.tolist()))
     )
-    return (f"≤ {ends[0]}", *(f"{low} to {high}" for low, high in pairwise(ends)), f"> {ends[-1]}")
+    return (f"up to {ends[0]}", *(f"{low} to {high}" for low, high in pairwise(ends)), f"above {ends[-1]}")

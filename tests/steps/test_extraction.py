@@ -52,7 +52,12 @@ def test_intervals_are_named_in_the_files_units_and_open_at_the_ends():
     training, new = table(x=[10, 20, 30, 40, 50, 60]), table(x=[-1000, 26, 1000, None])
     scaling = lw.Standardize().fit(training, lw.Context())
     result = replayed(lw.Discretize(3), scaling.apply(training), scaling.apply(new))
-    assert [result.column("x").cell(v) for v in result.values("x")] == ["≤ 25", "25 to 45", "> 45", None]
+    assert [result.column("x").cell(v) for v in result.values("x")] == [
+        "up to 25",
+        "25 to 45",
+        "above 45",
+        None,
+    ]
 
 
 def test_close_cuts_get_distinct_names():
