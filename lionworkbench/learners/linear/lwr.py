@@ -191,6 +191,7 @@ class LWR(Learner, id="lwr", title="Locally weighted regression"):
 def _first_as_good_as_the_best(losses: Floats) -> int:
     """Of settings by rows, the first whose mean loss is within half a standard error of the lowest."""
     excess = losses - losses[losses.mean(axis=1).argmin()]
+    excess /= np.abs(excess).max() or 1.0  # The losses are squares, whose own squares could overflow.
     return int((excess.mean(axis=1) <= excess.std(axis=1) / np.sqrt(4 * losses.shape[1])).argmax())
 
 

@@ -57,3 +57,10 @@ def test_the_chart_draws_the_curve(rows):
     points, curve = LWR(0.2).fit(wave(rows, noise=0.05)).describe().views[0].series
     np.testing.assert_allclose(curve.y, np.sin(curve.x), atol=0.08)
     assert len(points.x) <= 502
+
+
+@pytest.mark.filterwarnings("error")
+def test_bandwidth_does_not_depend_on_the_size_of_the_target():
+    data = wave(80)
+    huge = Dataset.from_arrays(data.X, data.y * 1e150)
+    assert LWR().fit(huge).predictor.bandwidth == LWR().fit(data).predictor.bandwidth
