@@ -25,7 +25,7 @@ def read_like(
 
     A renamed column may go by its present name, or by the one that it had in the project's file.
     """
-    options = options or _options_like(table)
+    options = options or options_like(table)
     former, merges = _renames_and_merges(table)
     if former:
         found = {
@@ -52,7 +52,7 @@ def read_like(
 
 def with_test_file(project: Project, source: Source, ctx: Context) -> Project:
     """Raises `DataError` now for a file that the models could not be scored on."""
-    content, options = source.content(ctx.child(share=0.05)), _options_like(project.table)
+    content, options = source.content(ctx.child(share=0.05)), options_like(project.table)
     reading = read_like(project.table, Source(source.name, raw=content), ctx, options)
     schema = project.training_data.schema
     conform(reading.data, schema, ctx)
@@ -65,7 +65,7 @@ def with_test_file(project: Project, source: Source, ctx: Context) -> Project:
     return project.replace(test=test)
 
 
-def _options_like(table: ProjectTable) -> ReadOptions:
+def options_like(table: ProjectTable) -> ReadOptions:
     ours = table.options
     return ReadOptions(missing=ours.missing, usual_missing=ours.usual_missing, merge_case=ours.merge_case)
 

@@ -17,9 +17,10 @@ from lionworkbench.evaluation.results import Evaluation, Fold
 from lionworkbench.evaluation.scoring import ScoredRows
 from lionworkbench.evaluation.summaries import best_first, class_sentence
 from lionworkbench.evaluation.uncertainty import interval
+from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.reading import Reading, load
 from lionworkbench.io.source import Source
-from lionworkbench.project.new_rows import read_like
+from lionworkbench.project.new_rows import options_like, read_like
 from lionworkbench.project.prediction_table import predict_rows
 from lionworkbench.project.project import BASELINE, ModelEntry, Project
 from lionworkbench.project.runs import FittedModels, Result
@@ -35,17 +36,24 @@ class SavedModel:
 class NewFile:
     """A file of new rows. It keeps its last reading, so that another model need not read it again."""
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self, source: Source, sheet: str | None = None) -> None:
+        self.source, self.sheet = source, sheet
         self._last: tuple[object, Reading] | None = None
+
+    @property
+    def sheets(self) -> tuple[tuple[str, ...], str | None]:
+        """A workbook's sheets and the one that was read, once it has been."""
+        return ((), None) if self._last is None else (self._last[1].sheets, self._last[1].resolved.sheet)
 
     def read(self, project: Project, chosen: ModelEntry | SavedModel, ctx: Context) -> Reading:
         key, last = chosen if isinstance(chosen, SavedModel) else project.table, self._last
         if last is None or last[0] is not key:
             if isinstance(chosen, SavedModel):
-                last = self._last = key, load(self.source, ctx=ctx, like=chosen.model)
+                reading = load(self.source, ReadOptions(sheet=self.sheet), ctx, like=chosen.model)
             else:
-                last = self._last = key, read_like(project.table, self.source, ctx)
+                options = options_like(project.table).replace(sheet=self.sheet)
+                reading = read_like(project.table, self.source, ctx, options)
+            last = self._last = key, reading
         ctx.progress(1.0)
         return last[1]
 

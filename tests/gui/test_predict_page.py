@@ -174,6 +174,20 @@ def test_a_dropped_model_and_file_give_error_bars_and_leave_the_project_alone(ap
     assert page.what_if.answer.text().startswith("y: 60.") and "±" in page.what_if.answer.text()
 
 
+def test_another_sheet_can_be_chosen_when_the_first_does_not_suit(app, page):
+    book = openpyxl.Workbook()
+    for sheet, text in ((book.active, "about,who\nsales,me"), (book.create_sheet("New"), NEW)):
+        for cells in csv.reader(text.splitlines()):
+            sheet.append(cells)
+    book.save(app.answer_dialogs_with(app.folder / "book.xlsx"))
+    app.click("Open new rows…")
+    assert page.answers_area.error and page.sheet.isVisible()
+    app.pick(page.sheet, "New")
+    assert page.answers_area.message == "" and page.predictions.table.grid.size == 3
+    open_new(app, NEW)
+    assert not page.sheet.isVisible()
+
+
 def test_a_file_that_is_no_model_is_refused(app, page):
     app.answer_dialogs_with(app.folder / "m.lion").write_text("hello")
     app.click("Use a saved model…")

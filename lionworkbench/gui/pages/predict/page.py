@@ -53,6 +53,9 @@ class PredictPage(Page):
             ScoresPanel(shell),
             WhatIfTab(shell),
         )
+        self.sheet = Picker("Sheet")
+        self.sheet.picked.connect(self._pick_sheet)
+        self._sheet_field = field("Sheet", self.sheet)
         self.predictions.row_wanted.connect(self._explain)
         self.answers_area = ResultArea(shell.jobs, self.predictions)
         self.tabs = QTabWidget()
@@ -64,12 +67,14 @@ class PredictPage(Page):
         ):
             self.tabs.addTab(tab, name)
         self.tabs.currentChanged.connect(self.refresh)
+        # Even a workbook whose first sheet does not suit the model has others to offer.
+        shell.jobs.changed.connect(self._list_sheets)
         self.area = ResultArea(shell.jobs, self.tabs)
         saved, rows = button("Use a saved model…", self._browse_model), button("Open new rows…", self._browse)
         self.arrange(
             [
                 column(field("Model", self.model), self.about_model, row(saved, None)),
-                column(label("New rows", "heading"), self.about_file, row(rows, None)),
+                column(label("New rows", "heading"), self.about_file, row(rows, None), self._sheet_field),
             ],
             self.area,
         )
@@ -79,6 +84,7 @@ class PredictPage(Page):
         chosen = self._list_models()
         self.about_model.setText(self._describe(chosen))
         self.about_file.setText(_NO_FILE if self._file is None else one_line(self._file.source.name))
+        self._list_sheets()
         request = (
             None if chosen is None else Request(project, self.shell.workspace.fitted, chosen, self._file)
         )
@@ -99,6 +105,7 @@ class PredictPage(Page):
             self._load_model(path)
         else:
             self._file = NewFile(Source.from_path(path))
+            self.sheet.set_choices(())
             self.tabs.setCurrentWidget(self.scores if self.scores.isVisible() else self.answers_area)
             self.refresh()
 
@@ -151,6 +158,18 @@ class PredictPage(Page):
         self.model.set_value(self._picked)
         value = self.model.value
         return value if isinstance(value, SavedModel) else self.project.entry(value)
+
+    def _list_sheets(self) -> None:
+        sheets, read = ((), None) if self._file is None else self._file.sheets
+        if sheets:
+            self.sheet.set_choices((name, name) for name in sheets)
+            self.sheet.set_value(read)
+        self._sheet_field.setVisible(self.sheet.count() > 1)
+
+    def _pick_sheet(self, name: str) -> None:
+        if self._file is not None:
+            self._file = NewFile(self._file.source, name)
+            self.refresh()
 
     def _describe(self, chosen: ModelEntry | SavedModel | None) -> str:
         if isinstance(chosen, SavedModel):
