@@ -21,6 +21,7 @@ from lionworkbench.io.names import column_called, distinct_names, drop_margins
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.retyping import as_task
 from lionworkbench.io.source import Source
+from lionworkbench.io.suspicions import suspicions
 
 
 @dataclass(frozen=True)
@@ -147,6 +148,7 @@ def _load(source: Any, request: Request, wishes: Wishes, ctx: Context) -> tuple[
         return _load(source, replace(request, as_text=as_text), wishes, ctx.child(share=1 - ctx.done))
     columns = [column if schema is None else _with_trained_role(column, trained) for column, _ in typed]
     data = Dataset.of(columns, [values for _, values in typed], has_header=has_header, notes=findings.notes)
+    data = data.with_notes(*suspicions(data))
     if schema is None:
         data = assign_roles(data, wishes, declared, unnamed, findings.strays, ctx.child())
     ctx.progress(1.0)

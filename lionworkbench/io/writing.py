@@ -38,10 +38,12 @@ def write_table(
     ctx: Context | None = None,
     *,
     length: int | None = None,
+    only_ascii: bool = False,
 ) -> None:
     """Writes rows of numbers, text, dates and None: as Excel for .xlsx, with tabs for .tsv, else as CSV.
 
     For columns, pass `zip(*columns)` and their `length`, which serves the progress report.
+    Text gets a byte order mark, without which Excel garbles it, unless it is known to be `only_ascii`.
     """
     suffix = Path(path).suffix.lower()
     if suffix in (".xls", ".ods", ".xlsm", ".xlsb", ".arff", ".gz"):
@@ -55,7 +57,8 @@ def write_table(
         if suffix == ".xlsx":
             _write_sheet(temporary, header, batches, ctx)
         else:
-            _write_text(temporary, header, batches, "\t" if suffix in (".tsv", ".tab") else ",")
+            separator = "\t" if suffix in (".tsv", ".tab") else ","
+            _write_text(temporary, header, batches, separator, "utf-8" if only_ascii else "utf-8-sig")
 
 
 def write_dataset(path: str | os.PathLike[str], data: Dataset, ctx: Context | None = None) -> None:
@@ -68,7 +71,8 @@ def write_dataset(path: str | os.PathLike[str], data: Dataset, ctx: Context | No
         )
         for start in range(0, len(data), step)
     )
-    write_table(path, data.names, rows, ctx, length=len(data))
+    texts = chain(data.names, *(column.levels for column in data.columns))
+    write_table(path, data.names, rows, ctx, length=len(data), only_ascii=all(map(str.isascii, texts)))
 
 
 def inert_text(text: str) -> str:
@@ -107,10 +111,9 @@ def _spell(cell: Any) -> str:
 
 
 def _write_text(
-    path: Path, header: Sequence[str], batches: Iterable[list[Sequence[Any]]], separator: str
+    path: Path, header: Sequence[str], batches: Iterable[list[Sequence[Any]]], separator: str, encoding: str
 ) -> None:
-    # Without the byte order mark, Excel garbles every letter outside ASCII.
-    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+    with path.open("w", encoding=encoding, errors="replace", newline="") as file:
         for batch in chain([[header]], batches):
             lines = [list(map(_spell, row)) for row in batch]
             # A row of empty cells would be skipped as a blank line.
