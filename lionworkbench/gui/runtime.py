@@ -54,7 +54,8 @@ def running_window(folder: Path) -> Iterator[MainWindow]:
                 window.shell.failed.emit(error)
 
         def prepare() -> None:
-            window.shell.jobs.submit(Lane.WARM_UP, "Compiling the fast kernels, which happens once", warm_up)
+            # With no title, the status bar shows it only once it says that it is compiling.
+            window.shell.jobs.submit(Lane.WARM_UP, "", warm_up)
 
         sys.excepthook = report
         window.show()

@@ -43,16 +43,20 @@ class StatusBar(QStatusBar):
         self._update()
 
     def _update(self) -> None:
-        noticeable = [job for job in self._jobs.jobs if job.elapsed > _NOTICEABLE_SECONDS]
+        named = [job for job in self._jobs.jobs if job.title or job.ctx.status]
+        noticeable = [job for job in named if job.elapsed > _NOTICEABLE_SECONDS]
         job = min(noticeable, key=lambda job: list(Lane).index(job.lane), default=None)
-        if job is not None and job.lane is Lane.WARM_UP and self._word:
+        if job is not None and job.lane in (Lane.WARM_UP, Lane.AUTOSAVE) and self._word:
             job = None
         self.bar.setVisible(job is not None)
         if job is None:
             self.text.setText(one_line(self._word))
             self.time_left.clear()
             return
-        self.text.setText(one_line(": ".join(filter(None, (job.title, job.ctx.status)))) + "…")
+        # A run may be waiting for a kernel, so compiling is mentioned beside it.
+        behind = [each.ctx.status for each in noticeable if each.lane is Lane.WARM_UP and each is not job]
+        doing = ": ".join(filter(None, (job.title, job.ctx.status)))
+        self.text.setText(one_line(" ".join(f"{words}…" for words in (doing, *behind))))
         self.time_left.setText(_time_left(job.seconds_left))
         self.bar.setValue(round(1000 * job.ctx.done))
 

@@ -7,6 +7,9 @@ import numba
 from numba import types
 from numba.extending import intrinsic
 
+from lionworkbench.numerics.kernels.cache import KernelCache
+from lionworkbench.numerics.kernels.warming import before_compiling
+
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
@@ -22,9 +25,29 @@ def writes(dtype: Any, ndim: int = 1, layout: str = "C") -> Any:
 STOP_FLAG = reads(types.uint8)
 
 
-def kernel(*argument_types: Any, **options: Any) -> Decorator:
-    """Compiles an entry point for exactly these argument types."""
-    return numba.njit([argument_types], nogil=True, cache=True, error_model="numpy", **options)
+def kernel(*argument_types: Any, module: str = "", **options: Any) -> Decorator:
+    """Compiles an entry point for exactly these argument types.
+
+    `module` is the one whose import compiles it, if that is not the function's own.
+    """
+
+    def compile_once(function: Callable[..., Any]) -> Any:
+        dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        if numba.config.DISABLE_JIT:
+            return dispatcher
+        name = module or function.__module__
+        try:
+            dispatcher._cache = cache = KernelCache(function)
+        except RuntimeError:
+            before_compiling(name, can_store=False)
+        else:
+            if not cache.holds(argument_types, dispatcher.targetctx):
+                before_compiling(name, can_store=True)
+        dispatcher.compile(argument_types)
+        dispatcher.disable_compile()
+        return dispatcher
+
+    return compile_once
 
 
 def helper(**options: Any) -> Decorator:

@@ -21,4 +21,4 @@ _SCRATCH = (
     writes(types.int64, 2),
 )
 
-grow = compile_grower(types.NamedTuple((*_RULES, *_INPUTS, *_SCRATCH), Extras))
+grow = compile_grower(types.NamedTuple((*_RULES, *_INPUTS, *_SCRATCH), Extras), __name__)

@@ -338,10 +338,10 @@ _WORKSPACE = types.NamedTuple(
 )
 
 
-def compile_grower(extras_type: Any) -> Any:
+def compile_grower(extras_type: Any, module: str) -> Any:
     inputs = (BINNED, reads(types.float64), reads(types.float64), _RULES, _WORKSPACE, extras_type)
     outputs = (NODE_ARRAYS, _MATRIX, writes(types.int64, 2), _I4)
-    return kernel(*inputs, *outputs, STOP_FLAG, _nrt=False)(grow_nodes)
+    return kernel(*inputs, *outputs, STOP_FLAG, module=module, _nrt=False)(grow_nodes)
 
 
-grow = compile_grower(types.none)
+grow = compile_grower(types.none, __name__)

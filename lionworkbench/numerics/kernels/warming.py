@@ -1,0 +1,132 @@
+"""Gets the kernels ready before they are needed.
+
+Numba compiles one function at a time in a process, and holds the interpreter lock for much of it.
+So other processes compile into the cache: two at once, and with no stall of the window.
+"""
+
+import gc
+import importlib
+import multiprocessing
+import pkgutil
+import signal
+import threading
+from contextlib import suppress
+from multiprocessing.connection import wait
+from pathlib import Path
+from typing import Any, Protocol
+
+from lionworkbench.numerics.monitor import Monitor
+
+# The default comparison needs these. In this order, two processes finish them at about the same time.
+_FIRST = tuple(
+    f"{__package__}.{name}"
+    for name in ("neighbours", "tree_binning", "tree_growth", "perceptron", "tree_walk")
+)
+_POLL_SECONDS = 0.03
+_ANNOUNCEMENT = "Compiling the fast kernels, which happens once"
+
+_thread = threading.local()
+# The modules that other processes have yet to compile, and those of them that some thread waits for.
+_promised: dict[str, threading.Event] = {}
+_awaited: set[str] = set()
+
+
+class Announcer(Monitor, Protocol):
+    threads: int
+
+    def announce(self, status: str) -> None: ...
+
+
+class _NotCached(Exception):
+    def __init__(self, can_store: bool) -> None:
+        self.can_store = can_store
+
+
+def before_compiling(module: str, can_store: bool) -> None:
+    """Called for a kernel that is not in the cache. It may be there when this returns."""
+    if getattr(_thread, "only_loads", False):
+        raise _NotCached(can_store)
+    if (compiled := _promised.get(module)) is not None:
+        _awaited.add(module)
+        compiled.wait()
+
+
+def warm_up(monitor: Announcer) -> None:
+    """Gets every kernel ready, so that a later run does not wait for the compiler."""
+    found = (f"{__package__}.{module.name}" for module in pkgutil.iter_modules([str(Path(__file__).parent)]))
+    prepare(list(dict.fromkeys((*_FIRST, *found))), monitor)
+
+
+def prepare(modules: list[str], monitor: Announcer) -> None:
+    """Loads these modules in order, and announces it if any has to be compiled first."""
+    try:
+        _thread.only_loads = True
+        while modules:
+            monitor.check()
+            importlib.import_module(modules[0])
+            modules = modules[1:]
+    except _NotCached as absence:
+        monitor.announce(_ANNOUNCEMENT)
+        if absence.can_store:
+            _compile_elsewhere(modules, monitor)
+    finally:
+        _thread.only_loads = False
+    # This compiles whatever has no cache, or was lost with its process.
+    for module in modules:
+        monitor.check()
+        importlib.import_module(module)
+
+
+def _compile_elsewhere(modules: list[str], monitor: Announcer) -> None:
+    waiting, processes = list(modules), []
+    idle: list[Any] = []
+    busy: dict[Any, str] = {}
+    _promised.update({module: threading.Event() for module in modules})
+    try:
+        while waiting or busy:
+            monitor.progress(1 - (len(waiting) + len(busy)) / len(modules))
+            for module in list(waiting):
+                # Once the first are ready, the other cores are left to the user's runs.
+                if module in _awaited or len(busy) < (min(2, monitor.threads) if module in _FIRST else 1):
+                    if not idle:
+                        process, pipe = _start_compiler()
+                        processes.append(process)
+                        idle.append(pipe)
+                    idle[-1].send(module)
+                    busy[idle.pop()] = module
+                    waiting.remove(module)
+            finished: list[Any] = wait(list(busy), _POLL_SECONDS)
+            for pipe in finished:
+                pipe.recv()
+                _promised.pop(busy.pop(pipe)).set()
+                idle.append(pipe)
+    except (OSError, EOFError):
+        return
+    finally:
+        for module in modules:
+            if (compiled := _promised.pop(module, None)) is not None:
+                compiled.set()
+        _awaited.clear()
+        for process in processes:
+            process.terminate()
+            process.join()
+
+
+def _start_compiler() -> tuple[Any, Any]:
+    spawning = multiprocessing.get_context("spawn")
+    ours, theirs = spawning.Pipe()
+    process = spawning.Process(target=_serve, args=(theirs,), daemon=True)
+    process.start()
+    theirs.close()
+    return process, ours
+
+
+def _serve(pipe: Any) -> None:
+    # Ctrl+C reaches every process of the terminal, and is for the window to answer.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # The compiler makes millions of objects, and this process ends soon.
+    gc.disable()
+    with suppress(EOFError, OSError):
+        while True:
+            importlib.import_module(pipe.recv())
+            pipe.send(None)
