@@ -58,7 +58,6 @@ def paint(figure: Figure) -> QImage:
         plot.scene().prepareForPaint()
         return picture.image(plot)
     finally:
-        plot.close()
         shiboken6.delete(plot)
         theme.use(usual)
 
