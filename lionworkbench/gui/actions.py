@@ -23,6 +23,14 @@ _Keys = QKeySequence.StandardKey
 _NOTHING_OPEN = "Open a table first."
 
 
+def _after_typing(work: Callable[[], object]) -> None:
+    """A value that is still being typed counts: its editor commits on losing the focus."""
+    if editor := QApplication.focusWidget():
+        editor.clearFocus()
+        editor.setFocus()
+    work()
+
+
 class Actions:
     def __init__(
         self, window: QMainWindow, shell: Shell, opener: Opener, use_theme: Callable[[str], None]
@@ -69,15 +77,40 @@ class Actions:
         samples = menu.addMenu("Open a sample")
         for sample in SAMPLES:
             self._add(samples, sample.title, partial(opener.open_sample, sample))
+        self.recent = menu.addMenu("Open recent")
+        self.recent.aboutToShow.connect(partial(self._list_recent, opener))
         menu.addSeparator()
+        document = opener.document
+        self.save = self._add(menu, "Save", partial(_after_typing, document.save), _Keys.Save, "save")
+        self.save_as = self._add(
+            menu, "Save as…", partial(_after_typing, document.save_as), "Ctrl+Shift+S", "export"
+        )
+        self.script = self._add(menu, "Export a script…", partial(_after_typing, document.export_script))
+        menu.addSeparator()
+        self.reload = self._add(menu, "Reload data", opener.reload, "F5")
         self._need_table = [
+            self.save,
+            self.save_as,
+            self.script,
+            self.reload,
+            self._add(menu, "Reload from another file…", opener.reload_from),
             self._add(menu, "Import options…", opener.review),
             self._add(menu, "Save the table…", partial(save_table, self._shell)),
             self._add(menu, "Save the report…", partial(export_report, self._shell)),
         ]
         menu.addSeparator()
-        self._need_table.append(self._add(menu, "Close", lambda: self._shell.open(None), _Keys.Close))
+        self._need_table.append(self._add(menu, "Close", lambda: document.open(None), _Keys.Close))
         self._add(menu, "Quit", self._window.close, "Ctrl+Q")
+
+    def _list_recent(self, opener: Opener) -> None:
+        self.recent.clear()
+        paths = opener.document.recent.paths
+        for path in paths:
+            self._add(
+                self.recent, no_mnemonic(f"{path.name}  –  {path.parent}"), partial(opener.open_path, path)
+            )
+        self.recent.addSeparator()
+        self._add(self.recent, "Clear the list", opener.document.recent.clear).setEnabled(bool(paths))
 
     def _add_view_menu(self, menu: QMenu, use_theme: Callable[[str], None]) -> None:
         for number, page in enumerate(PAGES, start=1):
@@ -98,7 +131,7 @@ class Actions:
         bar = self.toolbar = QToolBar("Toolbar", movable=False, iconSize=QSize(18, 18))
         bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         bar.toggleViewAction().setVisible(False)
-        bar.addActions([self.open, self.undo, self.redo])
+        bar.addActions([self.open, self.save, self.save_as, self.undo, self.redo])
         self.summary = label(look="muted", wrap=False)
         self.summary.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.summary.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
@@ -136,10 +169,7 @@ class Actions:
             allow(self.stop, None if busy else "Nothing is running.", "Stop what is running (Esc)")
 
     def _run(self) -> None:
-        # A value that is still being typed counts: its editor commits on losing the focus.
-        if editor := QApplication.focusWidget():
-            editor.clearFocus()
-        self._shell.run()
+        _after_typing(self._shell.run)
 
     def _stop(self) -> None:
         self._shell.jobs.stop()

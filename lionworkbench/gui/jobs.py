@@ -26,8 +26,11 @@ class Lane(Enum):
     TRAINING = "training"
     PREVIEW = "preview"
     WARM_UP = "warm-up"
+    AUTOSAVE = "autosave"
 
 
+# The user did not ask for these, so Stop leaves them alone.
+_UNASKED = (Lane.WARM_UP, Lane.AUTOSAVE)
 # One slow preview must not hold up every other view.
 _WIDTH = {Lane.PREVIEW: 3}
 
@@ -136,7 +139,7 @@ class JobRunner(QObject):
     @property
     def busy(self) -> bool:
         """Whether there is anything for Stop to stop."""
-        return any(job.lane is not Lane.WARM_UP for job in self._live)
+        return any(job.lane not in _UNASKED for job in self._live)
 
     @property
     def idle(self) -> bool:
@@ -146,7 +149,7 @@ class JobRunner(QObject):
     def stop(self, lane: Lane | None = None) -> None:
         """Ends the jobs now. Their threads unwind by themselves at their next check."""
         for job in self.jobs:
-            if job.lane is lane or (lane is None and job.lane is not Lane.WARM_UP):
+            if job.lane is lane or (lane is None and job.lane not in _UNASKED):
                 self.cancel(job)
 
     def cancel(self, job: Job) -> None:

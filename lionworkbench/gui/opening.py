@@ -1,29 +1,35 @@
-"""Opens tables. Until one has been read in full, the work that is open stays."""
+"""Opens tables and projects. Until one has been read in full, the work that is open stays."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import DataError
+from lionworkbench.core.wording import quoted
+from lionworkbench.gui.document import Document
 from lionworkbench.gui.jobs import Lane
+from lionworkbench.gui.recovery import Leftover
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.table_view import TABLE_TYPES
 from lionworkbench.io.options import ReadOptions
-from lionworkbench.io.samples import Sample
+from lionworkbench.io.samples import SAMPLES, Sample
 from lionworkbench.io.source import Source
 from lionworkbench.io.writing import write_dataset
 from lionworkbench.project.edits import SetRole
 from lionworkbench.project.preview import options_may_mend
 from lionworkbench.project.project import Project
+from lionworkbench.project.project_file import SUFFIX, load_project
+from lionworkbench.project.reloading import reloaded
 from lionworkbench.project.sealed import seal_of, unsealed
 from lionworkbench.project.table import ProjectTable
 from lionworkbench.project.workspace import Workspace
 
 TABLE_FILTER = "Tables (*.csv *.tsv *.txt *.data *.dat *.tab *.arff *.xlsx *.xls *.ods *.gz);;All files (*)"
+_OPEN_FILTER = TABLE_FILTER.replace("Tables (", f"Tables and projects (*{SUFFIX} ")
 
 _SLOT = "open"
 
@@ -45,16 +51,16 @@ class Opener(QObject):
     request_changed = Signal()
     """The import view is to be shown, or to be closed."""
 
-    def __init__(self, shell: Shell) -> None:
+    def __init__(self, shell: Shell, document: Document) -> None:
         super().__init__(shell)
-        self._shell = shell
+        self._shell, self.document = shell, document
         self.request: ImportRequest | None = None
         shell.import_options_wanted.connect(self.review)
         shell.opened.connect(self._forget)
         shell.changed.connect(self._follow_change)
 
     def browse(self) -> None:
-        if path := self._shell.ask_open_path("Open", TABLE_FILTER):
+        if path := self._shell.ask_open_path("Open", _OPEN_FILTER):
             self.open_path(path)
 
     def browse_with_options(self) -> None:
@@ -62,7 +68,57 @@ class Opener(QObject):
             self._ask(ImportRequest(Source.from_path(path), ReadOptions()))
 
     def open_path(self, path: Path) -> None:
-        self.open_source(Source.from_path(path))
+        if path.suffix.lower() != SUFFIX:
+            self.open_source(Source.from_path(path))
+            return
+
+        def done(workspace: Workspace) -> None:
+            self.document.recent.add(path)
+            self.document.open(workspace, path.absolute())
+
+        self._shell.jobs.submit(
+            Lane.FILES, f"Opening {path.name}", partial(load_project, path), done, slot=_SLOT
+        )
+
+    def recover(self, leftover: Leftover) -> None:
+        self._shell.jobs.submit(
+            Lane.FILES,
+            f"Recovering {leftover.name}",
+            partial(load_project, leftover.file),
+            lambda workspace: self.document.recover(workspace, leftover),
+            slot=_SLOT,
+        )
+
+    def reload(self) -> None:
+        """Reads the project's file again, and asks where it is if it has moved."""
+        origin = self._shell.project.table.origin
+        if origin is not None and origin.is_file():
+            self._reload(origin)
+        else:
+            self.reload_from()
+
+    def reload_from(self) -> None:
+        name = quoted(self._shell.project.table.source.name)
+        if path := self._shell.ask_open_path(f"Find the newer version of {name}", TABLE_FILTER):
+            self._reload(path)
+
+    def _reload(self, path: Path) -> None:
+        shell, workspace, base = self._shell, self._shell.workspace, self._shell.project
+
+        def done(project: Project) -> None:
+            if not shell.is_open or shell.workspace is not workspace:
+                return
+            if workspace.project is not base:
+                self._reload(path)
+                return
+            workspace.commit("Reload the data", project)
+            if project.table.reading is base.table.reading:
+                shell.told.emit(f"{path.name} has not changed.")
+            else:
+                shell.go_to("Data")
+
+        work = partial(reloaded, base, Source.from_path(path))
+        shell.jobs.submit(Lane.FILES, f"Reloading {path.name}", work, done, slot=_SLOT)
 
     def open_sample(self, sample: Sample) -> None:
         self.open_source(sample.source, target=sample.target)
@@ -74,6 +130,9 @@ class Opener(QObject):
         text = held.text() if held else ""
         if not paths and not text.strip():
             self._shell.failed.emit(DataError("The clipboard holds no table. Copy some cells first."))
+            return
+        if paths and paths[0].lower().endswith(SUFFIX):
+            self.open_path(Path(paths[0]))
             return
         source = Source.from_path(paths[0]) if paths else Source.from_text(text)
         if self._shell.is_open:
@@ -95,8 +154,10 @@ class Opener(QObject):
         def done(workspace: Workspace) -> None:
             if options is None and (doubts := workspace.project.table.reading.doubts):
                 self._ask(ImportRequest(source, used, doubts))
-            else:
-                self._shell.open(workspace)
+                return
+            if source.path is not None and all(source != sample.source for sample in SAMPLES):
+                self.document.recent.add(source.path)
+            self.document.open(workspace)
 
         def failed(error: Exception) -> None:
             if options_may_mend(error):
@@ -109,7 +170,18 @@ class Opener(QObject):
     def review(self) -> None:
         """Shows the import view for the open table."""
         table = self._shell.project.table
-        self._ask(ImportRequest(table.source, table.options, table.reading.doubts, table=table))
+        request = ImportRequest(table.source, table.options, table.reading.doubts, table=table)
+        if table.source.raw is not None:
+            self._ask(request)
+            return
+
+        def done(_: object) -> None:
+            if self._shell.is_open and self._shell.project.table is table:
+                self._ask(request)
+
+        self._shell.jobs.submit(
+            Lane.FILES, f"Checking {table.source.name}", table.source_bytes, done, slot=_SLOT
+        )
 
     def accept(self) -> None:
         """Reads the whole source as the import view says. The view stays until that has worked."""
@@ -138,10 +210,8 @@ class Opener(QObject):
 
     def _follow_change(self) -> None:
         old = self.request.table if self.request else None
-        if old is not None and old is not (new := self._shell.project.table):
+        if old is not None and old is not self._shell.project.table:
             self.dismiss()
-            if not new.has_rows_of(old):
-                self._shell.workspace.select(np.empty(0, np.int64))
 
 
 def save_table(shell: Shell) -> None:

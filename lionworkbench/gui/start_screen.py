@@ -7,10 +7,15 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QWidget
 
 from lionworkbench.core.resources import resource_path
+from lionworkbench.core.wording import quoted
 from lionworkbench.gui.opening import Opener
+from lionworkbench.gui.recovery import Leftover
 from lionworkbench.gui.widgets.banner import Banner
 from lionworkbench.gui.widgets.controls import button, column, label, panel, row
 from lionworkbench.io.samples import SAMPLES, Sample
+from lionworkbench.render.markup import one_line, tip
+
+_MOST_RECENT = 4
 
 
 class StartScreen(QWidget):
@@ -27,7 +32,7 @@ class StartScreen(QWidget):
         heading.setStretch(1, 1)
         kinds = label(
             "or drop a file anywhere in this window.\n"
-            "CSV and other text tables, Excel, ODS, ARFF and Orange .tab",
+            "CSV and other text tables, Excel, ODS, ARFF, Orange .tab, and .lion projects",
             "muted",
         )
         kinds.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -36,13 +41,46 @@ class StartScreen(QWidget):
             column(row(None, self.open_button, self.paste_button, None), kinds, spacing=10, margin=26)
         )
         samples = row(*(self._sample_card(sample, opener) for sample in SAMPLES), spacing=12)
+        self._opener = opener
+        self._offer_recovery()
         content = panel(
-            column(heading, self.banner, drop_zone, label("Or try a sample", "heading"), samples, spacing=14)
+            column(
+                heading,
+                self.banner,
+                drop_zone,
+                *self._recent_files(),
+                label("Or try a sample", "heading"),
+                samples,
+                spacing=14,
+            )
         )
         content.setMaximumWidth(860)
         centred = row(None, content, None)
         centred.setStretch(1, 100)
         self.setLayout(column(None, centred, None, margin=16))
+
+    def _offer_recovery(self) -> None:
+        """One at a time, the newest first."""
+        self.banner.say("recovery", "")
+        if leftovers := self._opener.document.autosave.leftovers():
+            newest, more = leftovers[0], len(leftovers) - 1
+            text = f"Unsaved work on {quoted(newest.name)} was kept on {newest.time:%Y-%m-%d at %H:%M}."
+            text += f" Older copies: {more}." if more else ""
+            recover, discard = partial(self._opener.recover, newest), partial(self._discard, newest)
+            self.banner.say("recovery", text, "warning", (("Recover", recover), ("Discard", discard)))
+
+    def _discard(self, leftover: Leftover) -> None:
+        self._opener.document.autosave.discard(leftover)
+        self._offer_recovery()
+
+    def _recent_files(self) -> list[QWidget]:
+        buttons = []
+        for path in self._opener.document.recent.paths[:_MOST_RECENT]:
+            buttons.append(button(one_line(path.name, 22), partial(self._opener.open_path, path)))
+            buttons[-1].setToolTip(tip(str(path)))
+        return (
+            [panel(row(label("Recent", "heading", wrap=False), *buttons, None, spacing=8))] if buttons else []
+        )
 
     def _sample_card(self, sample: Sample, opener: Opener) -> QFrame:
         self.sample_buttons[sample.key] = button(sample.title, partial(opener.open_sample, sample))

@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import cast
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 from lionworkbench.core.resources import resource_path
 from lionworkbench.gui.actions import Actions
+from lionworkbench.gui.document import Document
 from lionworkbench.gui.import_view import ImportView
 from lionworkbench.gui.opening import Opener
 from lionworkbench.gui.page import Page
@@ -20,6 +21,7 @@ from lionworkbench.gui.status import StatusBar
 from lionworkbench.gui.style import apply_theme
 from lionworkbench.gui.widgets.banner import Banner
 from lionworkbench.render import theme
+from lionworkbench.render.markup import one_line
 
 NAME = "LION Workbench"
 
@@ -30,13 +32,18 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.shell = Shell(folder, self)
         self._apply_theme()
-        self.opener = Opener(self.shell)
+        self._may_close = False
+        self.document = Document(self.shell, self)
+        self.opener = Opener(self.shell, self.document)
         self.commands = Actions(self, self.shell, self.opener, self.use_theme)
         self.status = StatusBar(self.shell.jobs)
         self.setStatusBar(self.status)
         self.setWindowIcon(QIcon(str(resource_path("icons", "app.svg"))))
         self.setAcceptDrops(True)
         self.resize(self.screen().availableSize().boundedTo(QSize(1400, 860)))
+        if isinstance(geometry := self.shell.settings.value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+        self.document.changed.connect(self._retitle)
         self.shell.opened.connect(self._rebuild)
         self.opener.request_changed.connect(self._rebuild)
         self.shell.page_wanted.connect(self.go_to)
@@ -80,10 +87,32 @@ class MainWindow(QMainWindow):
             self.opener.open_path(Path(paths[0]))
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if editor := self.focusWidget():
+            editor.clearFocus()
+        if self.document.modified and not self._may_close:
+            event.ignore()
+            self.document.leave(self._close_soon)
+            return
+        self.shell.settings.setValue("geometry", self.saveGeometry())
         # Hidden first: a worker that is compiling cannot be interrupted, and may take a moment.
         self.hide()
         self.shell.jobs.close()
+        self.document.autosave.forget()
         event.accept()
+
+    def _close_soon(self) -> None:
+        self._may_close = True
+        # Qt ignores a second close while it is still asking about the first.
+        QTimer.singleShot(0, self, self.close)
+
+    def _retitle(self) -> None:
+        modified, title = self.document.modified, NAME
+        if self.shell.is_open:
+            # Qt shows [*] as the system's own modified mark, and takes a doubled one as text.
+            name = one_line(self.document.name).replace("[*]", "[*][*]")
+            title = f"{name}{'[*]' if modified else ''} – {NAME}"
+        self.setWindowTitle(title)
+        self.setWindowModified(modified)
 
     def _apply_theme(self) -> None:
         app = cast(QApplication, QApplication.instance())
@@ -99,10 +128,9 @@ class MainWindow(QMainWindow):
             self.setCentralWidget(ImportView(self.shell, self.opener, self.opener.request))
         elif self.shell.is_open:
             self.setCentralWidget(PageStack(self.shell, page or PAGES[0].title))
-            self.setWindowTitle(f"{self.shell.project.table.source.name} – {NAME}")
         else:
             self.setCentralWidget(StartScreen(self.opener))
-            self.setWindowTitle(NAME)
+        self._retitle()
         cast(QWidget, self.centralWidget()).show()
 
     def _clear_error(self) -> None:

@@ -31,7 +31,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             shutil.copymode(target, temporary)
         temporary.replace(target)
     except OSError as error:
-        cause = (error.strerror or str(error)) if target.parent.is_dir() else "its folder does not exist"
+        absent = isinstance(error, FileNotFoundError | NotADirectoryError)
+        cause = "its folder does not exist" if absent else error.strerror or str(error)
         raise DataError(f"Cannot write {quoted(str(path), 200)}: {cause}.") from error
     finally:
         with suppress(OSError):

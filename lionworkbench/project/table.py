@@ -145,7 +145,7 @@ class ProjectTable:
             (len(reading.data), reading.data.has_header, reading.resolved.skip_rows, reading.resolved.sheet)
             for reading in (self.reading, other.reading)
         )
-        return ours == theirs
+        return ours == theirs and self.checksum == other.checksum
 
     def _replayed(self, edits: Sequence[Edit], ctx: Context) -> "ProjectTable":
         table = self

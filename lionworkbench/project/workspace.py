@@ -68,8 +68,7 @@ class Workspace:
         while len(self._past) > 1 and sum(change.size for change in self._past) > MOST_UNDO_BYTES:
             del self._past[0]
         self._future.clear()
-        self.project = project
-        self.on_change()
+        self._show(project)
 
     def record(self, look: FinalTest) -> None:
         self.final_tests = (*self.final_tests, look)
@@ -97,8 +96,13 @@ class Workspace:
         if source:
             change = source.pop()
             other.append(_Change(change.label, self.project, _bytes_held(self.project, change.project)))
-            self.project = change.project
-            self.on_change()
+            self._show(change.project)
+
+    def _show(self, project: Project) -> None:
+        if not project.table.has_rows_of(self.project.table):
+            self.selection = np.empty(0, np.int64)
+        self.project = project
+        self.on_change()
 
 
 def _bytes_held(old: Project, new: Project) -> int:

@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QTabWidget
 
 from lionworkbench import SAMPLES, WorkbenchError
+from lionworkbench.gui.document import Answer
 
 PATIENCE = 180_000
 
@@ -15,6 +16,7 @@ class Driver:
         self.window, self.qtbot, self.folder = window, qtbot, folder
         self.shell = window.shell
         self.errors = []
+        self.answer_losses_with(Answer.Discard)
         self.shell.failed.connect(self.errors.append)
         self.shell.jobs.crashed.connect(self.errors.append)
 
@@ -109,8 +111,15 @@ class Driver:
         self.shell.ask_open_path = self.shell.ask_save_path = lambda *_: path
         return path
 
+    def answer_losses_with(self, answer):
+        """Returns a list that gains the project's name each time that the window asks."""
+        asked, document = [], self.window.document
+        document.ask = lambda: asked.append(document.name) or answer
+        return asked
+
     def shut_down(self):
         self.shell.jobs.close()
+        self.window.document.autosave.forget()
         self.window.hide()
         self.window.deleteLater()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

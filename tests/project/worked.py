@@ -11,6 +11,7 @@ from lionworkbench.project.project import BASELINE, Project
 from lionworkbench.project.sealed import choose_seal, final_test
 from lionworkbench.project.table import ProjectTable
 from lionworkbench.project.workspace import Workspace
+from tests.project.forgery import Parts
 
 
 def customer_lines(rows=80, seed=0):
@@ -67,3 +68,44 @@ def worked(folder):
         workspace.fitted.fit(project, entry, lw.Context())
     workspace.record(final_test(project, project.models[0], workspace.runs.history, lw.Context()))
     return workspace
+
+
+def forged(path, out, seed):
+    """The file with one value or array changed at random, and valid checksums."""
+    rng, parts = np.random.default_rng(seed), Parts.of(path)
+
+    def pick(options):
+        return options[rng.integers(len(options))]
+
+    if rng.random() < 0.4:
+        index = rng.integers(len(parts.arrays))
+        array = parts.arrays[index]
+        if rng.random() < 0.3 or not array.size:
+            parts.arrays[index] = pick([array[1:], array[:0], array[None], array[::-1]]).copy()
+        elif array.dtype.kind == "f":
+            array.flat[rng.integers(array.size)] = pick([np.nan, np.inf, -1, 0.5, 7, 1e30])
+        else:
+            array.flat[rng.integers(array.size)] = np.array(pick([-1, 0, 99, 2**30])).astype(array.dtype)
+        return parts.write(out)
+    kind = pick(sorted({entry["record"] for entry in parts.objects if "record" in entry}))
+    holder = pick([entry["fields"] for entry in parts.objects if entry.get("record") == kind])
+    key = pick(list(holder))
+    while isinstance(holder[key], list) and holder[key] and rng.random() < 0.6:
+        holder, key = holder[key], rng.integers(len(holder[key]))
+    match holder[key]:
+        case {"object": index}:
+            kin = parts.objects[index].get("record")
+            holder[key] = {"object": pick([i for i, e in enumerate(parts.objects) if e.get("record") == kin])}
+        case {"array": _}:
+            holder[key] = pick([None, {"array": int(rng.integers(len(parts.arrays)))}])
+        case list(items):
+            holder[key] = pick([[], items[1:], items * 2, items[::-1]])
+        case bool(truth):
+            holder[key] = not truth
+        case int() | float():
+            holder[key] = pick([-1, 0, 3, 2**62, 1e300, {"number": "nan"}, None])
+        case _:
+            holder[key] = pick(
+                ["", "<b>x</b>\n", "age", "target", "text", "categorical", "ignored", 0.5, None]
+            )
+    return parts.write(out)
