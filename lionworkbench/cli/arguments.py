@@ -12,6 +12,8 @@ COMMANDS = {
     "evaluate": "Compare models on rows that they never saw.",
     "train": "Fit one model on all the rows, show what it learned, and save it.",
     "predict": "Apply a saved model to new rows.",
+    "suggest": "Propose the next trials of an experiment, from its results so far or from bounds alone.",
+    "export": "Write a saved project as a Python script or a report.",
     "methods": "List the learners, rankers, steps and plans.",
     "self-test": "Open the window, do the main job on a sample, and report whether it worked.",
 }
@@ -48,15 +50,23 @@ def build_parser() -> argparse.ArgumentParser:
     scoring = commands["evaluate"].add_mutually_exclusive_group()
     scoring.add_argument("--plan", metavar="PLAN", help="How rows are divided (default kfold(folds=10)).")
     scoring.add_argument("--test", metavar="FILE", type=Path, help="Train on all rows, and score this file.")
+    commands["evaluate"].add_argument(
+        "--save", metavar="P.lion", type=Path, help="Where to save the data and results as a project."
+    )
+    commands["export"].add_argument("project", metavar="P.lion", type=Path, help="A saved project.")
+    commands["export"].add_argument(
+        "--script", metavar="S.py", type=Path, help="Where to save a script that repeats the comparison."
+    )
     commands["train"].add_argument("--out", metavar="M.lion", type=Path, help="Where to save the model.")
     commands["predict"].add_argument(
         "--out", metavar="P.csv", type=Path, help="Where to save the rows with their predictions."
     )
+    _add_search(commands["suggest"])
     commands["methods"].add_argument("name", nargs="?", help="One method, to see its formula and parameters.")
     commands["self-test"].add_argument(
         "--screenshots", metavar="DIR", type=Path, help="A folder for a picture of each page."
     )
-    for name in ("rank", "evaluate", "train"):
+    for name in ("rank", "evaluate", "train", "suggest"):
         commands[name].add_argument(
             "--seed", metavar="N", type=int, default=0, help="Fixes every random choice (default 0)."
         )
@@ -65,8 +75,8 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _add_reading(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", type=Path, help="The table.")
+def _add_reading(parser: argparse.ArgumentParser, optional: bool = False) -> None:
+    parser.add_argument("file", metavar="FILE", type=Path, nargs="?" if optional else None, help="The table.")
     add = parser.add_argument_group("columns").add_argument
     add("--target", metavar="NAME", help="The column to predict.")
     add("--task", choices=[task.value for task in Task], help="Whether the target is classes or a number.")
@@ -99,6 +109,19 @@ def _add_modelling(parser: argparse.ArgumentParser, several: bool) -> None:
     add("--model", metavar="SPEC", action="append", default=[], required=not several, help=text)
     add("--step", metavar="SPEC", action="append", default=[], help="A step before the learner. Repeatable.")
     add("--no-auto", action="store_true", help="Add no imputing, scaling or encoding.")
+
+
+def _add_search(parser: argparse.ArgumentParser) -> None:
+    goal = parser.add_mutually_exclusive_group(required=True).add_argument
+    goal("--minimize", action="store_true", help="Look for the least result.")
+    goal("--maximize", action="store_true", help="Look for the greatest result.")
+    parser.add_argument("--count", metavar="N", type=_count, default=1, help="How many trials (default 1).")
+    for option, form, text in (
+        ("--bounds", "NAME=LOW:HIGH", "Add :integer, :real, :log or :linear; or list choices as NAME=A,B,C."),
+        ("--hold", "NAME=VALUE", "Keep an input at one value."),
+    ):
+        parser.add_argument(option, metavar=form, nargs="+", action="extend", default=[], help=text)
+    _add_reading(parser, optional=True)
 
 
 def _count(text: str) -> int:

@@ -9,10 +9,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from lionworkbench.cli import data_commands, model_commands
+from lionworkbench.cli import data_commands, model_commands, project_commands
 from lionworkbench.cli.arguments import COMMANDS, build_parser
 from lionworkbench.cli.methods import methods
 from lionworkbench.cli.output import Output
+from lionworkbench.cli.suggest import suggest
 from lionworkbench.cli.terminal import run_watched
 from lionworkbench.cli.text import printable
 from lionworkbench.cli.window import open_window, self_test
@@ -29,6 +30,8 @@ _WORK: dict[str, Callable[[Namespace, Context], Output]] = {
     "evaluate": model_commands.evaluate,
     "train": model_commands.train,
     "predict": model_commands.predict,
+    "suggest": suggest,
+    "export": project_commands.export,
     "methods": methods,
 }
 _IN_ASCII = str.maketrans(

@@ -65,6 +65,14 @@ class Kernel:
 
 
 @dataclass(frozen=True)
+class Prior:
+    """Normal beliefs about the logarithms of the length scales, the signal and the noise."""
+
+    centres: Floats
+    widths: Floats
+
+
+@dataclass(frozen=True)
 class Posterior:
     kernel: Kernel
     rows: Floats
@@ -152,6 +160,7 @@ def most_likely_kernel(
     noise: float | None = None,
     least_noise: float = LEAST_NOISE,
     tie: float = 0.0,
+    prior: Prior | None = None,
     steps: int = 40,
     report: Callable[[float], None] | None = None,
 ) -> Kernel:
@@ -191,6 +200,10 @@ def most_likely_kernel(
         apart = (apart - apart.mean()) * free[:-2]
         likelihood -= tie * float(apart @ apart) / 2
         gradient[:-2] -= tie * apart
+        if prior is not None:
+            surprise = (logs - prior.centres) / prior.widths
+            likelihood -= float(surprise @ surprise) / 2
+            gradient -= surprise / prior.widths
         if likelihood > highest:
             best, highest = logs.copy(), likelihood
         return -likelihood / targets.size, -gradient / targets.size

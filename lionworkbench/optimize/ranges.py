@@ -2,11 +2,12 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
 
+from lionworkbench.core.context import Context
 from lionworkbench.core.errors import SpecError
 from lionworkbench.core.learner import Learner
 from lionworkbench.core.parameters import Number, real, text
@@ -18,6 +19,10 @@ from lionworkbench.evaluation.parameter_paths import (
     value_at,
     values_along,
 )
+from lionworkbench.numerics.arrays import Floats
+from lionworkbench.optimize.minimization import run_search
+from lionworkbench.optimize.space import Input, Space
+from lionworkbench.optimize.surrogate import Trials
 
 Settings = tuple[float | None, ...]
 Dimension = tuple[Number, float, float]
@@ -81,3 +86,31 @@ def random_settings(dimensions: Sequence[Dimension], most: int, rng: np.random.G
         if len(found) >= most:
             break
     return list(found)[:most]
+
+
+def steer(
+    score: Callable[[Settings], float | None],
+    dimensions: Sequence[Dimension],
+    scored: Mapping[Settings, float | None],
+    most: int,
+    maximize: bool,
+    ctx: Context,
+) -> None:
+    """Calls `score` for up to `most` new settings that kriging chooses. None is a failed trial."""
+    inputs = (
+        Input(str(j), low, high, whole=number.whole, log=number.log and low > 0)
+        for j, (number, low, high) in enumerate(dimensions)
+    )
+    space = Space(tuple(inputs))
+    trials = Trials.none(space, maximize=maximize)
+    for settings, known in scored.items():
+        # A parameter that is unset has no place in the space.
+        point = space.point({str(j): value for j, value in enumerate(settings) if value is not None})
+        if not np.isnan(point).any():
+            trials = trials.added(point, math.nan if known is None else known)
+
+    def measure(point: Floats) -> float:
+        found = score(tuple(point.tolist()))
+        return math.nan if found is None else found
+
+    run_search(measure, trials, most, ctx, tidy=True)

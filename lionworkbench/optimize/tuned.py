@@ -24,7 +24,15 @@ from lionworkbench.evaluation.metrics import METRICS, Metric, error, find_metric
 from lionworkbench.evaluation.parameter_paths import numeric_parameters, resolve, value_at, with_value
 from lionworkbench.evaluation.scoring import ScoredRows, Scores
 from lionworkbench.learners.knn import KNN
-from lionworkbench.optimize.ranges import Range, Settings, grid_settings, random_settings, search_ranges
+from lionworkbench.optimize.ranges import (
+    Dimension,
+    Range,
+    Settings,
+    grid_settings,
+    random_settings,
+    search_ranges,
+    steer,
+)
 
 _CRITERIA = ("error", "auc", "balanced_accuracy", "macro_f1", "f1", "mcc", "log_loss", "mae")
 
@@ -78,11 +86,18 @@ class Tuned(Learner, id="tuned", title="Tuned learner"):
     fitted again in every fold. The score that an evaluation reports is therefore nested: its test
     rows play no part in the choice. With the default ranges, the learner's own settings are the
     first trial. Of equal trials the earliest wins.
+
+    The kriging strategy spreads a few trials over the ranges, and then tries the settings with the
+    greatest expected improvement.
     """
 
     learner: Learner = nested(Learner, KNN(), help="The learner whose settings are searched.")
     evaluations: int = integer(20, low=1, high=1000, help="The most settings to try.")
-    strategy: str = choice("random", ("random", "grid"), help="Spreads the trials at random, or evenly.")
+    strategy: str = choice(
+        "kriging",
+        ("kriging", "random", "grid"),
+        help="Kriging lets the scores so far choose each trial. The others spread them at random, or evenly.",
+    )
     ranges: tuple[Range, ...] = several(
         nested(Range, None, help="A parameter and its range."),
         help="What to search. With none given, the ranges that the learner declares.",
@@ -111,17 +126,28 @@ class Tuned(Learner, id="tuned", title="Tuned learner"):
             return TunedPredictor(self.learner, self.learner.train(data, ctx))
         paths, names = self._paths(ranges), tuple(span.parameter for span in ranges)
         metric = find_metric(self.metric, data.schema.task)
-        candidates = self._candidates(ranges, paths, ctx)
+        numbers = numeric_parameters(self.learner)
+        dimensions = [(numbers[path], span.low, span.high) for path, span in zip(paths, ranges, strict=True)]
+        own = [] if self.ranges else [tuple(value_at(self.learner, path) for path in paths)]
+        candidates = self._candidates(own, dimensions, ctx)
         folds = inner_folds(data, self.folds, ctx.child("tuning"))
-        share = self.folds / (len(candidates) * self.folds + 1)
+        steered = self.strategy == "kriging"
+        share = self.folds / ((self.evaluations if steered else len(candidates)) * self.folds + 1)
         trials: list[Trial] = []
-        for settings in candidates:
+
+        def score(settings: Settings) -> float | None:
             # Every trial has the same folds and random numbers, so that only the settings differ.
             trial_ctx = ctx.child("trial", share=share, quiet=True)
             trials.append(self._try(paths, settings, folds, metric, trial_ctx))
             trial_ctx.progress(1.0)
             _report(trials, metric, ctx)
             ctx.publish(("trials", self), trials_table(names, trials, metric))
+            return trials[-1].score
+
+        scored = {settings: score(settings) for settings in candidates}
+        if steered:
+            left = self.evaluations - len(scored)
+            steer(score, dimensions, scored, left, metric.higher_is_better, ctx.child("search"))
         failures = [trial.failure for trial in trials if trial.score is None]
         if len(failures) == len(trials):
             raise FitError(f"Every trial of tuned failed. {failures[0]}")
@@ -144,11 +170,12 @@ class Tuned(Learner, id="tuned", title="Tuned learner"):
                 raise SpecError(f"each end of the range of {span.parameter} {problem}") from None
         return paths
 
-    def _candidates(self, ranges: Sequence[Range], paths: Sequence[str], ctx: Context) -> list[Settings]:
-        own = [] if self.ranges else [tuple(value_at(self.learner, path) for path in paths)]
-        numbers, most = numeric_parameters(self.learner), self.evaluations - len(own)
-        dimensions = [(numbers[path], span.low, span.high) for path, span in zip(paths, ranges, strict=True)]
-        if not most:
+    def _candidates(
+        self, own: list[Settings], dimensions: Sequence[Dimension], ctx: Context
+    ) -> list[Settings]:
+        """The trials that are known before any has been scored."""
+        most = self.evaluations - len(own)
+        if not most or self.strategy == "kriging":
             return own
         if self.strategy == "grid":
             return list(dict.fromkeys([*own, *grid_settings(dimensions, most)]))

@@ -127,7 +127,7 @@ def test_every_step_scores_at_chance_on_noise(step):
     assert_at_chance(lw.Pipeline((step(),), lw.KNN(1)), 10)
 
 
-@pytest.mark.parametrize("strategy", ["random", "grid"])
+@pytest.mark.parametrize("strategy", ["kriging", "random", "grid"])
 def test_a_tuner_scores_at_chance_on_noise(strategy):
     recipe = lw.Pipeline((lw.Select(lw.Pearson()), lw.SMOTE()), lw.KNN())
     assert_at_chance(lw.Tuned(recipe, 9, strategy, metric="auc"), 100)
