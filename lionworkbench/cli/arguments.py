@@ -57,6 +57,9 @@ def build_parser() -> argparse.ArgumentParser:
     commands["export"].add_argument(
         "--script", metavar="S.py", type=Path, help="Where to save a script that repeats the comparison."
     )
+    commands["export"].add_argument(
+        "--report", metavar="R.pdf", type=Path, help="Where to save the report, as .pdf or .html."
+    )
     commands["train"].add_argument("--out", metavar="M.lion", type=Path, help="Where to save the model.")
     commands["predict"].add_argument(
         "--out", metavar="P.csv", type=Path, help="Where to save the rows with their predictions."

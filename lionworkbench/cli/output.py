@@ -1,6 +1,6 @@
 """What a command has to say."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,3 +11,5 @@ class Output:
     """What `--json` prints, apart from the notes."""
     text: str
     notes: Sequence[str] = ()
+    finish: Callable[[], None] = lambda: None
+    """The part of the work that needs the main thread, as drawing does."""

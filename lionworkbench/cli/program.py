@@ -80,6 +80,7 @@ def _run(arguments: list[str]) -> int:
         output = self_test(options.screenshots)
     else:
         output = run_watched(lambda ctx: _WORK[options.command](options, ctx))
+    output.finish()
     _show(output, options.json)
     return 0
 

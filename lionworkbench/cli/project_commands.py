@@ -2,11 +2,13 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from lionworkbench.cli.files import check_destination, format_options
 from lionworkbench.cli.output import Output
 from lionworkbench.cli.text import page
+from lionworkbench.cli.window import draw_report
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import DataError, SpecError
@@ -19,15 +21,23 @@ from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.source import Source
 from lionworkbench.project.project import BASELINE, ModelEntry, Project, ScoringTable
 from lionworkbench.project.project_file import load_project, save_project
+from lionworkbench.project.report.compose import compose
+from lionworkbench.project.report.outcomes import left_out
+from lionworkbench.project.report.parts import Material
 from lionworkbench.project.script import export_script
 from lionworkbench.project.table import ProjectTable, content_key, kept_source
 from lionworkbench.project.workspace import Workspace
 
 
 def export(options: Namespace, ctx: Context) -> Output:
-    if options.script is None:
-        raise SpecError("Say what to export, with --script S.py.")
+    if options.script is None and options.report is None:
+        raise SpecError("Say what to export, with --script S.py or --report R.pdf.")
+    if options.report is not None and options.report.suffix.lower() not in (".html", ".htm", ".pdf"):
+        raise SpecError(
+            f"The name of a report must end in .html or .pdf, unlike {quoted(options.report.name)}."
+        )
     check_destination(options.script, options.project)
+    check_destination(options.report, options.project)
     ctx.announce(f"Opening {options.project.name}")
     workspace = load_project(options.project, ctx.child(share=0.3))
     lines = []
@@ -36,7 +46,13 @@ def export(options: Namespace, ctx: Context) -> Output:
         beside = export_script(workspace.project, options.script, ctx.child(share=0.3))
         names = listing(path.name for path in beside)
         lines.append(f"Saved the script as {quoted(str(options.script), 200)}, with {names} beside it.")
-    return Output({}, page(*lines))
+    if options.report is None:
+        return Output({}, page(*lines))
+    ctx.announce("Writing the report")
+    material = Material.of(workspace)
+    report = compose(material, ctx.child(share=0.3)).with_notes(workspace.project.notes)
+    lines.append(f"Saved the report as {quoted(str(options.report), 200)}.")
+    return Output({}, page(*lines), left_out(material), partial(draw_report, report, options.report))
 
 
 def check_saving(options: Namespace) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lionworkbench.cli.output import Output
 from lionworkbench.core.errors import WorkbenchError
+from lionworkbench.project.report.parts import Report
 
 
 def open_window(path: Path | None) -> int:
@@ -21,14 +22,20 @@ def self_test(screenshots: Path | None) -> Output:
     return Output({}, "The self-test passed.")
 
 
+def draw_report(report: Report, path: Path) -> None:
+    with _loading_qt("The report cannot be drawn"):
+        from lionworkbench.render.report.saving import save_without_a_window
+    save_without_a_window(report, path)
+
+
 @contextmanager
-def _loading_qt() -> Iterator[None]:
+def _loading_qt(loss: str = "The window cannot open") -> Iterator[None]:
     try:
         yield
     except ImportError as error:
         if (error.name or "").startswith("lionworkbench"):
             raise
         raise WorkbenchError(
-            f"The window cannot open, because a library is missing: {error}. In the source folder, "
+            f"{loss}, because a library is missing: {error}. In the source folder, "
             "`python3 packaging/bootstrap.py run` installs what is needed or prints the command that does."
         ) from error

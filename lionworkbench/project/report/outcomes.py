@@ -163,8 +163,8 @@ def final_blocks(material: Material, metrics: tuple[str, ...], ctx: Context) -> 
         yield Text(
             f"{looks_sentence(0)} It holds {count(sealed, 'sealed row')}."
             if sealed
-            else "No test set was sealed, so there is no final test. The best of several scores tends to be a "
-            "little too good, and only rows that played no part in the choice can show by how much."
+            else "No test set was sealed, so there is no final test. The best of several scores tends to be "
+            "a little too good, and only rows that played no part in the choice can show by how much."
         )
         return
     for look in current[-1:]:
