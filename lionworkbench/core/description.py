@@ -54,6 +54,8 @@ class Bars:
     values: Floats
     errors: Floats | None = None
     caption: str = ""
+    of_classes: bool = False
+    """The labels are the classes, in order, so each bar takes its class's colour."""
 
 
 @dataclass(frozen=True)

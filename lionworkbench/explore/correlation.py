@@ -62,7 +62,8 @@ def correlate(data: Dataset, ctx: Context, *, similar_together: bool = False) ->
     columns = [column for column in used if not column.has_levels or len(column.levels) == 2]
     notes = []
     if len(columns) < len(used):
-        notes.append(f"Left out: {count(len(used) - len(columns), 'category', 'categories')} of many levels.")
+        left_out = count(len(used) - len(columns), "categorical column")
+        notes.append(f"Left out: {left_out}. A correlation needs numbers, or exactly two levels.")
     if len(columns) > MOST_COMPARED:
         notes.append(f"Only the first {MOST_COMPARED:,} of {len(columns):,} columns were compared.")
         columns = sorted(columns, key=lambda column: column.role is not Role.TARGET)[:MOST_COMPARED]

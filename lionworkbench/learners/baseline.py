@@ -23,7 +23,11 @@ class ConstantClass(Predictor, id="constant_class"):
         return Description(
             f"Always predicts {quoted(schema.classes[self.shares.argmax()])}, the commonest class.",
             {"shares": dict(zip(schema.classes, self.shares.tolist(), strict=True))},
-            (Bars("Class shares", "share of the training rows", schema.classes, self.shares),),
+            (
+                Bars(
+                    "Class shares", "share of the training rows", schema.classes, self.shares, of_classes=True
+                ),
+            ),
         )
 
 

@@ -24,7 +24,9 @@ _MOST_ERROR_BARS = 2000
 def draw_chart(plot: Plot, chart: Chart, colours: Sequence[QColor] = (), *, legend: bool = True) -> None:
     """`colours`, one for each series, is for series that stand for models."""
     plot.reset(chart.x_label, chart.y_label, log_x=chart.log_x, log_y=chart.log_y)
-    plot.x_axis.whole = all(np.array_equal(s.x[:1000], np.round(s.x[:1000])) for s in chart.series)
+    # A rate that happens to be only ever 0 or 1 is no count.
+    counts = any((s.x[:1000] > 1).any() for s in chart.series)
+    plot.x_axis.whole = counts and all(np.array_equal(s.x[:1000], np.round(s.x[:1000])) for s in chart.series)
     plain = 0
     for index, series in enumerate(chart.series):
         if series.reference:
@@ -75,6 +77,8 @@ def draw_bars(plot: Plot, bars: Bars, colours: Sequence[QColor] = ()) -> None:
     places, values = np.arange(len(bars.labels)), np.nan_to_num(bars.values)
     if not len(places):
         return
+    if bars.of_classes:
+        colours = [theme.current().colour(code) for code in range(len(places))]
     fill: dict[str, Any] = {"brushes": list(colours)} if colours else {"brush": theme.current().colour(0)}
     plot.add(pg.BarGraphItem(x0=0, x1=values, y=places, height=0.68, pen=pg.mkPen(None), **fill))
     errors = np.zeros(len(places)) if bars.errors is None else np.nan_to_num(bars.errors)
@@ -84,7 +88,7 @@ def draw_bars(plot: Plot, bars: Bars, colours: Sequence[QColor] = ()) -> None:
     low, high = min(0.0, (values - errors).min()), max(0.0, (values + errors).max())
     margin = 0.04 * ((high - low) or 1.0)
     rows_in_view = np.clip(len(places), 6, _MOST_BARS_IN_VIEW)
-    plot.set_extent((low - margin * (low < 0), high + margin), (-0.6, rows_in_view - 0.4))
+    plot.set_extent((low - margin * (1 if low < 0 else 0.4), high + margin), (-0.6, rows_in_view - 0.4))
 
     def describe(_: float, y: float) -> str:
         if not 0 <= (row := round(y)) < len(places):

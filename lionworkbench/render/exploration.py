@@ -162,7 +162,6 @@ def draw_correlations(plot: Plot, found: Correlations) -> None:
         columns = tuple(str(place + 1) for place in range(len(names)))
         rows = tuple(f"{name} {place}" for name, place in zip(rows, columns, strict=True))
     draw_heatmap(plot, Heatmap("Correlations", "", "", rows, columns, found.r.round(2)), limit=1.0)
-    plot.y_axis.setWidth(max(map(plot.fontMetrics().horizontalAdvance, rows)) + 10)
     plot.setAccessibleName("Heat map of correlations")
 
     def describe(x: float, y: float) -> str:

@@ -17,7 +17,8 @@ from lionworkbench.render.markup import one_line
 Mark = Literal["line", "dashed", "dot", "ring", "block", "none"]
 
 _SWATCH = 24
-_WIDEST_TEXT = 170
+_USUAL_ROOM = 170
+_MOST_ROOM = 260
 _SCALE_STEPS = 5
 
 
@@ -34,6 +35,7 @@ class Legend(pg.GraphicsWidget):
         super().__init__()
         self._entries: list[_Entry] = []
         self._metrics = QFontMetricsF(QApplication.font())
+        self._room: float = _USUAL_ROOM
         self.setFixedWidth(0)
 
     @property
@@ -47,10 +49,20 @@ class Legend(pg.GraphicsWidget):
     def add(self, text: str, colour: QColor, mark: Mark = "line", suffix: str = "") -> None:
         """A long text is cut short, but its `suffix`, such as a score, never is."""
         self._entries.append(_Entry(one_line(text), colour, mark, suffix))
-        advance = self._metrics.horizontalAdvance
-        width = min(_WIDEST_TEXT, advance(one_line(text))) + advance(suffix)
-        self.setFixedWidth(max(self.minimumWidth(), width + _SWATCH + 14))
+        self.setFixedWidth(max(self.minimumWidth(), self._width_for(self._entries[-1])))
         self.update()
+
+    def fit_beside(self, plot_width: float) -> None:
+        """Long names get more room in a wide plot, and leave the data more in a narrow one."""
+        self._room = min(max(0.27 * plot_width, 90), _MOST_ROOM)
+        self.setFixedWidth(max(map(self._width_for, self._entries), default=0))
+
+    def text_at(self, position: QPointF) -> str:
+        """The whole text of the entry at a place in the scene."""
+        place, entries = self.mapFromScene(position), self._visible_entries()
+        row = math.floor((place.y() - 4) / self._step)
+        inside = 0 <= row < len(entries) and 0 <= place.x() < self.width()
+        return entries[row].text + entries[row].suffix if inside else ""
 
     def add_heading(self, text: str) -> None:
         self.add(text, QColor(), "none")
@@ -63,16 +75,26 @@ class Legend(pg.GraphicsWidget):
             self.add(number(low + share * (high - low), 3), QColor(*colour.tolist()), "block")
 
     def paint(self, painter: QPainter, *_: Any) -> None:
+        if self.width() < _SWATCH:
+            return  # Not laid out yet. Marks painted outside the bounds would never be wiped off.
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(QApplication.font())
-        step = self._metrics.height() + 4
-        room = max(1, math.floor((self.height() - 4) / step))
-        entries = self._entries
-        if len(entries) > room:
-            rest = _Entry(f"and {len(entries) - room + 1:,} more", QColor(), "none", "")
-            entries = [*entries[: room - 1], rest]
-        for row, entry in enumerate(entries):
-            self._paint_entry(painter, entry, QRectF(8, 4 + row * step, self.width() - 8, step))
+        for row, entry in enumerate(self._visible_entries()):
+            self._paint_entry(painter, entry, QRectF(8, 4 + row * self._step, self.width() - 8, self._step))
+
+    @property
+    def _step(self) -> float:
+        return self._metrics.height() + 4
+
+    def _width_for(self, entry: _Entry) -> float:
+        advance = self._metrics.horizontalAdvance
+        return min(self._room, advance(entry.text)) + advance(entry.suffix) + _SWATCH + 14
+
+    def _visible_entries(self) -> list[_Entry]:
+        entries, room = self._entries, max(1, math.floor((self.height() - 4) / self._step))
+        if len(entries) <= room:
+            return entries
+        return [*entries[: room - 1], _Entry(f"and {len(entries) - room + 1:,} more", QColor(), "none", "")]
 
     def _paint_entry(self, painter: QPainter, entry: _Entry, box: QRectF) -> None:
         middle = QPointF(box.left() + 9, box.center().y())
@@ -88,6 +110,6 @@ class Legend(pg.GraphicsWidget):
         heading = entry.mark == "none"
         box = box if heading else box.adjusted(_SWATCH, 0, 0, 0)
         room = box.width() - self._metrics.horizontalAdvance(entry.suffix)
-        text = self._metrics.elidedText(entry.text, Qt.TextElideMode.ElideRight, room) + entry.suffix
+        text = self._metrics.elidedText(entry.text, Qt.TextElideMode.ElideMiddle, room) + entry.suffix
         painter.setPen(QColor(theme.current().muted if heading else theme.current().text))
         painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, text)

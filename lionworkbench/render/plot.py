@@ -1,5 +1,6 @@
 """The one plot widget: named axes, a legend beside the data, and values on hover."""
 
+import heapq
 import html
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -19,6 +20,9 @@ from lionworkbench.render.legend import Legend
 from lionworkbench.render.markup import one_line, tip
 
 _HOVER_PIXELS = 14
+_WIDEST_LABEL = 200
+# Long names tend to differ at their ends, as one-hot columns do.
+_CUT = Qt.TextElideMode.ElideMiddle
 _DATE_RANGE = (-719_162, 2_932_896)  # The years 1 to 9999, in days since 1970.
 
 
@@ -27,7 +31,7 @@ class Axis(pg.AxisItem):
 
     def __init__(self, side: str) -> None:
         super().__init__(side, maxTickLength=0)
-        self.labels: Sequence[str] = ()
+        self._labels: Sequence[str] = ()
         self.dates = False
         self.whole = False
         self.enableAutoSIPrefix(False)
@@ -35,6 +39,31 @@ class Axis(pg.AxisItem):
         self.setTickPen(theme.current().muted)
         self.setTextPen(theme.current().muted)
         self.setStyle(maxTickLevel=0, hideOverlappingLabels=False)
+
+    @property
+    def labels(self) -> Sequence[str]:
+        return self._labels
+
+    @labels.setter
+    def labels(self, labels: Sequence[str]) -> None:
+        self._labels, self.picture = labels, None
+        if self.orientation == "left":
+            # Left to itself an axis widens only after a first painting, which drops the longer labels.
+            metrics = self._metrics()
+            longest = map(one_line, heapq.nlargest(50, labels, key=len))
+            widest = min(max(map(metrics.horizontalAdvance, longest), default=0), _WIDEST_LABEL)
+            self.setWidth(widest + 12 + (metrics.height() + 6) * bool(self.labelText) if labels else None)
+
+    def labelString(self) -> str:
+        """The axis's name, cut short where it would run out of the plot."""
+        length = self.height() if self.orientation == "left" else self.width()
+        name = self._metrics().elidedText(self.labelText, _CUT, int(length) + 60)
+        return f"<span style='color: {theme.current().text}'>{html.escape(name)}</span>"
+
+    def resizeEvent(self, event: Any = None) -> None:
+        if self.label is not None:
+            self.label.setHtml(self.labelString())
+        super().resizeEvent(event)
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
         room = 42 if self.orientation == "left" else min(80, size / 4)
@@ -70,9 +99,8 @@ class Axis(pg.AxisItem):
 
     def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
         if self.labels:
-            room = 200 if self.orientation == "left" else spacing * self._pixels_per_unit() - 6
-            cut = Qt.TextElideMode.ElideMiddle  # Long names often differ only at the end.
-            return [self._metrics().elidedText(self.text_of(value), cut, int(room)) for value in values]
+            room = _WIDEST_LABEL if self.orientation == "left" else spacing * self._pixels_per_unit() - 6
+            return [self._metrics().elidedText(self.text_of(value), _CUT, int(room)) for value in values]
         if self.dates or self.logMode:
             return [self.text_of(value) for value in values]
         decimals = max(0, -int(np.floor(np.log10(spacing) + 1e-9)))
@@ -124,11 +152,10 @@ class Plot(pg.GraphicsLayoutWidget):
         self.item.clear()
         self.legend.clear()
         self._points, self._describe_place, self._limits = [], None, {}
-        self._names = (one_line(x_label, 80), one_line(y_label, 60))
+        self._names = (one_line(x_label), one_line(y_label))
         for axis, name, log in zip((self.x_axis, self.y_axis), self._names, (log_x, log_y), strict=True):
             axis.labels, axis.dates, axis.whole, axis.logMode, axis.picture = (), False, False, log, None
-            axis.setLabel(html.escape(name), color=theme.current().text)
-        self.y_axis.setWidth(None)
+            axis.setLabel(name)
         self.box.invertY(False)
         self.box.setMouseEnabled(True, True)
         self.show_grid(True, True)
@@ -201,10 +228,17 @@ class Plot(pg.GraphicsLayoutWidget):
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
             place = self.place_at(event.pos())
-            text = "" if place is None else self.hover_text(place.x(), place.y())
+            named = self.legend.text_at(self.mapToScene(event.pos()))
+            text = named if place is None else self.hover_text(place.x(), place.y())
             QToolTip.showText(event.globalPos(), tip(text), self)
             return True
         return super().viewportEvent(event)
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        # The base class sends one of these, with no event, before there is a legend.
+        if event is not None:
+            self.legend.fit_beside(self.width())
 
     def mouseDoubleClickEvent(self, event: Any) -> None:
         self.show_everything()

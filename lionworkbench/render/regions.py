@@ -56,7 +56,9 @@ def _class_pixels(grid: DecisionGrid) -> np.ndarray:
     """Stronger where the model is surer, and blank where it abstains."""
     codes, colours = class_shades(grid.estimates, len(grid.classes))
     chance = 1 / len(grid.classes)
-    sureness = 0.7 if grid.confidence is None else np.clip((grid.confidence - chance) / (1 - chance), 0, 1)
+    sureness = (
+        0.7 if grid.confidence is None else np.clip((grid.confidence - chance) / ((1 - chance) or 1), 0, 1)
+    )
     alpha = np.where(np.isnan(grid.estimates), 0, _FAINTEST + (_STRONGEST - _FAINTEST) * sureness)
     return np.dstack([np.array([theme.rgb(colour) for colour in colours])[codes], alpha]).astype(np.uint8)
 

@@ -7,13 +7,14 @@ rows, and a stock delegate asks the model seven questions for each cell.
 from typing import cast
 
 from PySide6.QtCore import QPoint, QRect, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtGui import QColor, QFont, QPainter, QPen
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from lionworkbench.gui.widgets.grids import Grid, Index
 from lionworkbench.render import theme
 
 PADDING = 7
+TIGHT_PADDING = 3
 SWATCH_WIDTH = 14
 ARROW_WIDTH = 12
 
@@ -23,11 +24,23 @@ _SELECTED, _FOCUSED = QStyle.StateFlag.State_Selected, QStyle.StateFlag.State_Ha
 _ELIDE = Qt.TextElideMode.ElideRight
 
 
+def _padding(box: QRect) -> int:
+    return PADDING if box.width() >= 50 else TIGHT_PADDING
+
+
 def _write(painter: QPainter, box: QRect, text: str, colour: str, right: bool) -> None:
     painter.setPen(colour)
     painter.drawText(
         box, _RIGHT if right else _LEFT, painter.fontMetrics().elidedText(text, _ELIDE, box.width())
     )
+
+
+def _write_two_lines(painter: QPainter, box: QRect, text: str, colour: str) -> None:
+    metrics = painter.fontMetrics()
+    first = metrics.elidedText(text, _ELIDE, box.width()).rpartition(" ")[0]
+    line = QRect(box.left(), box.center().y() + 1 - metrics.height(), box.width(), metrics.height())
+    _write(painter, line, first, colour, False)
+    _write(painter, line.translated(0, metrics.height()), text[len(first) :].lstrip(), colour, False)
 
 
 def _variant(font: QFont, *, bold: bool = False, size: float = 1.0) -> QFont:
@@ -41,23 +54,30 @@ class CellPainter(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         grid, colours, box, state = cast(Grid, index.model()), theme.current(), option.rect, option.state
         look = grid.look(grid.source_row(index.row()), index.column())
-        if state & _SELECTED:
-            painter.fillRect(box, colours.accent_wash)
-        elif look.wash is not None:
+        if selected := bool(state & _SELECTED):
+            painter.fillRect(box, colours.base if look.outlined else colours.accent_wash)
+        if look.wash is not None and (look.outlined or not selected):
             painter.fillRect(box, look.wash)
         if look.bar:
             bar = box.adjusted(3, 4, -3, -4)
             bar.setWidth(max(1, round(bar.width() * min(abs(look.bar), 1.0))))
             painter.fillRect(bar, theme.with_alpha(colours.series[0 if look.bar > 0 else 4], 0.32))
-        if state & _FOCUSED:
+        if selected and look.outlined:
+            painter.setPen(QPen(QColor(colours.text), 2, j=Qt.PenJoinStyle.MiterJoin))
+            painter.drawRect(box.adjusted(1, 1, -1, -1))
+        elif state & _FOCUSED:
             painter.setPen(colours.accent)
             painter.drawRect(box.adjusted(0, 0, -1, -1))
-        text_box = box.adjusted(PADDING, 0, -PADDING, 0)
+        text_box = box.adjusted(_padding(box), 0, -_padding(box), 0)
         if look.swatch is not None:
             painter.fillRect(text_box.left(), box.center().y() - 3, 8, 8, look.swatch)
             text_box.adjust(SWATCH_WIDTH, 0, 0, 0)
         painter.setFont(_variant(option.font, bold=True) if look.bold else option.font)
-        _write(painter, text_box, look.text, colours.muted if look.muted else colours.text, look.right)
+        ink = colours.muted if look.muted else colours.text
+        if look.wrapped and painter.fontMetrics().horizontalAdvance(look.text) > text_box.width():
+            _write_two_lines(painter, text_box, look.text, ink)
+        else:
+            _write(painter, text_box, look.text, ink, look.right)
 
 
 class GridHeader(QHeaderView):
@@ -89,7 +109,7 @@ class GridHeader(QHeaderView):
         painter.setPen(colours.border)
         painter.drawLine(box.bottomLeft(), box.bottomRight())
         painter.drawLine(box.topRight(), box.bottomRight())
-        inside = box.adjusted(PADDING, 3, -PADDING, -3)
+        inside = box.adjusted(_padding(box), 3, -_padding(box), -3)
         if self.sorted_by is not None and self.sorted_by[0] == section:
             self._paint_arrow(painter, inside, heading.right, self.sorted_by[1])
         (upper, lower), ink = heading.lines, colours.muted if heading.muted else colours.text

@@ -39,6 +39,10 @@ class Look:
     bar: float | None = None
     """The share of the cell's width that a bar behind the text fills."""
     tip: str = ""
+    wrapped: bool = False
+    """Runs on to a second line, in a row that is tall enough for two."""
+    outlined: bool = False
+    """When selected it gets a frame and keeps its wash, because that colour means something."""
 
 
 @dataclass(slots=True)

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtWidgets import QApplication, QFrame, QMenu, QPlainTextEdit, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtGui import QTextBlockFormat, QTextCursor
+from PySide6.QtWidgets import QApplication, QFrame, QMenu, QStackedWidget, QTabWidget, QTextEdit, QWidget
 
 from lionworkbench.core.description import Bars, Chart, Heatmap, Lines, Table, TreeDiagram, View
 from lionworkbench.gui.shell import Shell
@@ -23,12 +24,22 @@ class FramedTree(FramedPicture):
 
 class FramedLines(Framed):
     def __init__(self, shell: Shell, name: str) -> None:
-        view = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        view = QTextEdit(readOnly=True, tabChangesFocus=True, undoRedoEnabled=False)
         view.setFrameShape(QFrame.Shape.NoFrame)
         view.setAccessibleName(name)
         view.document().setDocumentMargin(10)
         super().__init__(view, self._add_actions)
         self.text = view
+
+    def show_lines(self, lines: Sequence[str]) -> None:
+        """A line that wraps hangs under its start, so that a list of long rules can be read."""
+        self.text.setPlainText("\n".join(lines))
+        hanging, cursor = QTextBlockFormat(), QTextCursor(self.text.document())
+        hanging.setLeftMargin(24)
+        hanging.setTextIndent(-24)
+        hanging.setBottomMargin(5)
+        cursor.select(QTextCursor.SelectionType.Document)
+        cursor.mergeBlockFormat(hanging)
 
     def _add_actions(self, menu: QMenu) -> None:
         menu.addAction("Copy the text", lambda: QApplication.clipboard().setText(self.text.toPlainText()))
@@ -59,6 +70,8 @@ class ViewPanel(QStackedWidget):
             case Table():
                 frame.table.setAccessibleName(view.title)
                 frame.table.show_table(view)
+                ends_in_words = any(isinstance(cells[-1], str) for cells in view.rows[:1])
+                frame.table.columns_header.setStretchLastSection(ends_in_words)
             case Chart():
                 draw_chart(frame.plot, view)
             case Bars():
@@ -68,7 +81,7 @@ class ViewPanel(QStackedWidget):
             case TreeDiagram():
                 frame.tree.show_tree(view)
             case Lines():
-                frame.text.setPlainText("\n".join(view.lines))
+                frame.show_lines(view.lines)
 
 
 class ViewTabs(QTabWidget):

@@ -103,7 +103,7 @@ class BayesTables(Predictor, id="bayes_tables"):
         if numeric:
             caption = "Each class's Gaussian, in the file's own units."
             views.append(_table("Numbers", ("Feature", "Measure", *schema.classes), numeric, caption))
-        views.append(Bars("Class priors", "P(class)", schema.classes, self.priors))
+        views.append(Bars("Class priors", "P(class)", schema.classes, self.priors, of_classes=True))
         parts = [
             f"counts for {count(len(self.likelihoods), 'categorical feature')}" if levels else "",
             f"Gaussians for {count(len(gaussians), 'numeric feature')}" if numeric else "",

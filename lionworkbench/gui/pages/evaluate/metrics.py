@@ -11,6 +11,7 @@ from lionworkbench.gui.pages.evaluate.tab import Tab
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import Picker, label
 from lionworkbench.gui.widgets.framed import FramedTable
+from lionworkbench.gui.widgets.grids import Look
 from lionworkbench.gui.widgets.score_grid import score_grid
 from lionworkbench.gui.widgets.views import FramedLines
 
@@ -53,9 +54,15 @@ class MetricsTab(Tab):
 
     def _show(self, view: Table | Lines) -> None:
         if isinstance(view, Lines):
-            self.sentences.text.setPlainText("\n\n".join(view.lines))
+            self.sentences.show_lines(view.lines)
         else:
-            self.scores.table.set_grid(score_grid(view))
-            self.scores.table.columns_header.setStretchLastSection(view.header[-1] == "Meaning")
+            table, explained = self.scores.table, view.header[-1] == "Meaning"
+
+            def wrap(_: int, column: int, look: Look) -> None:
+                look.wrapped = explained and column == len(view.header) - 1
+
+            table.rows_header.setDefaultSectionSize((1 + explained) * self.fontMetrics().height() + 9)
+            table.set_grid(score_grid(view, wrap))
+            table.columns_header.setStretchLastSection(explained)
             self.scores.caption.setText(view.caption)
         self._stack.setCurrentWidget(self.sentences if isinstance(view, Lines) else self.scores)

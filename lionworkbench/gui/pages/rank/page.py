@@ -221,9 +221,9 @@ class RankPage(Page):
         if len(grid.headings) > had and board.columns[-1].ranker.trains_a_model:
             table.scrollTo(grid.index(max(0, table.rowAt(0)), len(grid.headings) - 1))
         self.scores.caption.setText(grid.table.caption)
-        self._hint.setText(
-            f"The best {min(self.keep, grid.size):,} are in bold. Click a heading to rank by it."
-        )
+        kept = min(self.keep, grid.size)
+        best = "The best is" if kept == 1 else f"The best {kept:,} are"
+        self._hint.setText(f"{best} in bold. Click a heading to rank by it.")
         self.banner.say("notes", board.notes)
 
     def _compute_plot(self, area: ResultArea) -> None:

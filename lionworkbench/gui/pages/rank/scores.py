@@ -44,7 +44,7 @@ class ScoreGrid(TableGrid):
             return
         if scores.bars:
             look.bar = scores.bars[row]
-            look.text = f"{cell:.4f}" if abs(cell) < 1 else f"{cell:,.{3 if abs(cell) < 10 else 1}f}"
+            look.text = f"{cell:z.4f}" if abs(cell) < 1 else f"{cell:,.{3 if abs(cell) < 10 else 1}f}"
         else:
             look.text = "< 0.0001" if cell < 1e-4 else f"{cell:.4f}"
         look.tip = f"{number(cell, 6)}\nPlace {scores.places[row] + 1:,}. {look.tip}".strip()

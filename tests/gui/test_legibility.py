@@ -1,0 +1,82 @@
+"""Nothing is cut off, smeared or shown in a colour that misleads."""
+
+import numpy as np
+from PySide6.QtGui import QColor, QImage, QPainter
+
+from lionworkbench.core.description import Bars, Chart, Series
+from lionworkbench.gui.widgets.views import ViewPanel
+from lionworkbench.render import theme
+from lionworkbench.render.charts import draw_bars, draw_chart
+from lionworkbench.render.legend import Legend
+from lionworkbench.render.plot import Plot
+from tests.gui.test_evaluate_page import compared
+from tests.gui.test_tables_and_plots import shown
+
+X = np.array([0.0, 1.0])
+LONG = "a name that goes on and on " * 5
+
+
+def colours_in(image):
+    return {image.pixel(x, y) for x in range(0, image.width(), 3) for y in range(0, image.height(), 3)}
+
+
+def test_a_legend_that_is_not_laid_out_yet_paints_nothing(app):
+    legend, image = Legend(), QImage(60, 60, QImage.Format.Format_RGB32)
+    legend.add("model", QColor("red"), "block")
+    legend.setFixedWidth(0)
+    image.fill(QColor("white"))
+    with QPainter(image) as painter:
+        legend.paint(painter)
+    assert colours_in(image) == {QColor("white").rgb()}
+
+
+def test_bar_labels_have_their_room_before_the_first_painting(app):
+    plot, label = Plot(), "total sulfur dioxide"
+    draw_bars(plot, Bars("bars", "value", ("pH", label), X + 1))
+    assert plot.y_axis.minimumWidth() > plot.fontMetrics().horizontalAdvance(label)
+    plot.deleteLater()
+
+
+def test_long_names_stay_inside_the_plot_and_show_whole_on_hover(app):
+    plot = shown(app, Plot())
+    names = [f"{LONG}{index}" for index in range(2)]
+    draw_chart(plot, Chart("chart", "x", f"{LONG}<b>", tuple(Series(name, X, X) for name in names)))
+    app.settle()
+    title = plot.y_axis.label
+    assert title.toPlainText().endswith("<b>") and title.boundingRect().width() < plot.height() + 20
+    assert plot.legend.text_at(plot.legend.mapToScene(20, 10)) == names[0]
+
+
+def test_a_rate_of_only_zeros_and_ones_keeps_its_ticks_between(app):
+    plot = shown(app, Plot())
+    draw_chart(plot, Chart("ROC", "false positive rate", "y", (Series("model", X, X),)))
+    assert len(plot.x_axis.tickValues(0, 1, 600)[0][1]) > 2
+
+
+def test_the_bars_of_classes_have_the_colours_of_the_classes(app):
+    app.open_sample("iris")
+    page = app.page("Models")
+    app.choose(page.add_button.menu(), "Baseline")
+    found = colours_in(page.findChild(ViewPanel).grab().toImage())
+    assert {theme.current().colour(code).rgb() for code in range(3)} <= found
+
+
+def test_a_small_confusion_matrix_is_compact_and_its_selected_cell_keeps_its_colour(app):
+    compared(app, models=("logistic",))
+    app.tab("Confusion")
+    view = app.window.page.tab.matrix.table
+    assert view.columnWidth(1) == view.columnWidth(2) < view.width() / 5
+    inside = view.visualRect(view.currentIndex()).adjusted(5, 5, 0, 0).topLeft()
+    selected = view.viewport().grab().toImage().pixel(inside)
+    view.clearSelection()
+    assert view.viewport().grab().toImage().pixel(inside) == selected
+
+
+def test_the_confusion_matrix_of_twenty_six_classes_fits_across(app):
+    rows = (f"{code + step / 50},{chr(65 + code)}\n" for code in range(26) for step in range(10))
+    app.open_text("x,class\n" + "".join(rows))
+    app.shell.commit("Keep one", app.project.replace(models=app.project.models[1:2]))
+    page = app.run()
+    app.tab("Confusion")
+    view = page.tab.matrix.table
+    assert view.columns_header.length() <= view.viewport().width()
