@@ -108,7 +108,7 @@ class ImportForm(QWidget):
         self.merge_case = QCheckBox("Merge levels that differ only in case")
         for name, choice in self.choices.items():
             if name == "header":
-                self._add("Lines to skip", self.skip_rows, "skip_rows")
+                self._add("Rows to skip", self.skip_rows, "skip_rows")
             self._add(_CHOICES[name][0], choice, name)
             choice.changed.connect(self.changed)
         self._add("Missing marks", self.missing, "missing")

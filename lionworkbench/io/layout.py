@@ -58,7 +58,7 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, like: Schema | None, 
     header, sure = guess.has_header(start)
     if not sure:
         findings.doubt(
-            f"Line {line} could be a header or a row of data. The header option decides.",
+            f"Line {line} could be a header or a row of data. Set whether the first row is a header.",
             f"It was read as {'the header' if header else 'data'}.",
         )
     if not header:

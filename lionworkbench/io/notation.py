@@ -98,7 +98,7 @@ class Notation:
             if not dotted:
                 self.findings.doubt(
                     f"In {quoted(name)}, dates such as {quoted(example)} could have the day or the month "
-                    "first. The option day_first decides.",
+                    "first. Set the dates to day first or month first.",
                     f"They were read with the {order.replace('_', ' ')}.",
                 )
         self._orders_used.update(filter(None, [order]))

@@ -79,7 +79,7 @@ def test_one_column_shows_the_notation_of_another(loaded):
 
 def test_ambiguous_dates_raise_a_doubt(loaded):
     text = lines(["01/02/2024", "03/04/2024"])
-    assert "day_first" in loaded(text).doubts[0]
+    assert "Set the dates to day first or month first" in loaded(text).doubts[0]
     assert noted(loaded(text).data, "01/02/2024", "month first")
     assert column(loaded(text, day_first=True).data, "v") == ["2024-02-01", "2024-04-03"]
     assert not loaded(text, day_first=True).doubts
