@@ -24,6 +24,7 @@ from lionworkbench.evaluation.splitting import (
 from lionworkbench.numerics.arrays import Ints
 
 _MOST_SINGLE_ROW_FOLDS = 10_000
+_QUICK_SINGLE_ROW_FOLDS = 200
 _STRATIFIED_HELP = "Keeps each class's share the same in every part. It has no effect on a numeric target."
 
 
@@ -34,6 +35,10 @@ class Plan(Spec):
         """Why the plan cannot divide a table of this size and these columns. It reads no values."""
         if len(data) < 2:
             return "Validation needs at least 2 rows with a target: one to learn from and one to score."
+        return None
+
+    def caution(self, data: Dataset) -> str | None:
+        """Why the plan will be slow on a table of this size."""
         return None
 
     def usable(self, data: Dataset) -> Dataset:
@@ -109,6 +114,11 @@ class LeaveOneOut(Plan, id="leave_one_out", title="Leave one out"):
             )
         return super().objection(data)
 
+    def caution(self, data: Dataset) -> str | None:
+        if len(data) <= _QUICK_SINGLE_ROW_FOLDS:
+            return None
+        return f"Each model will be trained {len(data):,} times. Cross-validation is far quicker."
+
     def _splits(self, data: Dataset, rows: Ints, ctx: Context) -> list[Split]:
         return [Split(data, test) for test in rows[:, None]]
 
@@ -125,7 +135,7 @@ class GroupKFold(Plan, id="group_kfold", title="Grouped cross-validation"):
 
     def objection(self, data: Dataset) -> str | None:
         if not self.column:
-            return "group_kfold needs the column that names the groups, as in group_kfold(column=patient)."
+            return "group_kfold needs a column that names the groups, such as a patient or a site."
         if self.column not in data:
             nearest = suggestion(self.column, data.names)
             return f"group_kfold: there is no column called {quoted(self.column)}. {nearest}"

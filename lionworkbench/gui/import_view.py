@@ -1,7 +1,7 @@
 """Shows how a file is read, and lets every guess be changed before the table is used."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFontDatabase
+from PySide6.QtGui import QFontDatabase, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QScrollArea, QSplitter, QWidget
 
 from lionworkbench.core.context import Context
@@ -47,6 +47,16 @@ class ImportView(QWidget):
             effect = "This table takes the place of the one that is open." if shell.is_open else ""
         self._arrange(effect)
         self._preview()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.accept.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self._opener.dismiss()
+        else:
+            super().keyPressEvent(event)
 
     def _arrange(self, effect: str) -> None:
         name = label(one_line(self._request.source.name, 80), "muted", wrap=False)

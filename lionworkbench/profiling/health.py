@@ -8,7 +8,7 @@ import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
-from lionworkbench.core.schema import Role
+from lionworkbench.core.schema import Kind, Role
 from lionworkbench.core.wording import count, listing, quoted
 from lionworkbench.evaluation.imbalance import leading_metrics
 from lionworkbench.io.reading import Reading
@@ -18,11 +18,15 @@ from lionworkbench.profiling.giveaways import giveaways
 from lionworkbench.profiling.profiles import Profiles
 
 _MOST_SEPARATE_ENTRIES = 5
+_NAMES_OF_SIGMA = frozenset(
+    ("sigma", "\N{GREEK SMALL LETTER SIGMA}", "err", "error", "yerr", "std", "sd", "uncertainty")
+)
 
 
 class Fault(Enum):
     GIVEAWAY = "giveaway"
     STRAY_WORDS = "stray words"
+    ERROR_BARS = "error bars"
     NO_ANSWER = "no answer"
     DUPLICATES = "duplicates"
     IMBALANCE = "imbalance"
@@ -47,6 +51,7 @@ def examine(data: Dataset, profiles: Profiles, reading: Reading, ctx: Context) -
     return [
         *_giveaways(data, ctx.child(share=0.5)),
         *_stray_words(data, reading),
+        *_error_bars(data, profiles),
         *_rows_without_an_answer(data),
         *_duplicates(data, profiles, ctx.child(share=0.5)),
         *_imbalance(data),
@@ -94,6 +99,21 @@ def _stray_words(data: Dataset, reading: Reading) -> Iterator[Finding]:
             f"The cells would be numbers or dates, but were read as text because of {found}.",
             names,
         )
+
+
+def _error_bars(data: Dataset, profiles: Profiles) -> Iterator[Finding]:
+    if data.target is None or data.classes or data.sigma is not None or len(data.features) < 2:
+        return
+    for j, column in enumerate(data.columns):
+        usable = column.role is Role.FEATURE and column.kind is Kind.NUMERIC and not profiles.missing[j]
+        if usable and profiles.low[j] > 0 and column.name.casefold() in _NAMES_OF_SIGMA:
+            yield Finding(
+                Fault.ERROR_BARS,
+                f"{quoted(column.name)} may be the error bar of {quoted(data.target.name)}",
+                "It is a feature now. With the role sigma it says how far each row can be trusted, as a "
+                "chi-squared fit needs.",
+                (column.name,),
+            )
 
 
 def _rows_without_an_answer(data: Dataset) -> Iterator[Finding]:

@@ -42,7 +42,7 @@ class Profiles:
             places = commonest if distinct > 3 else np.sort(commonest)
             names = listing(column.levels[code] for code in self.bar_levels[j][places])
             return f"{count(distinct, 'level')}: {'commonest ' * (distinct > 3)}{names}"
-        spell = iso_date if column.kind is Kind.DATETIME else number
+        spell = iso_date if column.kind is Kind.DATETIME else _plain_number
         low, median, high = (spell(float(values[j])) for values in (self.low, self.median, self.high))
         if distinct == 1:
             return f"always {low}"
@@ -84,3 +84,8 @@ def _binned(block: Floats, low: Floats, high: Floats) -> Ints:
         places = np.minimum((block / 2 - low[:, None] / 2) / span * BARS, BARS - 1)
     bins = np.nan_to_num(places, nan=BARS).astype(np.int64) + (BARS + 1) * np.arange(len(block))[:, None]
     return np.bincount(bins.ravel(), minlength=len(block) * (BARS + 1)).reshape(-1, BARS + 1)[:, :BARS]
+
+
+def _plain_number(value: float) -> str:
+    """Four digits go without a thousands mark, since they may be a year."""
+    return number(value).replace(",", "") if abs(value) < 10_000 else number(value)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import Any
 
+import numpy as np
+
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import SpecError
 from lionworkbench.core.learner import Learner
@@ -17,6 +19,7 @@ from lionworkbench.evaluation.plans import KFold, Plan
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.source import Source
 from lionworkbench.learners.baseline import Baseline
+from lionworkbench.optimize.study import Study
 from lionworkbench.project.defaults import default_learners
 from lionworkbench.project.edits import Edit
 from lionworkbench.project.renaming import with_new_names
@@ -60,6 +63,11 @@ class Inputs(Record, id="inputs"):
     seed: int
     test_key: str | None
 
+    def knowing(self, data_key: str) -> "Inputs":
+        """Spares finding the key again, which is slow after many rows were excluded or sealed."""
+        vars(self)["data_key"] = data_key
+        return self
+
     @cached_property
     def data_key(self) -> str:
         return reduce(key_after, self.edits, self.read_key)
@@ -89,6 +97,7 @@ class Project:
     seed: int = 0
     notes: str = ""
     """The user's own words."""
+    study: Study = field(default_factory=Study)
 
     @classmethod
     def start(cls, table: ProjectTable) -> "Project":
@@ -118,11 +127,12 @@ class Project:
             models = tuple(replace(entry, threshold=None) for entry in models)
         if models == _default_models(self.data.task):
             models = _default_models(table.data.task)
-        steps, plan = self.steps, self.plan
+        steps, plan, study = self.steps, self.plan, self.study
         if names := table.new_names(self.table):
             steps, plan = with_new_names(steps, names), with_new_names(plan, names)
             models = tuple(replace(entry, steps=with_new_names(entry.steps, names)) for entry in models)
-        return replace(self, table=table, models=models, steps=steps, plan=plan)
+            study = study.with_new_columns(names)
+        return replace(self, table=table, models=models, steps=steps, plan=plan, study=study)
 
     def recipe(self, entry: ModelEntry) -> Pipeline:
         """What is fitted for a model. The baseline takes no steps, so resampling cannot move it."""
@@ -139,9 +149,7 @@ class Project:
         inputs = Inputs(
             table.read_key, table.edits, self.recipe(entry), self.plan, withholds, self.seed, test_key
         )
-        # Known already, and slow to find again after many rows were excluded or sealed.
-        vars(inputs)["data_key"] = table.key
-        return inputs
+        return inputs.knowing(table.key)
 
     def model_key(self, entry: ModelEntry) -> str:
         """Stands for all that decides what the model learns from every row."""
@@ -166,7 +174,16 @@ class Project:
             return "No target is set. Choose the column to predict on the Data page."
         if not self.data.features:
             return "There are no features. Give a column the role 'feature' on the Data page."
-        return None if len(self.data) else "The table has no rows left."
+        return self._lack_of_classes if len(self.data) else "The table has no rows left."
+
+    @cached_property
+    def _lack_of_classes(self) -> str | None:
+        if not self.data.classes or np.count_nonzero(counts := self.data.class_counts()) != 1:
+            return None
+        return (
+            f"Every row has the class {quoted(self.data.classes[int(counts.argmax())])}, so there is "
+            "nothing to tell apart. Choose another target, or remove a filter, on the Data page."
+        )
 
     def entry(self, key: int | None) -> ModelEntry | None:
         return next((entry for entry in (*self.models, BASELINE) if entry.key == key), None)

@@ -12,7 +12,7 @@ from lionworkbench.core.wording import count
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import button, clear, column, label, panel, row
 from lionworkbench.profiling.health import Fault, Finding
-from lionworkbench.project.edits import DropDuplicates, DropStrays, FilterRows, SetRoles
+from lionworkbench.project.edits import DropDuplicates, DropStrays, FilterRows, SetRole, SetRoles
 from lionworkbench.steps.resampling import Oversample
 
 _CHECKED = (
@@ -53,6 +53,8 @@ class HealthList(QScrollArea):
                 return "Remove the duplicates", partial(edit, DropDuplicates())
             case Fault.NO_ANSWER:
                 return "Leave them out", partial(edit, FilterRows(names[0], "known"))
+            case Fault.ERROR_BARS:
+                return "Use it as sigma", partial(edit, SetRole(names[0], Role.SIGMA))
             case Fault.STRAY_WORDS:
                 return "Treat as missing", partial(edit, DropStrays(names))
             case Fault.MERGED_CASE:

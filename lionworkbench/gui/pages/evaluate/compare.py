@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QStackedWidget
 
 from lionworkbench.core.context import Context
@@ -18,7 +19,9 @@ from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.confusion_matrix import ConfusionMatrix
 from lionworkbench.gui.widgets.controls import column, label, panel, row, show_text
 from lionworkbench.gui.widgets.framed import FramedPlot, FramedTable
+from lionworkbench.gui.widgets.grid_painting import ARROW_WIDTH
 from lionworkbench.gui.widgets.grids import Heading, Look
+from lionworkbench.gui.widgets.result_area import ResultArea
 from lionworkbench.gui.widgets.score_grid import score_grid
 from lionworkbench.project.runs import Result
 from lionworkbench.render import theme
@@ -75,11 +78,13 @@ class CompareTab(Tab):
         for widget in (self._nothing, self.confusion, self.residual_plot, self.live):
             self.side.addWidget(widget)
         self._plots = row(self.main_plot, self.side, spacing=0)
-        layout = column(self.scores, self.verdict, self._plots, spacing=2)
+        self.below = ResultArea(shell.jobs, panel(self._plots))
+        layout = column(self.scores, self.verdict, self.below, spacing=2)
         layout.setStretch(2, 1)
         self.arrange(panel(layout))
         self._beside = self._nothing
         self._shown: tuple[Result, ...] = ()
+        self._natural_widths: list[int] = []
         shell.comparison.progressed.connect(self._follow_training)
 
     def refresh(self) -> None:
@@ -89,6 +94,10 @@ class CompareTab(Tab):
             self.area.compute(key, "Comparing", lambda ctx: _compare(subject, ctx), self._show)
         else:
             self.lacks_results()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_table()
 
     def _show(self, found: _Comparison) -> None:
         self._show_table(found)
@@ -111,6 +120,14 @@ class CompareTab(Tab):
         else:
             self.main_plot.plot.reset("actual", "predicted")
             self.main_plot.caption.setText(f"There is no current result for {entry.name}.")
+        drawable = found.subject.results[:-1] if classes else (found.subject.selected,)
+        if self.shell.comparison.running or any(result.usable for result in drawable):
+            self.below.show_content()
+        else:
+            lacking = "no model has a" if classes else f"{entry.name} has no"
+            self.below.show_message(
+                f"There is nothing to plot, because {lacking} current result.", (("Run", self.shell.run),)
+            )
         self._follow_training()
 
     def _show_table(self, found: _Comparison) -> None:
@@ -136,8 +153,20 @@ class CompareTab(Tab):
         view = self.scores.table
         view.set_grid(score_grid(found.table, decorate, headings))
         self.scores.caption.setText(found.table.caption)
-        self.scores.fit_to(view.height_for_rows(min(len(results), _MOST_ROWS_IN_VIEW)))
-        self._shown = results
+        self._shown, self._natural_widths = results, list(map(view.columnWidth, range(len(headings))))
+        self._fit_table()
+
+    def _fit_table(self) -> None:
+        """Gives up the room for sort arrows before it scrolls, and keeps a scroll bar off the last row."""
+        view, widths = self.scores.table, self._natural_widths
+        bar = view.verticalScrollBar().sizeHint().width()
+        room = self.width() - bar * (len(self._shown) > _MOST_ROWS_IN_VIEW)
+        if sum(widths) > room:
+            widths = [width - ARROW_WIDTH * (place > 0) for place, width in enumerate(widths)]
+        for place, width in enumerate(widths):
+            view.setColumnWidth(place, width)
+        rows = min(len(self._shown), _MOST_ROWS_IN_VIEW)
+        self.scores.fit_to(view.height_for_rows(rows) + bar * (sum(widths) > room))
 
     def _state(self, result: Result) -> str:
         waiting = [entry.key for entry in self.shell.comparison.waiting]

@@ -40,7 +40,7 @@ class SealControls(QWidget):
         super().__init__()
         self._shell = shell
         self.share, self.state = NumberField("Percentage to seal", _SHARE), label(look="help")
-        self.seal = button("Seal", self._seal)
+        self.seal = button("Seal", self.seal_rows)
         self.test, self.unseal = button("Final test", self.test_wanted.emit), button("Unseal", self._unseal)
         self._open = panel(row(self.seal, self.share, label("% of the rows", wrap=False), None))
         self._sealed = panel(row(self.test, self.unseal, None))
@@ -66,7 +66,7 @@ class SealControls(QWidget):
             state = f"{count(sealed_count(project.table), 'row')} hidden from every page."
         self.state.setText(f"{state} {looks_sentence(looks)}" if looks else state)
 
-    def _seal(self) -> None:
+    def seal_rows(self) -> None:
         share = self.share.value / 100
 
         def sealed(project: Project, _: Context) -> Project:
@@ -83,6 +83,8 @@ class SealControls(QWidget):
 class FinalTab(Tab):
     title = "Final test"
     purpose = "The one score that no choice of yours has influenced."
+
+    seal_wanted = Signal()
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
@@ -123,7 +125,8 @@ class FinalTab(Tab):
             self._show_look(looks, project)
         elif seal_of(project.table) is None:
             self.area.show_message(
-                f"{self.purpose}\nSeal a test set on the left, best before you explore or compare."
+                f"{self.purpose}\nSet some rows aside for it, best before you explore or compare.",
+                (("Seal a test set", self.seal_wanted.emit),),
             )
         else:
             name = self.subject.selected.entry.name

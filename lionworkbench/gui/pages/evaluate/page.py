@@ -75,6 +75,8 @@ class EvaluatePage(Page):
         if kind not in self._built:
             self._built[kind] = kind(self.shell)
             self._built[kind].model_wanted.connect(self._select)
+            if isinstance(final := self._built[kind], FinalTab):
+                final.seal_wanted.connect(self.seal.seal_rows)
             self.tabs.currentWidget().layout().addWidget(self._built[kind])  # type: ignore[union-attr]
             self._built[kind].show()
         return self._built[kind]

@@ -29,9 +29,12 @@ class PlanControls(QWidget):
         )
         self.seed.setToolTip(_SEED.help)
         self.test_name, self.test_file = label(), button("", self._switch_test_file)
+        self.warning = label(look="error")
         seed = row(label("Seed"), self.seed)
         self.setLayout(
-            column(label("Validation", "heading"), self.plan, self.test_name, seed, self.test_file)
+            column(
+                label("Validation", "heading"), self.plan, self.warning, self.test_name, seed, self.test_file
+            )
         )
 
     def refresh(self) -> None:
@@ -39,7 +42,9 @@ class PlanControls(QWidget):
         self.plan.show_value(project.plan, project.data.names)
         self.plan.setVisible(project.test is None)
         self.seed.set_value(project.seed)
-        test = project.test
+        test, plan = project.test, project.plan
+        warning = plan.objection(project.data) or plan.caution(project.data) or ""
+        show_text(self.warning, "" if test else warning.replace(plan.id, plan.title))
         show_text(
             self.test_name,
             f"Trained on every row, and scored on the {count(len(test.data), 'row')} of {test.name}."

@@ -104,6 +104,10 @@ class Tab(QWidget):
             self.area.show_message(f"{name} failed. {result.evaluation.failure}")
         else:
             stale = f"\nThe result for {name} is out of date." if result.evaluation else ""
+            if not stale and any(
+                run.entry.key == result.entry.key for run in self.shell.workspace.runs.history
+            ):
+                stale = "\nThe earlier runs had another target, task or positive class. History lists them."
             self.area.show_message(
                 self.purpose + stale, () if comparison.running else (("Run", self.shell.run),)
             )
