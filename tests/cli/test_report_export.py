@@ -10,7 +10,7 @@ def project(cli, write, tmp_path):
     return tmp_path / "p.lion"
 
 
-@pytest.mark.parametrize(("name", "held"), [("r.html", b"and seed 4."), ("r.pdf", b"/FontFile")])
+@pytest.mark.parametrize(("name", "held"), [("r.html", b"and seed 4<"), ("r.pdf", b"/FontFile")])
 def test_a_report_needs_no_display(cli, project, name, held):
     bare = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")}
     process = cli.start("export", project, "--report", project.with_name(name), "--json", env=bare)

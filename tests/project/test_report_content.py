@@ -64,9 +64,7 @@ def test_the_conclusion_comes_first_with_the_numbers_of_the_evaluation():
     assert f"accuracy is {score(own[best].metrics['accuracy'])} (95% interval" in words(found["Conclusion"])
     assert tables(found["The comparison"])[0].rows[0][:2] == (best, own[best].metrics["accuracy"])
     assert "Rename 'signal' to 'dose'." in words(found["The data"])
-    assert "stratified 4-fold" in words(found["The recipe"]) and "seed 7" in words(
-        found["Repeating the work"]
-    )
+    assert "stratified 4-fold" in words(found["The recipe"]) and "seed 7" in words(found["The recipe"])
     assert found["Which features matter"][1].view.labels[0] == "dose"
 
 

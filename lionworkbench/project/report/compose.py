@@ -42,13 +42,10 @@ def compose(material: Material, ctx: Context) -> Report:
             mistakes = outcomes.mistakes_blocks(standing.named[best], standing.keys[best], ctx)
             add(f"Where {best} goes wrong", mistakes, 0.9)
         add("Final test", outcomes.final_blocks(material, standing.metrics, ctx), 0.95)
-    again = (
-        f"Made with LION Workbench {VERSION} and seed {project.seed}. The same data, recipe, version and seed"
-    )
-    add("Repeating the work", [Text(f"{again} give the same numbers.")], 1.0)
     name = project.table.source.name
     title = f"A look at {name}" if data.target is None else f"Predicting {data.target.name}"
-    return Report(title, f"{name} · {date.today().isoformat()} · LION Workbench", tuple(sections))
+    made = f"{date.today().isoformat()} · Made with LION Workbench {VERSION} and seed {project.seed}"
+    return Report(title, f"{name} · {made}", tuple(sections))
 
 
 def _conclusion(

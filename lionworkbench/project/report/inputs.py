@@ -62,7 +62,8 @@ def data_blocks(project: Project, profiles: Profiles, findings: Sequence[Finding
 def recipe_blocks(project: Project) -> Iterator[Block]:
     yield Text(
         f"Each model was scored {scoring_in_words(project)}, beside a baseline that ignores the features. "
-        "Every step was fitted on the training rows alone, so no scored row had a part in it."
+        "Every step was fitted on the training rows alone, so no scored row had a part in it. "
+        f"With seed {project.seed}, the same data and version give the same numbers again."
     )
     yield from Items.of("Steps for every model, in order", map(_in_words, project.steps))
     rows = tuple((entry.name, _in_words(entry.learner), _extras(project, entry)) for entry in project.models)
