@@ -74,6 +74,7 @@ class Actions:
         self.open = self._add(menu, "Open…", opener.browse, _Keys.Open, "open")
         self._add(menu, "Open with options…", opener.browse_with_options)
         self.paste = self._add(menu, "Paste a table", opener.paste, _Keys.Paste)
+        self._add(menu, "Plan an experiment", opener.plan_experiment)
         samples = menu.addMenu("Open a sample")
         for sample in SAMPLES:
             self._add(samples, sample.title, partial(opener.open_sample, sample))

@@ -19,6 +19,8 @@ from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.samples import SAMPLES, Sample
 from lionworkbench.io.source import Source
 from lionworkbench.io.writing import write_dataset
+from lionworkbench.optimize.space import Input
+from lionworkbench.optimize.study import Study
 from lionworkbench.project.edits import SetRole
 from lionworkbench.project.preview import options_may_mend
 from lionworkbench.project.project import Project
@@ -122,6 +124,21 @@ class Opener(QObject):
 
     def open_sample(self, sample: Sample) -> None:
         self.open_source(sample.source, target=sample.target)
+
+    def plan_experiment(self) -> None:
+        """Opens a project with an empty table, and two inputs of the user's own to start from."""
+
+        def start(ctx: Context) -> Workspace:
+            table = ProjectTable.open(Source.from_text("result\n", "New experiment"), ReadOptions(), ctx)
+            study = Study(of_table=False, own_inputs=(Input("x1"), Input("x2")))
+            return Workspace(Project.start(table).replace(study=study))
+
+        def done(workspace: Workspace) -> None:
+            self.document.open(workspace)
+            if self._shell.is_open and self._shell.workspace is workspace:
+                self._shell.go_to("Optimize")
+
+        self._shell.jobs.submit(Lane.FILES, "Starting an experiment", start, done, slot=_SLOT)
 
     def paste(self) -> None:
         """Opens the cells on the clipboard, or the file that was copied."""

@@ -24,6 +24,8 @@ class StartScreen(QWidget):
         self.banner = Banner()
         self.open_button = button("Open a file…", opener.browse, primary=True)
         self.paste_button = button("Paste a table", opener.paste)
+        plan = button("Plan an experiment", opener.plan_experiment)
+        plan.setToolTip(tip("Start from bounds alone, and be told which settings to try."))
         self.sample_buttons: dict[str, QPushButton] = {}
         logo = QLabel(pixmap=QIcon(str(resource_path("icons", "app.svg"))).pixmap(56, 56))
         purpose = "Open a table, find the features that matter, compare models honestly, and predict."
@@ -38,7 +40,7 @@ class StartScreen(QWidget):
         kinds.setAlignment(Qt.AlignmentFlag.AlignCenter)
         drop_zone = _card()
         drop_zone.setLayout(
-            column(row(None, self.open_button, self.paste_button, None), kinds, spacing=10, margin=26)
+            column(row(None, self.open_button, self.paste_button, plan, None), kinds, spacing=10, margin=26)
         )
         samples = row(*(self._sample_card(sample, opener) for sample in SAMPLES), spacing=12)
         self._opener = opener

@@ -112,4 +112,4 @@ def progress_chart(trials: Trials, result: str) -> Chart:
     best = (np.maximum if trials.maximize else np.minimum).accumulate(results)
     each = Series("result", places, results, "points")
     steps = replace(each, name="best so far", x=np.repeat(places, 2)[1:], y=np.repeat(best, 2)[:-1])
-    return Chart("Best so far", "trial", result, (each, replace(steps, style="line")))
+    return Chart("Best so far", "trials so far", result, (each, replace(steps, style="line")))

@@ -5,6 +5,7 @@ from lionworkbench.gui.pages.data import DataPage
 from lionworkbench.gui.pages.evaluate.page import EvaluatePage
 from lionworkbench.gui.pages.explore.page import ExplorePage
 from lionworkbench.gui.pages.models import ModelsPage
+from lionworkbench.gui.pages.optimize.page import OptimizePage
 from lionworkbench.gui.pages.predict.page import PredictPage
 from lionworkbench.gui.pages.prepare.page import PreparePage
 from lionworkbench.gui.pages.rank.page import RankPage
@@ -18,5 +19,6 @@ PAGES: tuple[type[Page], ...] = (
     ModelsPage,
     EvaluatePage,
     PredictPage,
+    OptimizePage,
     ReportPage,
 )

@@ -1,0 +1,89 @@
+"""The settings for which a trained model predicts the best."""
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.description import Table
+from lionworkbench.core.wording import number
+from lionworkbench.gui.pages.optimize.tab import Tab, use_table
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.controls import Picker, column, label, panel
+from lionworkbench.gui.widgets.framed import FramedTable
+from lionworkbench.gui.widgets.grids import Look, TableGrid
+from lionworkbench.optimize.asking import Advice, ask_model
+
+
+class AskTab(Tab):
+    title = "Ask a model"
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self.model, self.outcome = Picker("Model to ask", characters=16), Picker("Class", characters=14)
+        self.summary, self.frame = label(look="heading"), FramedTable(shell, "Best settings")
+        self.advice: Advice | None = None
+        self._outcome_label = label("Probability of", wrap=False)
+        self._asked: object = None
+        self.frame.caption.setText(
+            "A model knows what went together in the data, not what a change will cause. Try it to be sure."
+        )
+        self.model.picked.connect(self.refresh)
+        self.outcome.picked.connect(self.refresh)
+        layout = column(self.summary, self.frame)
+        layout.setStretch(1, 1)
+        tools = label("Model", wrap=False), self.model, self._outcome_label, self.outcome
+        self.arrange(panel(layout), *tools, None)
+
+    def refresh(self) -> None:
+        subject, project, fitted = self.subject, self.subject.project, self.shell.workspace.fitted
+        target = project.data.target
+        self.model.set_choices((entry.name, entry.key) for entry in project.models)
+        kept = self.outcome.value
+        self.outcome.set_choices((level, level) for level in project.data.classes)
+        if target is not None and kept not in target.levels:
+            self.outcome.set_value(target.positive)
+        for widget in (self.outcome, self._outcome_label):
+            widget.setVisible(bool(project.data.classes))
+        entry, outcome = project.entry(self.model.value), self.outcome.value
+        key = subject.key, entry and project.model_key(entry), outcome
+        if key != self._asked:
+            self._asked = key
+            self.banner.say("outside", "")
+        if obstacle := project.obstacle():
+            self.area.show_message(f"A model learns from the table. {obstacle}")
+        elif not subject.study.of_table:
+            use = ("Use the table's features", lambda: use_table(self.shell, True))
+            self.area.show_message("A model knows only the table's features.", (use,))
+        elif entry is None:
+            self.area.show_message(
+                "There is no model to ask.", (("Go to Models", lambda: self.shell.go_to("Models")),)
+            )
+        else:
+
+            def work(ctx: Context) -> Advice:
+                model = fitted.fit(project, entry, ctx.child(share=0.7))
+                data, part = project.training_data, ctx.child("ask", share=0.3)
+                return ask_model(model, data, subject.space, subject.study.maximize, part, outcome)
+
+            self.area.compute(key, f"Asking {entry.name}", work, self._show, seed=project.seed)
+
+    def _show(self, advice: Advice) -> None:
+        self.advice, inputs = advice, advice.space.inputs
+        spread = "" if advice.std is None else f" ± {number(advice.std, 2)}"
+        extreme = "highest" if self.subject.study.maximize else "lowest"
+        self.summary.setText(
+            f"The {extreme} {advice.measure} that was found is {number(advice.value)}{spread}."
+        )
+        self.banner.say("outside", advice.warnings)
+        header = ("Input", "Best setting", "Allowed")
+        rows = [
+            (each.name, each.text(code), each.summary())
+            for each, code in zip(inputs, advice.point, strict=True)
+        ]
+        table = Table("Best settings", header, tuple(rows))
+        if advice.nearest is not None and advice.nearest_id is not None:
+            near = (each.text(code) for each, code in zip(inputs, advice.nearest, strict=True))
+            wider = tuple((*cells, text) for cells, text in zip(rows, near, strict=True))
+            table = Table(table.title, (*header, f"A similar row ({advice.nearest_id + 1:,})"), wider)
+
+        def decorate(place: int, cell: int, look: Look) -> None:
+            look.bold, look.muted = inputs[place].free and cell == 1, not inputs[place].free or cell > 1
+
+        self.frame.table.set_grid(TableGrid(table, decorate))

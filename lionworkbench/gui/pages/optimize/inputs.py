@@ -1,0 +1,204 @@
+"""The list of inputs, and the bounds or the held value of the selected one."""
+
+import itertools
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QWidget
+
+from lionworkbench.core.errors import SpecError
+from lionworkbench.core.wording import exact_number, quoted
+from lionworkbench.gui.pages.optimize.tab import change_study
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.controls import (
+    Picker,
+    allow,
+    button,
+    column,
+    field,
+    icon_button,
+    label,
+    panel,
+    row,
+)
+from lionworkbench.optimize.space import Input, Setting, typed_number, typed_setting
+from lionworkbench.optimize.study import Study
+from lionworkbench.optimize.tables import typical_setting
+from lionworkbench.render.markup import one_line, tip
+
+_KINDS = (("Any number", "real"), ("Whole number", "whole"), ("One of some choices", "levels"))
+_FEWEST_ROWS, _MOST_ROWS = 3, 7
+
+
+class InputsPanel(QWidget):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._shell = shell
+        self._inputs: tuple[Input, ...] = ()
+        self._typical: Mapping[str, Setting] = {}
+        self.list = QListWidget()
+        self.list.setAccessibleName("Inputs to change")
+        self.list.setUniformItemSizes(True)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.add_button = icon_button("add", "Add an input", self.add)
+        self.remove_button = icon_button("remove", "Remove the input", self._remove)
+        self._bulk = (
+            button("Free all", partial(self._hold_all, False)),
+            button("Hold all", partial(self._hold_all, True)),
+        )
+        self.name, self.low, self.high, self.levels, self.held = (QLineEdit() for _ in range(5))
+        self.kind, self.held_level = Picker("Kind", _KINDS), Picker("Held at")
+        self.log = QCheckBox("Logarithmic scale")
+        self._fields = {
+            "name": field("Name", self.name),
+            "kind": field("Kind", self.kind),
+            "bounds": panel(column(row(field("From", self.low), field("To", self.high)), self.log)),
+            "levels": field("Choices", self.levels, "With commas between them."),
+            "held": field("Held at", self.held),
+            "held_level": field("Held at", self.held_level),
+        }
+        tools = row(*self._bulk, None, self.add_button, self.remove_button, spacing=4)
+        hint = label("The search changes the ticked inputs. The others are held.", "help")
+        self.setLayout(column(self.list, hint, tools, *self._fields.values()))
+        self.list.currentRowChanged.connect(self._show_selected)
+        self.list.itemChanged.connect(self._tick)
+        self.kind.picked.connect(lambda kind: self._edit(partial(_of_kind, kind)))
+        self.log.clicked.connect(lambda on: self._edit(partial(replace, log=on)))
+        self.held_level.picked.connect(lambda level: self._edit(partial(replace, fixed=level)))
+        typed: dict[QLineEdit, Callable[[str, Input], Input]] = {
+            self.name: lambda text, old: replace(old, name=text.strip()),
+            self.low: partial(_with_bound, True),
+            self.high: partial(_with_bound, False),
+            self.levels: _with_levels,
+            self.held: lambda text, old: replace(old, fixed=typed_setting(old, text)),
+        }
+        for box, change in typed.items():
+            box.editingFinished.connect(partial(self._finish, box, change))
+
+    @property
+    def selected(self) -> Input | None:
+        return self._inputs[self.list.currentRow()] if self.list.currentRow() >= 0 else None
+
+    def show_inputs(self, inputs: tuple[Input, ...], typical: Mapping[str, Setting]) -> None:
+        old, self._inputs, self._typical = self._inputs, inputs, typical
+        place = max(0, self.list.currentRow())
+        with QSignalBlocker(self.list):
+            if len(inputs) != len(old):
+                self.list.clear()
+                self.list.addItems([""] * len(inputs))
+                self.list.setCurrentRow(min(place, len(inputs) - 1))
+            for index, each in enumerate(inputs):
+                if len(inputs) != len(old) or each != old[index]:
+                    _describe(self.list.item(index), each)
+        rows = int(np.clip(len(inputs), _FEWEST_ROWS, _MOST_ROWS))
+        self.list.setFixedHeight(rows * max(self.list.sizeHintForRow(0), self.fontMetrics().height() + 6) + 4)
+        self._show_selected()
+
+    def add(self) -> None:
+        taken = {each.name for each in self._inputs}
+        name = next(name for number in itertools.count(1) if (name := f"x{number}") not in taken)
+        change_study(self._shell, "Add an input", lambda study: study.with_input(name, Input(name)))
+        self.list.setCurrentRow(len(self._inputs) - 1)
+        self.name.setFocus()
+        self.name.selectAll()
+
+    def _remove(self) -> None:
+        if (old := self.selected) is not None:
+            change_study(self._shell, f"Remove {quoted(old.name)}", lambda s: s.without_input(old.name))
+
+    def _show_selected(self) -> None:
+        each, own = self.selected, not self._shell.project.study.of_table
+        for tool in (self.add_button, self.remove_button):
+            tool.setVisible(own)
+        for control in (*self._bulk, self.remove_button):
+            allow(control, None if each else "There are no inputs.")
+        shown = set[str]()
+        if each is not None:
+            held = each.fixed is not None
+            shown = {"name", "kind", *["levels"] * bool(each.levels)} if own else set()
+            if each.levels:
+                shown |= {"held_level"} if held else set()
+            else:
+                shown |= {"held"} if held else {"kind", "bounds"}
+            self.kind.set_choices(_KINDS if own else _KINDS[:2])
+            self.kind.set_value("levels" if each.levels else "whole" if each.whole else "real")
+            self.log.setChecked(each.log)
+            self.held_level.set_choices((level, level) for level in each.levels)
+            self.held_level.set_value(each.fixed)
+            texts = {
+                self.name: each.name,
+                self.low: exact_number(each.low),
+                self.high: exact_number(each.high),
+                self.levels: ", ".join(each.levels),
+                self.held: ""
+                if each.fixed is None or isinstance(each.fixed, str)
+                else exact_number(each.fixed),
+            }
+            for box, text in texts.items():
+                if box.text() != text and not box.isModified():
+                    box.setText(text)
+                    box.setCursorPosition(0)
+        for name, widget in self._fields.items():
+            widget.setVisible(name in shown)
+
+    def _finish(self, box: QLineEdit, change: Callable[[str, Input], Input]) -> None:
+        if box.isModified():
+            box.setModified(False)
+            self._edit(partial(change, box.text()))
+
+    def _edit(self, change: Callable[[Input], Input], old: Input | None = None) -> None:
+        if (edited := old or self.selected) is not None:
+            label = f"Change {quoted(edited.name)}"
+            change_study(self._shell, label, lambda study: study.with_input(edited.name, change(edited)))
+
+    def _tick(self, item: QListWidgetItem) -> None:
+        index, held = self.list.row(item), item.checkState() != Qt.CheckState.Checked
+        self.list.setCurrentRow(index)
+        self._edit(partial(self._held, held), self._inputs[index])
+
+    def _held(self, held: bool, old: Input) -> Input:
+        if not held or old.fixed is not None:
+            return old if held else replace(old, fixed=None)
+        usual = self._typical.get(old.name)
+        # A logarithmic scale has no place for a table's typical value of 0.
+        if usual is None or (old.log and not isinstance(usual, str) and usual <= 0):
+            usual = typical_setting(old, np.empty(0))
+        return replace(old, fixed=usual)
+
+    def _hold_all(self, held: bool) -> None:
+        def change(study: Study) -> Study:
+            inputs = tuple(self._held(held, each) for each in self._inputs)
+            return (
+                replace(study, changed_inputs=inputs) if study.of_table else replace(study, own_inputs=inputs)
+            )
+
+        change_study(self._shell, "Hold all inputs" if held else "Free all inputs", change)
+
+
+def _describe(item: QListWidgetItem, each: Input) -> None:
+    item.setText(f"{one_line(each.name, 22)}: {one_line(each.summary())}")
+    item.setToolTip(tip(f"{each.name}\n{each.summary()}"))
+    item.setCheckState(Qt.CheckState.Checked if each.fixed is None else Qt.CheckState.Unchecked)
+
+
+def _of_kind(kind: str, old: Input) -> Input:
+    if kind == "levels":
+        return old if old.levels else Input(old.name, levels=("A", "B"))
+    return replace(Input(old.name) if old.levels else old, whole=kind == "whole")
+
+
+def _with_bound(lower: bool, text: str, old: Input) -> Input:
+    """A bound that passes the other takes it along, so that the two can be typed in either order."""
+    value = typed_number(text, "A bound")
+    if lower:
+        return replace(old, low=value, high=max(value, old.high))
+    return replace(old, low=min(value, old.low), high=value)
+
+
+def _with_levels(text: str, old: Input) -> Input:
+    if not (levels := tuple(filter(None, map(str.strip, text.split(","))))):
+        raise SpecError(f"{quoted(old.name)} needs at least one choice.")
+    return replace(old, levels=levels, fixed=old.fixed if old.fixed in (None, *levels) else levels[0])

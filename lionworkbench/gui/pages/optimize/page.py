@@ -1,0 +1,118 @@
+"""Optimize: which settings should I try next?"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import cast
+
+from PySide6.QtWidgets import QTabWidget
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.errors import DataError
+from lionworkbench.gui.page import Page
+from lionworkbench.gui.pages.optimize.asking import AskTab
+from lionworkbench.gui.pages.optimize.inputs import InputsPanel
+from lionworkbench.gui.pages.optimize.pictures import MapTab, ProgressTab
+from lionworkbench.gui.pages.optimize.preferences import PreferencesTab
+from lionworkbench.gui.pages.optimize.tab import Subject, Tab, change_study, use_table
+from lionworkbench.gui.pages.optimize.trials import TrialsTab
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.controls import Picker, field
+from lionworkbench.gui.widgets.result_area import ResultArea
+from lionworkbench.optimize.space import Input, Setting, Space
+from lionworkbench.optimize.surrogate import check_size
+from lionworkbench.optimize.tables import table_inputs, typical_setting
+from lionworkbench.project.project import Project
+
+_TABS = (TrialsTab, MapTab, ProgressTab, PreferencesTab, AskTab)
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """What the table says about its inputs."""
+
+    key: Hashable
+    inputs: tuple[Input, ...]
+    typical: dict[str, Setting]
+
+
+class OptimizePage(Page):
+    title = "Optimize"
+    question = "Which settings should I try next?"
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self.source = Picker("Inputs", (("The table's features", True), ("My own, from bounds", False)))
+        self.goal = Picker("Goal", (("The highest result", True), ("The lowest result", False)))
+        self.inputs = InputsPanel(shell)
+        self.tabs = QTabWidget()
+        for kind in _TABS:
+            tab = kind(shell)
+            tab.tab_wanted.connect(self._open_tab)
+            self.tabs.addTab(tab, kind.title)
+        self.area = ResultArea(shell.jobs, self.tabs)
+        self._columns: _Columns | None = None
+        self._subject: Subject | None = None
+        self.source.picked.connect(self._pick_source)
+        self.goal.picked.connect(self._pick_goal)
+        self.tabs.currentChanged.connect(self.refresh)
+        self.arrange([field("Goal", self.goal), field("Inputs", self.source), self.inputs], self.area)
+
+    def refresh(self) -> None:
+        project, study = self.project, self.project.study
+        self.source.set_value(study.of_table)
+        self.goal.set_value(study.maximize)
+        table_key = (project.data_key, len(project.training_data.features)) if study.of_table else None
+        known = self._columns if self._columns and self._columns.key == table_key else None
+        inputs = study.inputs(known.inputs if known else ())
+        self.inputs.show_inputs(inputs, known.typical if known else {})
+        if not study.of_table and not inputs:
+            invitation = "Add the inputs that you can set, each with its bounds or its choices."
+            self.area.show_message(invitation, (("Add an input", self.inputs.add),))
+            return
+        if study.of_table and not project.training_data.features:
+            own = ("Define my own inputs", lambda: use_table(self.shell, False))
+            self.area.show_message("The table has no features to set.", (own,))
+            return
+        key = table_key, study.own_inputs, study.changed_inputs, study.maximize, project.seed
+        if self._subject is not None and self._subject.key == key:
+            self.area.show_content()
+            cast(Tab, self.tabs.currentWidget()).show_subject(replace(self._subject, project=project))
+            return
+
+        def prepare(ctx: Context) -> tuple[_Columns, Subject]:
+            columns = known or _read_columns(project, table_key, ctx)
+            return columns, _subject(project, Space(study.inputs(columns.inputs)), key, ctx)
+
+        self.area.compute(key, "Reading the trials", prepare, self._prepared, seed=project.seed)
+
+    def _prepared(self, found: tuple[_Columns, Subject]) -> None:
+        self._columns, self._subject = found
+        self.refresh()
+
+    def _open_tab(self, title: str) -> None:
+        self.tabs.setCurrentIndex([kind.title for kind in _TABS].index(title))
+
+    def _pick_source(self, of_table: bool) -> None:
+        use_table(self.shell, of_table)
+
+    def _pick_goal(self, maximize: bool) -> None:
+        change_study(self.shell, "Change the goal", lambda study: replace(study, maximize=maximize))
+
+
+def _read_columns(project: Project, key: Hashable, ctx: Context) -> _Columns:
+    data = project.training_data
+    inputs, typical = table_inputs(data, ctx) if project.study.of_table else (), {}
+    for each in inputs:
+        ctx.check()
+        typical[each.name] = typical_setting(each, data.values(each.name))
+    return _Columns(key, inputs, typical)
+
+
+def _subject(project: Project, space: Space, key: Hashable, ctx: Context) -> Subject:
+    obstacle = project.study.obstacle(project.data)
+    try:
+        check_size(space)
+    except DataError as error:
+        obstacle = obstacle or str(error)
+    rows = None if obstacle else project.study.table_rows(space, project.data, ctx)
+    return Subject(project, space, rows, obstacle, key)

@@ -1,0 +1,99 @@
+"""What the tabs of the Optimize page have in common."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from lionworkbench.core.errors import WorkbenchError
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.banner import Banner
+from lionworkbench.gui.widgets.controls import Part, column, row
+from lionworkbench.gui.widgets.result_area import ResultArea
+from lionworkbench.optimize.space import Space
+from lionworkbench.optimize.study import Logbook, Study
+from lionworkbench.project.project import Project
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What the page is about just now. It is immutable, so workers may read it."""
+
+    project: Project
+    space: Space
+    table_rows: Logbook | None
+    """None if there can be no trials, for the reason in `obstacle`."""
+    obstacle: str | None
+    key: Hashable
+    """Stands for the table, the inputs and the goal."""
+
+    @property
+    def study(self) -> Study:
+        return self.project.study
+
+    @property
+    def result_name(self) -> str:
+        target = self.project.data.target
+        return target.name if self.study.of_table and target is not None else "result"
+
+    @cached_property
+    def logbook(self) -> Logbook:
+        assert self.table_rows is not None
+        return self.study.logbook(self.table_rows, self.project.data)
+
+
+class Tab(QWidget):
+    title: ClassVar[str]
+    tab_wanted = Signal(str)
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self.shell, self.banner = shell, Banner()
+        self.subject: Subject
+
+    def arrange(self, content: QWidget, *tools: Part) -> None:
+        """The tools stay in view while the content is computed."""
+        self.area = ResultArea(self.shell.jobs, content)
+        layout = column(*([row(*tools, spacing=8)] if tools else []), self.banner, self.area, margin=8)
+        layout.setStretch(layout.count() - 1, 1)
+        self.setLayout(layout)
+
+    def show_subject(self, subject: Subject) -> None:
+        self.subject = subject
+        self.refresh()
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def lacks_trials(self) -> bool:
+        """Says why there can be no trials, if so, and what else can be done."""
+        if (obstacle := self.subject.obstacle) is None:
+            return False
+        own = ("Define my own inputs", lambda: use_table(self.shell, False))
+        if self.subject.project.data.classes:
+            self.area.show_message(
+                obstacle, (("Ask a model", lambda: self.tab_wanted.emit("Ask a model")), own)
+            )
+        else:
+            self.area.show_message(obstacle, (("Go to Data", lambda: self.shell.go_to("Data")), own))
+        return True
+
+
+def change_study(shell: Shell, label: str, change: Callable[[Study], Study]) -> bool:
+    """One step of the undo history. A change that is refused is reported, and gives False."""
+    try:
+        study = change(shell.project.study)
+    except WorkbenchError as error:
+        # The control that asked for it goes back to showing what holds.
+        shell.changed.emit()
+        shell.failed.emit(error)
+        return False
+    shell.commit(label, shell.project.replace(study=study))
+    return True
+
+
+def use_table(shell: Shell, of_table: bool) -> None:
+    change_study(shell, "Change where the inputs come from", lambda study: replace(study, of_table=of_table))
