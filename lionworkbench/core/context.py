@@ -1,6 +1,5 @@
 """A computation's link to its caller: progress, notes, curves, Stop, threads and randomness."""
 
-import copy
 import hashlib
 import os
 import threading
@@ -57,7 +56,8 @@ class Context:
 
         It keeps its own notes and curves, and passes them up unless it is `quiet`.
         """
-        child = copy.copy(self)
+        child = object.__new__(type(self))
+        vars(child).update(vars(self))
         child._path = (*self._path, *(name if isinstance(name, str) else int(name) for name in names))
         child._parent, child._share, child._done = self, share, 0.0
         child._notes = ({}, *(() if quiet else self._notes))

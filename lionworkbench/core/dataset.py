@@ -14,6 +14,8 @@ from lionworkbench.core.wording import count, exact_number, listing, quoted, sug
 from lionworkbench.numerics.arrays import Floats, Ints, Mask, read_only, take_rows
 
 _POSITIVE_LABELS = ("yes", "true", "1", "1.0", "1,0", "+1", "y", "positive")
+MOST_CELLS_AT_ONCE = 4_000_000
+"""A larger table is copied in parts, so that Stop is heard."""
 
 
 class Upstream(Protocol):
@@ -182,13 +184,20 @@ class Dataset:
     def class_counts(self) -> Ints:
         return np.bincount(self.y[~np.isnan(self.y)].astype(np.int64), minlength=len(self.classes))
 
-    def take(self, rows: Ints | Mask | slice) -> "Dataset":
-        """The rows at these positions, which may repeat."""
+    def take(self, rows: Ints | Mask | slice, ctx: Context | None = None) -> "Dataset":
+        """The rows at these positions, which may repeat. With `ctx`, a large table can be stopped."""
         if not isinstance(rows, slice):
             rows = np.flatnonzero(rows) if np.asarray(rows).dtype == bool else np.asarray(rows, np.int64)
         matrix, gathered = self._cache.get("X"), {}
+        if ctx and not isinstance(rows, slice) and len(rows) * len(self.features) > MOST_CELLS_AT_ONCE:
+            matrix = np.empty((len(rows), len(self.features)), order="F")
+            for j, column in enumerate(self.features):
+                ctx.check()
+                matrix[:, j] = self.values(column.name)[rows]
+        elif matrix is not None:
+            matrix = matrix[rows] if isinstance(rows, slice) else take_rows(matrix, rows)
         if matrix is not None:
-            matrix = read_only(matrix[rows] if isinstance(rows, slice) else take_rows(matrix, rows))
+            matrix = read_only(matrix)
             gathered = {column.name: values for column, values in zip(self.features, matrix.T, strict=True)}
         row_ids = self.row_ids[rows]
         taken = replace(
@@ -202,12 +211,12 @@ class Dataset:
             partner_ids=None if self.partner_ids is None else self.partner_ids[rows],
             upstream=self.upstream and self.upstream.limited_to(row_ids),
         )
-        return taken._holding(matrix)
+        return taken.holding(matrix)
 
-    def labelled(self) -> "Dataset":
+    def labelled(self, ctx: Context | None = None) -> "Dataset":
         """The rows that have a target."""
         known = ~np.isnan(self.y)
-        return self if known.all() else self.take(known)
+        return self if known.all() else self.take(known, ctx)
 
     def with_columns(self, columns: Iterable[Column], arrays: Iterable[Floats]) -> "Dataset":
         """The same rows with other columns."""
@@ -228,7 +237,7 @@ class Dataset:
         others = [j for j, column in enumerate(self.columns) if column.role is not Role.FEATURE]
         matrix = read_only(matrix)
         columns = [*features, *(self.columns[j] for j in others)]
-        return self.with_columns(columns, [*matrix.T, *(self.arrays[j] for j in others)])._holding(matrix)
+        return self.with_columns(columns, [*matrix.T, *(self.arrays[j] for j in others)]).holding(matrix)
 
     def keep_features(self, names: Iterable[str]) -> "Dataset":
         """The table without its other features. The order of columns stays."""
@@ -262,15 +271,16 @@ class Dataset:
         )
 
     def with_weights(self, weights: Floats | None) -> "Dataset":
-        return replace(self, weights=weights)._holding(self._cache.get("X"))
+        return replace(self, weights=weights).holding(self._cache.get("X"))
 
     def with_upstream(self, upstream: Upstream | None) -> "Dataset":
-        return replace(self, upstream=upstream)._holding(self._cache.get("X"))
+        return replace(self, upstream=upstream).holding(self._cache.get("X"))
 
     def with_notes(self, *notes: str) -> "Dataset":
-        return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))._holding(self._cache.get("X"))
+        return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes)))).holding(self._cache.get("X"))
 
-    def _holding(self, matrix: Floats | None) -> "Dataset":
+    def holding(self, matrix: Floats | None) -> "Dataset":
+        """The table, which now knows that `matrix` is its `X`. Its feature arrays must be those columns."""
         if matrix is not None:
             self._cache["X"] = matrix
         return self

@@ -146,7 +146,7 @@ def _refuse_overflow(prediction: Prediction, data: Dataset) -> None:
 def labelled_rows(data: Dataset, ctx: Context) -> Dataset:
     """The rows that training and scoring can use, with a note that counts the others."""
     require_dataset(data)
-    labelled = data.labelled()
+    labelled = data.labelled(ctx)
     if not len(labelled):
         raise FitError("No row has a value for the target, so there is nothing to learn from.")
     if not data.features:

@@ -16,7 +16,7 @@ from lionworkbench.core.learner import Learner, Predictor
 from lionworkbench.core.parameters import flag, nested, real, several
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.schema import Schema
-from lionworkbench.core.step import Condition, Resampler, Step, Transform, Transformer
+from lionworkbench.core.step import Condition, Resampler, Step, Transform, Transformer, apply_in_blocks
 from lionworkbench.core.wording import number, quoted
 from lionworkbench.numerics.arrays import Floats, Ints
 
@@ -88,8 +88,7 @@ def fit_each_step(
             data = step.resample(data, step_ctx)
         elif isinstance(step, Transformer):
             transform = step.fit(data, step_ctx)
-            ctx.check()
-            data = transform.apply(data)
+            data = apply_in_blocks(transform, data, ctx)
         if source.features and not data.features:
             raise FitError(f"The step {step.id} leaves no features to learn from.")
         data = data.with_upstream(_Preparation(source, tuple(steps[: position + 1])))
@@ -99,8 +98,7 @@ def fit_each_step(
 
 def apply_transforms(transforms: Iterable[Transform], data: Dataset, ctx: Context) -> Dataset:
     for transform in transforms:
-        ctx.check()
-        data = transform.apply(data)
+        data = apply_in_blocks(transform, data, ctx)
     return data
 
 

@@ -21,9 +21,11 @@ class Record:
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
     record_id: ClassVar[str]
+    _field_names: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls, id: str = "", eq: bool = False) -> None:
         dataclass(frozen=True, eq=eq)(cls)
+        cls._field_names = tuple(field.name for field in fields(cls))
         if id:
             if id in RECORDS:
                 raise TypeError(f"Two records are called {id!r}.")
@@ -31,9 +33,9 @@ class Record:
             RECORDS[id] = cls
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
+        for name in self._field_names:
+            value = getattr(self, name)
             if isinstance(value, np.ndarray):
-                object.__setattr__(self, field.name, read_only(value))
+                object.__setattr__(self, name, read_only(value))
             elif isinstance(value, tuple) and value and isinstance(value[0], np.ndarray):
-                object.__setattr__(self, field.name, tuple(map(read_only, value)))
+                object.__setattr__(self, name, tuple(map(read_only, value)))

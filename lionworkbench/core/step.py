@@ -4,9 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import ClassVar
 
+import numpy as np
+
 from lionworkbench.core.accepts import Accepts
 from lionworkbench.core.context import Context
-from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.dataset import MOST_CELLS_AT_ONCE, Dataset
 from lionworkbench.core.description import View
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.parameters import column_name, several
@@ -14,7 +16,10 @@ from lionworkbench.core.record import Record
 from lionworkbench.core.schema import Column, Role
 from lionworkbench.core.spec import Spec
 from lionworkbench.core.wording import listing, quoted, suggestion
-from lionworkbench.numerics.arrays import Floats
+from lionworkbench.numerics.arrays import Floats, read_only
+
+# Each block costs some Python for each column, which fewer rows would not repay.
+_FEWEST_ROWS_A_BLOCK = 8192
 
 
 @dataclass(frozen=True)
@@ -106,6 +111,46 @@ class Resampler(Step):
 
     def resample(self, data: Dataset, ctx: Context) -> Dataset:
         raise NotImplementedError
+
+
+def apply_in_blocks(transform: Transform, data: Dataset, ctx: Context) -> Dataset:
+    """`transform.apply`, a block of rows at a time if the table is large, so that Stop is heard.
+
+    A feature that the transform leaves alone is not copied.
+    """
+    ctx.check()
+    size = max(_FEWEST_ROWS_A_BLOCK, MOST_CELLS_AT_ONCE // (4 * max(1, len(data.features))))
+    if len(data) <= 2 * size:
+        return transform.apply(data)
+    outline = transform.apply(data.take(slice(0, 1)))
+    # The columns that are never written to take no memory.
+    matrix = np.empty((len(data), len(outline.features)), order="F")
+    made: dict[str, Floats] = {}
+    for first in range(0, len(data), size):
+        ctx.check()
+        rows = slice(first, first + size)
+        block = data.take(rows)
+        result = transform.apply(block)
+        for j, name in enumerate(column.name for column in outline.features):
+            if name not in made:
+                if name in block and result.values(name) is block.values(name):
+                    continue
+                made[name] = matrix[:, j]
+                if first:
+                    made[name][:first] = data.values(name)[:first]
+            made[name][rows] = result.values(name)
+    # The other columns keep their order, but one may have lost its name to a new feature.
+    others = (a for c, a in zip(data.columns, data.arrays, strict=True) if c.role is not Role.FEATURE)
+    arrays = [
+        next(others)
+        if c.role is not Role.FEATURE
+        else made[c.name]
+        if c.name in made
+        else data.values(c.name)
+        for c in outline.columns
+    ]
+    applied = data.with_columns(outline.columns, arrays)
+    return applied.holding(read_only(matrix)) if len(made) == len(outline.features) else applied
 
 
 def replace_features(data: Dataset, made: Mapping[str, Sequence[tuple[Column, Floats]]]) -> Dataset:

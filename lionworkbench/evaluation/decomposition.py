@@ -84,7 +84,7 @@ def _decompose(learner: Learner, design: Design, resamples: int, ctx: Context) -
     def measure_fold(part: Division, fold_ctx: Context) -> Floats:
         def answer(_: int, sample_ctx: Context) -> Floats:
             rows = sample_ctx.rng("bootstrap").integers(len(part.train), size=len(part.train))
-            model = learner.fit(part.train.take(rows), ctx=sample_ctx.child(share=0.9))
+            model = learner.fit(part.train.take(rows, sample_ctx), ctx=sample_ctx.child(share=0.9))
             return model.predict(part.test, ctx=sample_ctx).estimates
 
         answers = np.array(fold_ctx.map(answer, range(resamples), name="resample", parallel=design.parallel))

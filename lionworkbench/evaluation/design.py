@@ -15,13 +15,12 @@ from lionworkbench.core.spec_text import as_spec
 from lionworkbench.core.wording import count, quoted
 from lionworkbench.evaluation.plans import KFold, Plan
 from lionworkbench.evaluation.splitting import Split
-from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.numerics.arrays import Floats
 
 _Result = TypeVar("_Result")
 
 # Each running fold holds a few copies of the table, so past this size they take turns.
 _MOST_CELLS_IN_PARALLEL = 20_000_000
-_MOST_CELLS_AT_ONCE = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -75,19 +74,8 @@ class Design:
         part = self._parts[index]
         if isinstance(part, Division):
             return part
-        train, test = (self._gather(rows, ctx) for rows in part)
+        train, test = (self.data.take(rows, ctx) for rows in part)
         return Division(index, train, test, test.y, part.repeat)
-
-    def _gather(self, rows: Ints, ctx: Context) -> Dataset:
-        """`take`, which for a large table goes a column at a time so that Stop is heard."""
-        data = self.data
-        if len(data) * len(data.features) <= _MOST_CELLS_AT_ONCE:
-            return data.take(rows)
-        matrix = np.empty((len(rows), len(data.features)), order="F")
-        for j, column in enumerate(data.features):
-            ctx.check()
-            matrix[:, j] = data.values(column.name)[rows]
-        return data.keep_features(()).take(rows).with_features(data.features, matrix)
 
     def _separate(self, test: Dataset, ctx: Context) -> Division:
         schema = self.data.schema

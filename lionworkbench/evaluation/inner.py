@@ -43,7 +43,7 @@ def inner_folds(data: Dataset, folds: int, ctx: Context) -> list[tuple[Dataset, 
     for test in tests:
         ctx.check()
         if len(train := Split(data, test).train):
-            parts.append((data.take(train), data.take(test)))
+            parts.append((data.take(train, ctx), data.take(test, ctx)))
     if not parts:
         raise FitError("Inner validation needs at least 2 different training rows.")
     return parts

@@ -28,4 +28,4 @@ def seal(
     else:
         raise DataError(f"{quoted(group)} has a single group, so none can be sealed. Choose another column.")
     working, sealed = Split(data, chosen)
-    return data.take(working), data.take(sealed)
+    return data.take(working, ctx), data.take(sealed, ctx)

@@ -153,7 +153,7 @@ def learning_curve(
         def score(part: Division, fold_ctx: Context) -> Fold:
             if share < 1 and len(rows := real_rows(part.train)) > 1:
                 kept = draw_share(part.train, rows, share, True, fold_ctx.rng("training_share"))
-                part = replace(part, train=part.train.take(kept))
+                part = replace(part, train=part.train.take(kept, fold_ctx))
             return score_fold(learner, part, sample, fold_ctx)
 
         folds = design.map(score, share_ctx)

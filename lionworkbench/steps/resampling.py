@@ -40,7 +40,7 @@ class Oversample(Resampler, id="oversample"):
         for code, lacking in _shortfalls(self.id, data, self.ratio).items():
             ctx.check()
             rows.append(ctx.rng(code).choice(np.flatnonzero(data.y == code), lacking))
-        return data.take(np.concatenate(rows))
+        return data.take(np.concatenate(rows), ctx)
 
 
 class Undersample(Resampler, id="undersample"):
@@ -67,7 +67,7 @@ class Undersample(Resampler, id="undersample"):
                 f"undersample left out over 90% of the training rows, because {quoted(data.classes[rarest])} "
                 "is so rare. Lower its ratio, or oversample instead."
             )
-        return data.take(staying)
+        return data.take(staying, ctx)
 
 
 class SMOTE(Resampler, id="smote", title="SMOTE"):
@@ -114,7 +114,7 @@ class SMOTE(Resampler, id="smote", title="SMOTE"):
             return np.full((2, lacking), members[0])
         # Every row is a parent before any is one twice.
         parents = rng.permutation(len(members))[:lacking]
-        points = _coordinates(data.take(members), spreads, ctx)
+        points = _coordinates(data.take(members, ctx), spreads, ctx)
         k = min(self.k, len(members) - 1)
         near = nearest(points, points[parents], k + 1, ctx)[0]
         # Among equal rows, a row need not be its own nearest.

@@ -44,7 +44,7 @@ class Trainer:
         if self._fit_tree is not None:
             copies = drawn.astype(np.float64)
             return self.on_weights(copies * row_weights(self._data) if weighted else copies, asked, ctx)
-        sample = self._data.take(np.repeat(np.arange(len(drawn)), drawn))
+        sample = self._data.take(np.repeat(np.arange(len(drawn)), drawn), ctx)
         return self._train(sample if weighted else sample.with_weights(None), asked, ctx)
 
     def _train(self, rows: Dataset, asked: Ints, ctx: Context) -> tuple[Predictor, Prediction]:
