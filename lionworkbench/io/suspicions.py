@@ -19,9 +19,7 @@ def suspicions(data: Dataset) -> list[str]:
     """Notes only, since either could be a coincidence."""
     notes = []
     if _ends_in_totals(data):
-        notes.append(
-            "The last row holds the sums of the rows above it. It was kept: if it is a row of totals, remove it."
-        )
+        notes.append("The last row holds the sums of the rows above it. If it is a row of totals, remove it.")
     escaped = [c.name for c in data.columns if any(map(_ESCAPED_QUOTE.search, c.levels[:_LEVELS_LOOKED_AT]))]
     if escaped:
         notes.append(
@@ -31,6 +29,7 @@ def suspicions(data: Dataset) -> list[str]:
     return notes
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _ends_in_totals(data: Dataset) -> bool:
     if len(data) <= _FEWEST_SUMMED_ROWS:
         return False
@@ -43,5 +42,5 @@ def _ends_in_totals(data: Dataset) -> bool:
         ):
             return False
         else:
-            summed += np.count_nonzero(np.nan_to_num(values[:-1])) >= _FEWEST_SUMMED_ROWS
+            summed += int(np.count_nonzero(np.nan_to_num(values[:-1]))) >= _FEWEST_SUMMED_ROWS
     return summed > 0 and summed + blank > 1
