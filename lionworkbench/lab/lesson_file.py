@@ -1,0 +1,240 @@
+"""Lesson files: JSON that holds text, numbers and specs, and no code. docs/lessons.md gives the format."""
+
+import functools
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lionworkbench.core.errors import DataError, WorkbenchError
+from lionworkbench.core.learner import Learner
+from lionworkbench.core.parameters import Number, Parameter, Several, Text
+from lionworkbench.core.pipeline import Pipeline
+from lionworkbench.core.resources import resource_path
+from lionworkbench.core.spec_text import parse
+from lionworkbench.core.wording import quoted, suggestion
+from lionworkbench.evaluation.parameter_paths import numeric_parameters, resolve
+from lionworkbench.io.atomic import replacing
+from lionworkbench.lab.generators import Generator
+from lionworkbench.lab.lesson import Lesson, Notes
+from lionworkbench.lab.measures import PLACEHOLDER
+from lionworkbench.lab.panels import Panel
+from lionworkbench.lab.points import LARGEST_VALUE, MOST_CLASSES, MOST_POINTS, Points, Span
+from lionworkbench.lab.scene import MOST_MODELS, MOST_PANELS, TEST_SHARE, VALIDATION_SHARE, Scene, Slot
+
+SUFFIX = ".lesson"
+FORMAT, VERSION, KIND = "lionworkbench lesson", 1, "scene"
+
+_MOST_BYTES = 1_000_000
+_MOST_CHARACTERS = 20_000
+_TEXT = Text(default="", help="")
+_NUMBER = Number(default=0, help="", low=-10 * LARGEST_VALUE, high=10 * LARGEST_VALUE)
+_REQUIRED = object()
+
+
+def _whole(low: int, high: int | None = None) -> Number:
+    return Number(default=low, help="", whole=True, low=low, high=high)
+
+
+class _Object:
+    """A JSON object whose keys are each read once, so that one left over is known to be a mistake."""
+
+    def __init__(self, content: Any, name: str) -> None:
+        if not isinstance(content, dict):
+            raise DataError(f"{name} must be an object in curly brackets.")
+        self._content, self._known = content, set[str]()
+
+    def raw(self, key: str, default: Any = _REQUIRED) -> Any:
+        self._known.add(key)
+        if self._content.get(key) is None and default is _REQUIRED:
+            raise DataError(f"{quoted(key)} is missing.")
+        return default if self._content.get(key) is None else self._content[key]
+
+    def get(self, key: str, parameter: Parameter, default: Any = _REQUIRED) -> Any:
+        try:
+            return default if (value := self.raw(key, default)) is default else parameter.clean(value)
+        except DataError:
+            raise
+        except WorkbenchError as error:
+            raise DataError(f"{quoted(key)} {error}") from None
+
+    def list(self, key: str, item: Parameter, most: int, default: Any = _REQUIRED) -> Any:
+        values = self.get(key, Several(default=(), help="", item=item), default)
+        if len(values or ()) > most:
+            raise DataError(f"{quoted(key)} can hold at most {most:,} entries.")
+        return values
+
+    def pair(self, key: str, default: Any = _REQUIRED, *, rising: bool = True) -> Any:
+        pair = self.list(key, _NUMBER, 2, default)
+        if pair is not None and (len(pair) != 2 or (rising and not pair[1] - pair[0] > 1e-100)):
+            raise DataError(f"{quoted(key)} must be two numbers{', the smaller first' * rising}.")
+        return pair
+
+    def finish(self) -> None:
+        for key in self._content.keys() - self._known:
+            raise DataError(f"There is no key {quoted(key)}. {suggestion(key, sorted(self._known))}")
+
+
+def read_lesson(path: Path) -> Lesson:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(_MOST_BYTES + 1)
+        if len(raw) > _MOST_BYTES:
+            raise DataError("It is larger than 1 MB.")
+        return lesson_from(json.loads(raw))
+    except OSError as error:
+        cause = f"{error.strerror}."
+    except json.JSONDecodeError as error:
+        cause = f"It is not JSON: {error.msg.lower()} in line {error.lineno}."
+    except UnicodeDecodeError:
+        cause = "It is not UTF-8 text."
+    except RecursionError:
+        cause = "It is nested too deeply."
+    except ValueError as error:
+        cause = str(error)
+    raise DataError(f"Cannot open the lesson {quoted(path.name)}. {cause}")
+
+
+def lesson_from(content: Any) -> Lesson:
+    top = _Object(content, "A lesson")
+    if top.raw("format", "") != FORMAT:
+        raise DataError(f"Its format is not {quoted(FORMAT)}.")
+    if top.get("version", _whole(1)) > VERSION or top.get("kind", _TEXT, KIND) != KIND:
+        raise DataError("It needs a newer LION Workbench.")
+    paragraphs = (top.list(key, _TEXT, 100, ()) for key in ("text", "formulas", "try"))
+    notes = Notes(top.get("title", _TEXT), *paragraphs)
+    scene = _scene(_Object(top.raw("scene"), "'scene'"))
+    top.finish()
+    check_notes(notes, scene)
+    return Lesson(scene, notes)
+
+
+def check_notes(notes: Notes, scene: Scene) -> None:
+    text = "\n".join((*notes.text, *notes.formulas, *notes.things_to_try))
+    if not notes.title.strip():
+        raise DataError("A lesson needs a title.")
+    if len(notes.title) + len(text) > _MOST_CHARACTERS:
+        raise DataError(f"A lesson's text can have at most {_MOST_CHARACTERS:,} characters.")
+    owners = {"points", *(f"model{i + 1}" for i in range(len(scene.models)))}
+    owners |= {f"panel{i + 1}" for i in range(len(scene.panels))}
+    for match in PLACEHOLDER.finditer(text):
+        if match[2] not in owners:
+            raise DataError(f"The text names {quoted(match[0])}, but the scene has no {match[2]}.")
+
+
+def _scene(fields: _Object) -> Scene:
+    source, listed = fields.raw("points"), fields.raw("models")
+    generator = parse(source, Generator) if isinstance(source, str) else None
+    points = generator.generate() if generator else _points(_Object(source, "'points'"))
+    if not isinstance(listed, list) or not 1 <= len(listed) <= MOST_MODELS:
+        raise DataError(f"'models' must be a list of 1 to {MOST_MODELS} models.")
+    probe = fields.pair("probe", None, rising=False)
+    scene = Scene(
+        points,
+        tuple(_slot(_Object(each, "A model")) for each in listed),
+        tuple(parse(text, Panel) for text in fields.list("panels", _TEXT, MOST_PANELS, ())),
+        generator,
+        fields.get("validation", VALIDATION_SHARE, VALIDATION_SHARE.default),
+        fields.get("test", TEST_SHARE, TEST_SHARE.default),
+        fields.get("chosen", _whole(1, len(listed)), 1) - 1,
+        probe and points.inside(*probe),
+        fields.get("step", _whole(0), None),
+    )
+    fields.finish()
+    return scene
+
+
+def _slot(fields: _Object) -> Slot:
+    learner = parse(fields.get("model", _TEXT), Learner)
+    recipe = learner if isinstance(learner, Pipeline) else Pipeline(learner=learner)
+    slider, span = fields.get("slider", _TEXT, ""), fields.pair("range", None)
+    slot = Slot(recipe, fields.get("title", _TEXT, ""), slider and resolve(recipe, slider), span)
+    if span and not slider:
+        raise DataError("A 'range' needs a 'slider'.")
+    if span:
+        fields.list("range", numeric_parameters(recipe)[slot.slider], 2)
+    fields.finish()
+    return slot
+
+
+def _points(fields: _Object) -> Points:
+    classes, names = fields.list("classes", _TEXT, MOST_CLASSES, ()), fields.list("names", _TEXT, 3)
+    if len(names) != 2 + bool(classes) or len(set(names)) < len(names) or len(set(classes)) < len(classes):
+        raise DataError("'names' must name x, y and any class column, and no name or class may repeat.")
+    x, y = (np.array(fields.list(key, _NUMBER, MOST_POINTS), float) for key in "xy")
+    lots = np.array(fields.list("lots", replace(_NUMBER, low=0, high=1), MOST_POINTS), float)
+    codes = fields.list("class", _whole(0, len(classes) - 1), MOST_POINTS) if classes else [0] * len(x)
+    if not len(x) == len(y) == len(lots) == len(codes):
+        raise DataError("'x', 'y', 'lots' and 'class' must have one entry for each point.")
+    spans: list[Span] = [fields.pair("x_range"), fields.pair("y_range")]
+    points = Points(
+        x,
+        y,
+        np.array(codes, np.int64),
+        lots,
+        spans[0],
+        spans[1],
+        classes,
+        (names[0], names[1], names[2] if classes else ""),
+    )
+    sigma = fields.get("sigma", replace(_NUMBER, low=None, above=0), None)
+    points = replace(points, sigma=sigma, positive=fields.get("positive", _whole(0, 1), 1))
+    fields.finish()
+    return points
+
+
+def write_lesson(path: Path, notes: Notes, scene: Scene) -> None:
+    check_notes(notes, scene)
+    content = {
+        "format": FORMAT,
+        "version": VERSION,
+        "kind": KIND,
+        "title": notes.title,
+        "text": notes.text,
+        "formulas": notes.formulas,
+        "try": notes.things_to_try,
+        "scene": {
+            "points": _stored_points(scene.points),
+            "validation": scene.validation,
+            "test": scene.test,
+            "models": [_stored_slot(slot) for slot in scene.models],
+            "chosen": scene.chosen + 1,
+            "panels": [panel.text(full=True) for panel in scene.panels],
+            "probe": scene.probe,
+            "step": scene.step,
+        },
+    }
+    with replacing(path) as temporary:
+        temporary.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def _stored_slot(slot: Slot) -> Mapping[str, Any]:
+    span = slot.span if slot.path == slot.slider else None
+    return {"model": slot.recipe.text(full=True), "title": slot.title, "slider": slot.path, "range": span}
+
+
+def _stored_points(points: Points) -> Mapping[str, Any]:
+    """Even generated points are listed, so that a later generator cannot change a lesson."""
+    stored = {
+        "names": points.names[: 2 + bool(points.classes)],
+        "classes": points.classes,
+        "positive": points.positive,
+        "sigma": points.sigma,
+        "x_range": points.x_span,
+        "y_range": points.y_span,
+        "x": points.x.tolist(),
+        "y": points.y.tolist(),
+        "lots": points.lots.tolist(),
+    }
+    return stored | ({"class": points.codes.tolist()} if points.classes else {})
+
+
+@functools.cache
+def bundled_lessons() -> tuple[Lesson, ...]:
+    """In the order of the course."""
+    paths = sorted(resource_path("lessons").glob(f"*{SUFFIX}"))
+    return tuple(replace(read_lesson(path), name=re.sub(r"^\d+-", "", path.stem)) for path in paths)

@@ -1,0 +1,74 @@
+"""The live numbers that a lesson's text may name, as in {model1.validation_error:%}."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import cast
+
+import numpy as np
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.pipeline import Pipeline
+from lionworkbench.core.wording import UNDEFINED, number
+from lionworkbench.evaluation import metrics
+from lionworkbench.evaluation.parameter_paths import value_at
+from lionworkbench.lab.frames import Frame
+from lionworkbench.lab.scene import Scene, Slot
+from lionworkbench.lab.training import Stage
+
+Measures = Mapping[str, float | str]
+
+PLACEHOLDER = re.compile(r"\{((points|model\d|panel\d)\.[\w.]+)(:%)?\}")
+
+
+def filled(text: str, measures: Measures) -> str:
+    """The text with its measures looked up. One that the scene no longer has becomes a dash."""
+
+    def spelled(match: re.Match[str]) -> str:
+        value = measures.get(match[1], math.nan)
+        if isinstance(value, str):
+            return value
+        if math.isnan(value):
+            return UNDEFINED
+        return (f"{value:.0%}" if match[3] else number(value, 3)).replace("-", "−")
+
+    return PLACEHOLDER.sub(spelled, text)
+
+
+def measure(
+    scene: Scene, frames: Sequence[Frame | None], of_panels: Sequence[Measures], ctx: Context
+) -> dict[str, float | str]:
+    parts = {"count": np.ones(len(scene.points)), "training": scene.trains, "validation": scene.validates}
+    owners: dict[str, Measures] = {
+        "points": {name: int(part.sum()) for name, part in (parts | {"test": scene.tests}).items()}
+    }
+    for index, frame in enumerate(frames, start=1):
+        owners[f"model{index}"] = _of_model(frame, ctx) if frame else {}
+    owners |= {f"panel{index}": numbers for index, numbers in enumerate(of_panels, start=1)}
+    return {f"{owner}.{name}": value for owner, numbers in owners.items() for name, value in numbers.items()}
+
+
+def validation_metrics(stage: Stage, ctx: Context) -> dict[str, float]:
+    if not len(rows := stage.training.held_out):
+        return {}
+    said = stage.predict(rows, ctx)
+    if not rows.classes:
+        return metrics.regression_metrics(rows.y, said.estimates)
+    positive = rows.schema.positive_code
+    found = metrics.count_metrics(metrics.count_outcomes(rows.y, said.estimates, len(rows.classes)), positive)
+    codes = range(len(rows.classes)) if positive is None else [positive]
+    return found | {"auc": metrics.defined_mean(metrics.class_areas(rows.y, said, codes))}
+
+
+def _of_model(frame: Frame, ctx: Context) -> Measures:
+    stage, recipe = frame.stage, cast(Pipeline, frame.stage.model.learner)
+    found = {name: value_at(recipe, path) for path, name in Slot(recipe).sliders.items()}
+    facts = stage.fitted.describe(stage.model.schema).facts
+    found |= facts
+    found |= {f"weight_{j}": value for j, value in enumerate(facts.get("coefficients", {}).values(), start=1)}
+    found |= validation_metrics(stage, ctx) | dict(frame.marks.numbers)
+    found |= {"training_error": frame.training_error, "validation_error": frame.validation_error}
+    if snapshot := stage.snapshot or next(reversed(stage.training.snapshots), None):
+        found["step"] = snapshot.step
+    return {name: float(value) for name, value in found.items() if isinstance(value, Real | np.number)}

@@ -1,0 +1,7 @@
+"""The views under the pictures. Each is a spec, so it has a form, and a spelling in lesson files."""
+
+from lionworkbench.lab.panels import features as features
+from lionworkbench.lab.panels import learning as learning
+from lionworkbench.lab.panels import scoring as scoring
+from lionworkbench.lab.panels.panel import Panel as Panel
+from lionworkbench.lab.panels.panel import Report as Report

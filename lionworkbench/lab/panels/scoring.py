@@ -1,0 +1,170 @@
+"""Panels about how models are scored."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.description import Chart, Series, Table
+from lionworkbench.core.errors import FitError
+from lionworkbench.core.parameters import flag, integer, real
+from lionworkbench.core.wording import number, score
+from lionworkbench.evaluation.decomposition import bias_variance
+from lionworkbench.evaluation.metrics import ranked_counts
+from lionworkbench.evaluation.parameter_paths import numeric_parameters
+from lionworkbench.evaluation.plans import KFold
+from lionworkbench.lab.measures import validation_metrics
+from lionworkbench.lab.panels.panel import Frames, ModelPanel, Panel, Report, model_code
+from lionworkbench.lab.scene import Scene, Slot
+from lionworkbench.lab.training import train
+
+_VALUES_TRIED, _VALUES_RESAMPLED = 14, 9
+_RARE_METRICS = {"accuracy": "Accuracy", "recall": "Recall", "precision": "Precision", "auc": "AUC"}
+
+
+def _slid(slot: Slot) -> tuple[str, str, bool]:
+    """The slider's path and name, and whether it moves by ratios."""
+    if slot.path is None:
+        raise FitError(f"{slot.name} has no number to vary.")
+    return slot.path, slot.sliders[slot.path], numeric_parameters(slot.recipe)[slot.path].log
+
+
+def _require_validation(scene: Scene) -> None:
+    if not scene.validates.any():
+        raise FitError("No point is held out for validation. Raise the share on the Points tab.")
+
+
+class ErrorCurve(ModelPanel, id="error_curve", title="Error along the slider"):
+    """Training and validation error at each value of a model's slider, and the test error of the best."""
+
+    trains: ClassVar[bool] = True
+
+    def _report(self, scene: Scene, frames: Frames, ctx: Context) -> Report:
+        _require_validation(scene)
+        slot = scene.models[self._index(scene)]
+        (_, name, log), values = _slid(slot), slot.stops(_VALUES_TRIED)
+
+        def errors_at(value: float, ctx: Context) -> list[float]:
+            training = train(scene, slot.slid_to(value).recipe, ctx)
+            parts = training.rows, training.held_out, scene.points.table().take(scene.tests)
+            return [training.stage(None).error_on(rows, ctx) for rows in parts]
+
+        training, validation, test = np.array(ctx.map(errors_at, values.tolist(), parallel=False)).T
+        best = int(validation.argmin())
+        series = [
+            Series("training", values, training),
+            Series("validation", values, validation, "marked_line"),
+        ]
+        numbers = {"best": values[best], "training": training[best], "validation": validation[best]}
+        caption = f"{slot.name}: validation error is least at {name} = {number(values[best])}."
+        if scene.tests.any():
+            numbers["test"] = test[best]
+            series.append(Series("test", values[best : best + 1], test[best : best + 1], "rings"))
+        quantity = "error rate" if scene.points.classes else "RMSE"
+        log_x, log_y = log and values[0] > 0, not scene.points.classes
+        return Report(Chart(self.title, name, quantity, tuple(series), log_x, log_y, caption), numbers)
+
+
+class BiasAndVariance(ModelPanel, id="bias_and_variance"):
+    """The error along a model's slider, split into bias and variance by training on bootstrap samples."""
+
+    trains: ClassVar[bool] = True
+
+    highest: float | None = real(None, unset="the slider's end", help="The largest value to try.")
+
+    def _report(self, scene: Scene, frames: Frames, ctx: Context) -> Report:
+        slot = scene.models[self._index(scene)]
+        stops = slot.stops(_VALUES_TRIED * 4)
+        stops = stops[stops <= (np.inf if self.highest is None else self.highest)]
+        values = stops[:: 1 + len(stops) // _VALUES_RESAMPLED].tolist()
+        found = bias_variance(slot.recipe, scene.open_rows(), _slid(slot)[0], values, seed=0, ctx=ctx)
+        chart = found.views[0]
+        assert isinstance(chart, Chart)
+        numbers = {
+            f"{end}_{part}": found.facts[part][place]
+            for part in ("bias", "variance")
+            for end, place in (("first", 0), ("last", -1))
+        }
+        series = tuple(replace(s, name=s.name.replace(" and ", ", ")) for s in chart.series[1:])
+        caption = f"{slot.name}, trained again on bootstrap samples."
+        quantity = "error rate" if scene.points.classes else "squared error"
+        view = replace(
+            chart, series=series, y_label=quantity, log_y=not scene.points.classes, caption=caption
+        )
+        return Report(view, numbers)
+
+
+class FoldMap(Panel, id="fold_map", title="Folds drawn out"):
+    """Which points each fold of a cross-validation scores. It trains on the others."""
+
+    trains: ClassVar[bool] = True
+
+    folds: int = integer(5, low=2, high=20, help="How many parts the points are divided into.")
+    stratified: bool = flag(True, help="Keeps each class's share the same in every fold.")
+
+    def _report(self, scene: Scene, frames: Frames, ctx: Context) -> Report:
+        rows = scene.open_rows()
+        codes = scene.points.codes[rows.row_ids]
+        folds = {}
+        for stratified in (True, False):
+            folds[stratified] = np.empty(len(rows), np.int64)
+            for fold, split in enumerate(KFold(self.folds, stratified).splits(rows, ctx.reseeded(0))):
+                folds[stratified][split.test] = fold
+        places = np.argsort(np.argsort(codes, kind="stable")) + 1.0
+        series = tuple(
+            Series(name, places[codes == c], folds[self.stratified][codes == c] + 1.0, "points", class_code=c)
+            for c, name in enumerate(rows.classes or ("scored",))
+        )
+        caption, numbers = "A row is one fold.", dict[str, float]()
+        if rows.classes:
+            counts = np.bincount(codes)
+            rare = int(np.where(counts, counts, len(codes)).argmin())
+            for stratified, prefix in ((True, "stratified"), (False, "plain")):
+                held = np.bincount(folds[stratified][codes == rare], minlength=folds[stratified].max() + 1)
+                numbers |= {f"{prefix}_fewest": int(held.min()), f"{prefix}_most": int(held.max())}
+                if stratified == self.stratified:
+                    caption += f" Points of {rows.classes[rare]} in each: {', '.join(map(str, held))}."
+        return Report(Chart(self.title, "point, in order of class", "fold", series, caption=caption), numbers)
+
+
+class RocCurves(Panel, id="roc_curves", title="ROC curves"):
+    """Each model's ROC curve on the validation points, with a ring where its threshold puts it."""
+
+    def _report(self, scene: Scene, frames: Frames, ctx: Context) -> Report:
+        _require_validation(scene)
+        series = [Series("", np.array([0.0, 1.0]), np.array([0.0, 1.0]), "dashed", reference=True)]
+        for index, (slot, frame) in enumerate(zip(scene.models, frames, strict=True)):
+            if frame is None:
+                continue
+            rows = frame.stage.training.held_out
+            if (code := rows.schema.positive_code) is None or not rows.class_counts().all():
+                raise FitError("A ROC curve needs two classes, with validation points of both.")
+            said, positive = frame.stage.predict(rows, ctx), rows.y == code
+            if said.evidence is not None:
+                _, hits, alarms = ranked_counts(positive, said.evidence[:, code])
+                x, y = np.append(0, alarms) / alarms[-1], np.append(0, hits) / hits[-1]
+                series.append(Series(slot.name, x, y, class_code=model_code(index)))
+            now = np.array([[np.mean(said.estimates[part] == code)] for part in (~positive, positive)])
+            series.append(Series("", now[0], now[1], "rings", class_code=model_code(index)))
+        caption = "On the validation points. Rings mark the thresholds."
+        return Report(Chart(self.title, "false positive rate", "recall", tuple(series), caption=caption))
+
+
+class ScoreTable(Panel, id="score_table", title="Validation scores"):
+    """Each model's scores on the validation points."""
+
+    def _report(self, scene: Scene, frames: Frames, ctx: Context) -> Report:
+        _require_validation(scene)
+        keys = _RARE_METRICS if scene.points.classes else {"rmse": "RMSE", "mae": "MAE", "r2": "R²"}
+        rows = []
+        for slot, frame in zip(scene.models, frames, strict=True):
+            metrics = validation_metrics(frame.stage, ctx) if frame else {}
+            rows.append((slot.name, *(None if (v := metrics.get(k)) is None else round(v, 3) for k in keys)))
+        caption = "On the validation points."
+        if scene.points.classes:
+            counts = np.bincount(scene.points.codes[scene.validates])
+            caption += (
+                f" Always answering the commonest class has accuracy {score(counts.max() / counts.sum())}."
+            )
+        return Report(Table(self.title, ("Model", *keys.values()), tuple(rows), caption))

@@ -1,0 +1,136 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.errors import DataError
+from lionworkbench.core.resources import resource_path
+from lionworkbench.lab.desk import Desk
+from lionworkbench.lab.generators import Imbalanced, Moons
+from lionworkbench.lab.lesson import Notes
+from lionworkbench.lab.lesson_file import bundled_lessons, read_lesson, write_lesson
+from lionworkbench.lab.measures import filled
+from lionworkbench.lab.points import MOST_POINTS, from_columns
+from tests.lab.scenes import scene_of
+
+
+def test_held_out_points_are_stratified_and_stay_held_out_through_edits():
+    scene = replace(scene_of("moons", "knn"), points=Imbalanced(rare=0.1).generate(), validation=0.25)
+    assert np.bincount(scene.points.codes[scene.validates]).tolist() == [45, 5]
+    edited = scene.with_points(scene.points.without(np.array([0])).moved(3, 0, 0).painted(0, 0, 2, 40))
+    assert np.array_equal(edited.validates[:199], scene.validates[1:])
+    assert edited.points.classes == ("A", "B", "C") and abs(edited.validates[199:].sum() - 10) <= 1
+
+
+def test_the_brush_stays_inside_the_picture_and_the_limit():
+    points = Moons().generate()
+    assert points.moved(0, 99, -99).x[0] == points.x_span[1]
+    with pytest.raises(DataError, match="at most 3,000"):
+        points.painted(0, 0, 0, MOST_POINTS)
+
+
+def test_two_columns_are_sampled_without_their_gaps():
+    X = np.random.default_rng(0).normal(size=(5000, 3))
+    X[:10, 0] = np.nan
+    points, note = from_columns(Dataset.from_arrays(X, X[:, 2] > 0), "x1", "x3")
+    assert len(points) == 1000 and "10 rows" in note and "1,000 of the 4,990" in note
+    assert np.array_equal(points.codes, points.y > 0) and np.isin(points.x, X[:, 0]).all()
+
+
+def test_a_drag_is_one_step_of_the_history_and_looking_is_none():
+    desk = Desk()
+    start = desk.scene.points
+    for x in (0.1, 0.2, 0.3):
+        desk.drag("Move a point", desk.scene.with_points(desk.scene.points.moved(0, x, 0)))
+    desk.release()
+    desk.look(replace(desk.scene, step=2))
+    desk.undo()
+    assert desk.scene.points is start and desk.undo_label is None and desk.redo_label == "Move a point"
+    desk.redo()
+    assert desk.scene.points.x[0] == 0.3
+
+
+def test_removing_a_model_takes_its_panels_along():
+    scene = bundled_lessons()[0].scene
+    assert [panel.model for panel in scene.panels] == [1, 3]
+    assert [panel.model for panel in scene.without_model(0).panels] == [2]
+
+
+def test_only_named_measures_are_filled_in():
+    text = "{model1.a} {model1.a:%} {model2.gone} {panel1.name} {1+1} {x | y} <b>"
+    assert (
+        filled(text, {"model1.a": -0.25, "panel1.name": "{model1.a}"})
+        == "−0.25 −25% – {model1.a} {1+1} {x | y} <b>"
+    )
+
+
+@pytest.mark.parametrize("lesson", bundled_lessons(), ids=lambda lesson: lesson.name)
+def test_a_saved_lesson_comes_back_the_same(lesson, tmp_path):
+    write_lesson(tmp_path / "a.lesson", lesson.notes, lesson.scene)
+    again = read_lesson(tmp_path / "a.lesson")
+    before, after = lesson.scene, again.scene
+    assert again.notes == lesson.notes and after.points.as_csv() == before.points.as_csv()
+    assert np.array_equal(after.trains, before.trains) and after.points.sigma == before.points.sigma
+    assert [(m.recipe, m.path, m.span) for m in after.models] == [
+        (m.recipe, m.path, m.span) for m in before.models
+    ]
+    assert replace(after, points=before.points, generator=before.generator, models=before.models) == before
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_lesson_survives_a_text_editor(encoding, tmp_path):
+    text = resource_path("lessons", "03-overfitting.lesson").read_text(encoding="utf-8")
+    (tmp_path / "a.lesson").write_text(text, encoding=encoding, newline="\r\n")
+    assert read_lesson(tmp_path / "a.lesson").notes == bundled_lessons()[2].notes
+
+
+@pytest.mark.parametrize(
+    ("where", "value", "message"),
+    [
+        ("format", "other", "format is not"),
+        ("version", 2, "newer"),
+        ("kind", "game", "newer"),
+        ("title", None, "'title' is missing"),
+        ("text", [1], "'text' must be text"),
+        ("formulas", ["{model4.k}"], "no model4"),
+        ("tri", [], "Did you mean 'try'"),
+        ("scene", [], "must be an object"),
+        ("scene.validation", 2, "'validation' must be"),
+        ("scene.chosen", 5, "'chosen' must be"),
+        ("scene.probe", [1], "two numbers"),
+        ("scene.panels", ["knn"], "panel"),
+        ("scene.models", [], "1 to 4"),
+        ("scene.models", [{"model": "kn"}], "Did you mean 'knn'"),
+        ("scene.models", [{"model": "knn", "slider": "q"}], "no numeric parameter"),
+        ("scene.models", [{"model": "knn", "slider": "k", "range": [0, 5]}], "at least 1"),
+        ("scene.points", "moons(points=1e6)", "at most 3000"),
+        ("scene.points.x", [1.0], "one entry for each point"),
+        ("scene.points.y", [float("nan")], "'y' must be a number"),
+        ("scene.points.class", [7], "'class' must be"),
+        ("scene.points.x_range", [1, 1], "smaller first"),
+        ("scene.points.names", ["x", "x", "c"], "may repeat"),
+    ],
+)
+def test_a_faulty_lesson_is_refused_with_its_cause(where, value, message, tmp_path):
+    write_lesson(path := tmp_path / "a.lesson", Notes("Title"), scene_of("moons(points=10)", "knn"))
+    content = inner = json.loads(path.read_text())
+    *outer, key = where.split(".")
+    for name in outer:
+        inner = inner[name]
+    inner[key] = value
+    path.write_text(json.dumps(content))
+    with pytest.raises(DataError, match=f"Cannot open the lesson 'a.lesson'.*{message}"):
+        read_lesson(path)
+
+
+@pytest.mark.parametrize(
+    ("raw", "message"),
+    [(b"x,y\n1,2", "not JSON"), (b'"caf\xe9"', "UTF-8"), (b"[" * 9999, "deeply"), (b" " * 1_000_001, "1 MB")],
+    ids=["table", "encoding", "deep", "large"],
+)
+def test_another_kind_of_file_is_refused(raw, message, tmp_path):
+    (tmp_path / "a.lesson").write_bytes(raw)
+    with pytest.raises(DataError, match=message):
+        read_lesson(tmp_path / "a.lesson")
