@@ -40,15 +40,19 @@ class Actions:
         bar = window.menuBar()
         self._add_file_menu(bar.addMenu("&File"), opener)
         edit = bar.addMenu("&Edit")
-        self.undo = self._add(edit, "Undo", lambda: shell.workspace.undo(), _Keys.Undo, "undo")
-        self.redo = self._add(edit, "Redo", lambda: shell.workspace.redo(), _Keys.Redo, "redo")
+        self.undo = self._add(
+            edit, "Undo", lambda: shell.history and shell.history.undo(), _Keys.Undo, "undo"
+        )
+        self.redo = self._add(
+            edit, "Redo", lambda: shell.history and shell.history.redo(), _Keys.Redo, "redo"
+        )
         self._add_view_menu(bar.addMenu("&View"), use_theme)
         running = bar.addMenu("&Run")
         self.run = self._add(running, "Run", self._run, "Ctrl+R", "run")
         self.stop = self._add(running, "Stop", self._stop, "Esc", "stop")
         self._add(bar.addMenu("&Help"), "About LION Workbench", self._about)
         self._add_toolbar()
-        for signal in (shell.opened, shell.changed):
+        for signal in (shell.opened, shell.changed, shell.lab_changed):
             signal.connect(self.update)
         shell.jobs.changed.connect(self._update_stop)
         self.restyle()
@@ -61,7 +65,7 @@ class Actions:
     def update(self) -> None:
         shell = self._shell
         allow(self.run, shell.why_not_run(), "Compare the models (Ctrl+R)")
-        labels = (shell.workspace.undo_label, shell.workspace.redo_label) if shell.is_open else (None, None)
+        labels = (shell.history.undo_label, shell.history.redo_label) if shell.history else (None, None)
         for action, verb, change in zip((self.undo, self.redo), ("Undo", "Redo"), labels, strict=True):
             action.setText(no_mnemonic(f"{verb}: {change}" if change else verb))
             allow(action, None if change else f"There is nothing to {verb.lower()}.", f"{verb}: {change}")
@@ -116,7 +120,9 @@ class Actions:
     def _add_view_menu(self, menu: QMenu, use_theme: Callable[[str], None]) -> None:
         for number, page in enumerate(PAGES, start=1):
             go = partial(self._shell.go_to, page.title)
-            self._need_table.append(self._add(menu, page.title, go, f"Ctrl+{number}", page.title.lower()))
+            action = self._add(menu, page.title, go, f"Ctrl+{number % 10}", page.title.lower())
+            if page.needs_table:
+                self._need_table.append(action)
         menu.addSeparator()
         group = QActionGroup(menu)
         self.themes: dict[str, QAction] = {}

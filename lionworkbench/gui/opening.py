@@ -19,6 +19,7 @@ from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.samples import SAMPLES, Sample
 from lionworkbench.io.source import Source
 from lionworkbench.io.writing import write_dataset
+from lionworkbench.lab.lesson_file import SUFFIX as LESSON_SUFFIX
 from lionworkbench.optimize.space import Input
 from lionworkbench.optimize.study import Study
 from lionworkbench.project.edits import SetRole
@@ -58,6 +59,7 @@ class Opener(QObject):
         self._shell, self.document = shell, document
         self.request: ImportRequest | None = None
         shell.import_options_wanted.connect(self.review)
+        shell.source_wanted.connect(self.offer)
         shell.opened.connect(self._forget)
         shell.changed.connect(self._follow_change)
 
@@ -70,6 +72,9 @@ class Opener(QObject):
             self._ask(ImportRequest(Source.from_path(path), ReadOptions()))
 
     def open_path(self, path: Path) -> None:
+        if path.suffix.lower() == LESSON_SUFFIX:
+            self._shell.open_lesson(path)
+            return
         if path.suffix.lower() != SUFFIX:
             self.open_source(Source.from_path(path))
             return
@@ -151,12 +156,14 @@ class Opener(QObject):
         if paths and paths[0].lower().endswith(SUFFIX):
             self.open_path(Path(paths[0]))
             return
-        source = Source.from_path(paths[0]) if paths else Source.from_text(text)
+        self.offer(Source.from_path(paths[0]) if paths else Source.from_text(text))
+
+    def offer(self, source: Source, target: str = "") -> None:
         if self._shell.is_open:
             # A stray Ctrl+V must not cost the open work.
             self._ask(ImportRequest(source, ReadOptions()))
         else:
-            self.open_source(source)
+            self.open_source(source, target=target)
 
     def open_source(self, source: Source, options: ReadOptions | None = None, *, target: str = "") -> None:
         """Without `options`, an ambiguous source goes to the import view first."""

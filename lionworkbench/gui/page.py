@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QShowEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
@@ -20,6 +20,9 @@ class Page(QWidget):
 
     title: ClassVar[str]
     question: ClassVar[str]
+    needs_table: ClassVar[bool] = True
+    room_wanted = Signal(bool)
+    """Whether the rail should step aside."""
 
     def __init__(self, shell: Shell) -> None:
         super().__init__()

@@ -25,6 +25,9 @@ class PageStack(QWidget):
         for page in PAGES:
             item = QListWidgetItem(icon(page.title.lower()), page.title, self.rail)
             item.setToolTip(page.question)
+            if page.needs_table and not shell.is_open:
+                item.setFlags(Qt.ItemFlag.NoItemFlags)
+                item.setToolTip(f"{page.question} Open a table first.")
             item.setSizeHint(QSize(0, self.fontMetrics().height() + 24))
         self.rail.currentRowChanged.connect(self._show_row)
         self.setLayout(row(self.rail, self._stack, spacing=0))
@@ -41,5 +44,6 @@ class PageStack(QWidget):
         page_type = PAGES[index]
         if page_type.title not in self._pages:
             self._pages[page_type.title] = page_type(self._shell)
+            self._pages[page_type.title].room_wanted.connect(self.rail.setHidden)
             self._stack.addWidget(self._pages[page_type.title])
         self._stack.setCurrentWidget(self._pages[page_type.title])

@@ -63,6 +63,7 @@ def running_window(folder: Path) -> Iterator[MainWindow]:
         try:
             yield window
         finally:
+            window.hide()
             window.shell.jobs.close()
             sys.excepthook = usual_hook
             window.deleteLater()

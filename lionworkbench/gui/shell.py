@@ -9,6 +9,9 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 from lionworkbench.core.context import Context
 from lionworkbench.gui.comparison import Comparison
 from lionworkbench.gui.jobs import JobRunner, Lane
+from lionworkbench.lab.desk import Desk
+from lionworkbench.lab.lesson import Lesson
+from lionworkbench.lab.lesson_file import read_lesson
 from lionworkbench.project.edits import Edit
 from lionworkbench.project.project import Project
 from lionworkbench.project.table import ProjectTable
@@ -23,7 +26,10 @@ class Shell(QObject):
     """Another workspace has taken the place of the last."""
     changed = Signal()
     """The project, its results or the picked rows have changed."""
+    lab_changed = Signal()
     page_wanted = Signal(str)
+    source_wanted = Signal(object, str)
+    """A table that was made in the window is to be opened, with this target."""
     import_options_wanted = Signal()
     failed = Signal(object)
     told = Signal(str)
@@ -39,6 +45,8 @@ class Shell(QObject):
         self.comparison = Comparison(self.jobs, self)
         self.comparison.changed.connect(self.changed)
         self._workspace: Workspace | None = None
+        self.lab = Desk(self.lab_changed.emit)
+        self.lab_showing = False
 
     @property
     def is_open(self) -> bool:
@@ -46,12 +54,24 @@ class Shell(QObject):
 
     @property
     def workspace(self) -> Workspace:
-        assert self._workspace is not None, "Pages exist only while a table is open."
+        assert self._workspace is not None, "Pages that need a table exist only while one is open."
         return self._workspace
 
     @property
     def project(self) -> Project:
         return self.workspace.project
+
+    @property
+    def history(self) -> Desk | Workspace | None:
+        """What Undo and Redo act on."""
+        return self.lab if self.lab_showing else self._workspace
+
+    def open_lesson(self, path: Path) -> None:
+        self.jobs.submit(Lane.FILES, f"Opening {path.name}", lambda _: read_lesson(path), self.show_lesson)
+
+    def show_lesson(self, lesson: Lesson) -> None:
+        self.lab.open(lesson)
+        self.go_to("Lab")
 
     def open(self, workspace: Workspace | None) -> None:
         self.jobs.stop(Lane.TRAINING)

@@ -1,25 +1,28 @@
-"""The first screen: open a file, drop one, or try a sample."""
+"""The first screen: open a file, drop one, or try a sample or a lesson."""
 
 from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QMenu, QPushButton, QWidget
 
 from lionworkbench.core.resources import resource_path
 from lionworkbench.core.wording import quoted
 from lionworkbench.gui.opening import Opener
 from lionworkbench.gui.recovery import Leftover
+from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.banner import Banner
 from lionworkbench.gui.widgets.controls import button, column, label, panel, row
 from lionworkbench.io.samples import SAMPLES, Sample
-from lionworkbench.render.markup import one_line, tip
+from lionworkbench.lab.desk import playground
+from lionworkbench.lab.lesson_file import bundled_lessons
+from lionworkbench.render.markup import no_mnemonic, one_line, tip
 
 _MOST_RECENT = 4
 
 
 class StartScreen(QWidget):
-    def __init__(self, opener: Opener) -> None:
+    def __init__(self, shell: Shell, opener: Opener) -> None:
         super().__init__()
         self.banner = Banner()
         self.open_button = button("Open a file…", opener.browse, primary=True)
@@ -53,6 +56,7 @@ class StartScreen(QWidget):
                 *self._recent_files(),
                 label("Or try a sample", "heading"),
                 samples,
+                self._lab_card(shell),
                 spacing=14,
             )
         )
@@ -83,6 +87,24 @@ class StartScreen(QWidget):
         return (
             [panel(row(label("Recent", "heading", wrap=False), *buttons, None, spacing=8))] if buttons else []
         )
+
+    def _lab_card(self, shell: Shell) -> QFrame:
+        def play() -> None:
+            # Points that were painted earlier are still there.
+            shell.show_lesson(shell.lab.lesson if shell.lab.lesson.notes is None else playground())
+
+        self.lessons_button = button("Lessons")
+        self.lessons_button.setMenu(menu := QMenu(self.lessons_button))
+        for number, lesson in enumerate(bundled_lessons(), start=1):
+            menu.addAction(no_mnemonic(f"{number}. {lesson.title}"), partial(shell.show_lesson, lesson))
+        words = column(
+            label("The Lab", "heading"), label("Paint points, and watch each method learn."), spacing=2
+        )
+        layout = row(words, button("Playground", play), self.lessons_button, margin=12)
+        layout.setStretch(0, 1)
+        card = _card()
+        card.setLayout(layout)
+        return card
 
     def _sample_card(self, sample: Sample, opener: Opener) -> QFrame:
         self.sample_buttons[sample.key] = button(sample.title, partial(opener.open_sample, sample))

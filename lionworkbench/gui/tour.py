@@ -11,9 +11,11 @@ from PySide6.QtWidgets import QAbstractButton, QTabWidget, QWidget
 from lionworkbench.core.errors import WorkbenchError
 from lionworkbench.gui.page_stack import PageStack
 from lionworkbench.gui.pages import PAGES
+from lionworkbench.gui.pages.lab.page import LabPage
 from lionworkbench.gui.start_screen import StartScreen
 from lionworkbench.gui.widgets.result_area import ResultArea
 from lionworkbench.gui.window import MainWindow
+from lionworkbench.lab.lesson_file import bundled_lessons
 
 _SAMPLE = "churn"
 _PATIENCE_SECONDS = 600
@@ -46,6 +48,18 @@ class Tour:
             self._look(page.title)
             self._require(isinstance(self._window.page, page), "the page did not open")
             self._visit_tabs(page.title)
+            if isinstance(lab := self._window.page, LabPage):
+                self._visit_lessons(lab)
+
+    def _visit_lessons(self, lab: LabPage) -> None:
+        for lesson in bundled_lessons():
+            QTest.keyClick(lab.lessons, Qt.Key.Key_Down)
+            self._look(f"lesson-{lesson.name}")
+            self._require(self._shell.lab.lesson.name == lesson.name, "the lesson did not open")
+            for card in lab.stage.cards:
+                self._require(card.frame is not None, card.failure)
+            reported = all(box.report is not None and box.report.suits for box in lab.stage.boxes)
+            self._require(reported, "a panel has no result")
 
     def _check_results(self) -> None:
         *models, baseline = self._shell.workspace.runs.results(self._shell.project)

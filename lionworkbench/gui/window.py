@@ -67,6 +67,8 @@ class MainWindow(QMainWindow):
             self.opener.dismiss()
         if isinstance(centre := self.centralWidget(), PageStack):
             centre.go_to(title)
+        elif any(page.title == title and not page.needs_table for page in PAGES):
+            self._rebuild(title)
 
     def report(self, error: BaseException) -> None:
         self.banner.report(error)
@@ -126,10 +128,10 @@ class MainWindow(QMainWindow):
             old.deleteLater()
         if self.opener.request is not None:
             self.setCentralWidget(ImportView(self.shell, self.opener, self.opener.request))
-        elif self.shell.is_open:
+        elif self.shell.is_open or page:
             self.setCentralWidget(PageStack(self.shell, page or PAGES[0].title))
         else:
-            self.setCentralWidget(StartScreen(self.opener))
+            self.setCentralWidget(StartScreen(self.shell, self.opener))
         self._retitle()
         cast(QWidget, self.centralWidget()).show()
 

@@ -1,0 +1,151 @@
+"""The Lab: a playground and lessons. It needs no table."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFont, QHideEvent, QShowEvent
+from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QTabWidget, QWidget
+
+from lionworkbench.gui.page import Page
+from lionworkbench.gui.pages.lab.notes import NotesTab
+from lionworkbench.gui.pages.lab.settings import ModelsTab, PanelsTab, PointsTab
+from lionworkbench.gui.pages.lab.stage import StageArea
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.controls import Picker, button, clear, column, label, panel, row
+from lionworkbench.lab.desk import playground
+from lionworkbench.lab.lesson_file import SUFFIX, bundled_lessons
+from lionworkbench.render.markup import tip
+
+_COLUMN_WIDTH = 304
+_LARGER_TEXT, _LARGER_MARKS = 1.3, 1.5
+_OWN_LESSON = "own lesson"
+
+
+class LabPage(Page):
+    title = "Lab"
+    question = "How does this method work?"
+    needs_table = False
+    stage: StageArea
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._desk = shell.lab
+        self._usual_font: QFont | None = None
+        self._built_to_present: bool | None = None
+        self._layout = column()
+        self.setLayout(self._layout)
+        shell.lab_changed.connect(self._show_scene)
+
+    def refresh(self) -> None:
+        if self._built_to_present is not None:
+            self.points_tab.show_table()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._shell_follows(True)
+        self._show_scene()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self.stage.player.pause()
+        self._desk.release()
+        if not event.spontaneous():
+            self._enlarge(False)
+            self._shell_follows(False)
+
+    def _shell_follows(self, showing: bool) -> None:
+        """Undo and Redo act on the scene while it shows."""
+        self.shell.lab_showing = showing
+        self.shell.lab_changed.emit()
+
+    def _show_scene(self) -> None:
+        if not (self.isVisible() and self.shell.lab_showing):
+            return
+        self._enlarge(self._desk.presenting)
+        if self._built_to_present != self._desk.presenting:
+            self._build()
+        lesson = self._desk.lesson
+        choices = [("Playground", "")]
+        choices += [(f"{i}. {each.title}", each.name) for i, each in enumerate(bundled_lessons(), 1)]
+        if own := lesson.notes is not None and not lesson.name:
+            choices.append((lesson.title, _OWN_LESSON))
+        self.lessons.set_choices(choices)
+        self.lessons.set_value(_OWN_LESSON if own else lesson.name)
+        self.stage.show_scene()
+        self._show_tab()
+
+    def _show_tab(self) -> None:
+        self._tabs[self.tabs.currentIndex()].show_scene()
+
+    def _enlarge(self, larger: bool) -> None:
+        """Plots take their font from the application, so that is the one that grows."""
+        if larger and self._usual_font is None:
+            self._usual_font, font = QApplication.font(), QApplication.font()
+            font.setPointSizeF(font.pointSizeF() * _LARGER_TEXT)
+            QApplication.setFont(font)
+        elif not larger and self._usual_font is not None:
+            QApplication.setFont(self._usual_font)
+            self._usual_font = None
+        self.room_wanted.emit(larger)
+
+    def _build(self) -> None:
+        if self._built_to_present is not None:
+            self.stage.retire()
+        presenting = self._built_to_present = self._desk.presenting
+        self.banner.setParent(self)
+        clear(self._layout)
+        self.stage = StageArea(self.shell, _LARGER_MARKS if presenting else 1.0)
+        self.notes_tab, self.points_tab = NotesTab(self.shell), PointsTab(self.shell)
+        self.models_tab, self.panels_tab = ModelsTab(self.shell), PanelsTab(self.shell)
+        self._tabs: tuple[NotesTab, PointsTab, ModelsTab, PanelsTab]
+        self._tabs = self.notes_tab, self.points_tab, self.models_tab, self.panels_tab
+        self.tabs = QTabWidget()
+        for name, tab in zip(("Lesson", "Points", "Models", "Panels"), self._tabs, strict=True):
+            self.tabs.addTab(_scrolling(tab), name)
+        self.tabs.setFixedWidth(round(_COLUMN_WIDTH * max(1.0, self.tabs.fontMetrics().height() / 18)))
+        self.tabs.currentChanged.connect(self._show_tab)
+        self.stage.measured.connect(self.notes_tab.show_measures)
+
+        self.lessons = Picker("Lesson", characters=26)
+        self.lessons.picked.connect(self._open_bundled)
+        self.present = button("Present", self._toggle_presenting)
+        self.present.setCheckable(True)
+        self.present.setChecked(presenting)
+        self.present.setShortcut("F11")
+        self.present.setToolTip(tip("Larger text and marks, for a projector (F11)"))
+        question = label(self.question, "muted", wrap=False)
+        heading = row(label(self.title, "title", wrap=False), self.lessons, question, None, spacing=12)
+        buttons = [button("Open a lesson…", self._browse), self.present]
+        if not self.shell.is_open:
+            buttons.insert(0, button("Start screen", lambda: self.shell.open(None)))
+        heading.addLayout(row(*buttons))
+        right = column(self.banner, self.stage)
+        right.setStretch(1, 1)
+        layout = column(heading, row(self.tabs, right, spacing=8), spacing=6)
+        layout.setContentsMargins(14, 8, 12, 8)
+        self._layout.addWidget(content := panel(layout))
+        content.show()
+
+    def _open_bundled(self, name: str) -> None:
+        if name != _OWN_LESSON:
+            self._desk.open(
+                next((each for each in bundled_lessons() if each.name == name), None) or playground()
+            )
+            self.tabs.setCurrentIndex(0)
+
+    def _browse(self) -> None:
+        if path := self.shell.ask_open_path("Open a lesson", f"Lessons (*{SUFFIX});;All files (*)"):
+            self.tabs.setCurrentIndex(0)
+            self.shell.open_lesson(path)
+
+    def _toggle_presenting(self) -> None:
+        self._desk.presenting = not self._desk.presenting
+        self._show_scene()
+        self.present.setFocus()
+
+
+def _scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(content)
+    content.setBackgroundRole(content.palette().ColorRole.Base)
+    return area

@@ -1,0 +1,115 @@
+"""The pictures and panels of a scene, under the brush and the player."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QSplitter, QWidget
+
+from lionworkbench.gui.pages.lab.brush import Brush
+from lionworkbench.gui.pages.lab.card import Card
+from lionworkbench.gui.pages.lab.follower import Follower, Request
+from lionworkbench.gui.pages.lab.panel_box import PanelBox
+from lionworkbench.gui.pages.lab.player import Player
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.controls import clear, column, panel, row
+from lionworkbench.lab.measures import Measures, measure
+from lionworkbench.lab.panels.panel import Frames
+
+
+class StageArea(QWidget):
+    measured = Signal(object)
+
+    def __init__(self, shell: Shell, magnify: float) -> None:
+        super().__init__()
+        self._shell, self._desk, self._magnify = shell, shell.lab, magnify
+        self.cards: list[Card] = []
+        self.boxes: list[PanelBox] = []
+        self._lesson = ""
+        self._measured_key: object = None
+        self._measures = Follower(shell.jobs, self._wanted_measures, self)
+        self._measures.done.connect(self._show_measures)
+        self.brush, self.player = Brush(shell), Player(self._desk, self._settled)
+        self.player.paused.connect(self.show_scene)
+        self._card_grid, self._box_grid = QGridLayout(), QGridLayout()
+        self._splitter = QSplitter(childrenCollapsible=False, handleWidth=6)
+        for grid in (self._card_grid, self._box_grid):
+            grid.setContentsMargins(0, 0, 0, 0)
+            grid.setSpacing(6)
+            self._splitter.addWidget(panel(grid))
+        tools = row(self.brush, self.player, spacing=18)
+        tools.setStretch(1, 1)
+        layout = column(tools, self._splitter)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def show_scene(self) -> None:
+        scene = self._desk.scene
+        other_lesson, self._lesson = self._desk.lesson.name != self._lesson, self._desk.lesson.name
+        if other_lesson or (len(scene.models), len(scene.panels)) != (len(self.cards), len(self.boxes)):
+            self._lay_out(len(scene.models), len(scene.panels))
+        self.brush.show_scene()
+        for card in self.cards:
+            card.show_scene()
+        self._follow_cards()
+
+    def retire(self) -> None:
+        self.player.pause()
+        self._measures.retire()
+        self._retire_views()
+
+    def _retire_views(self) -> None:
+        for follower in (*(card.follower for card in self.cards), *(box.follower for box in self.boxes)):
+            follower.retire()
+
+    def _lay_out(self, models: int, panels: int) -> None:
+        """Four pictures stand two by two, with the panels beside them."""
+        self._retire_views()
+        clear(self._card_grid)
+        clear(self._box_grid)
+        square = models == 4
+        self.cards = [Card(self._shell, index, self._magnify, self._moving) for index in range(models)]
+        self.boxes = [PanelBox(self._shell, index, self._frames) for index in range(panels)]
+        for index, card in enumerate(self.cards):
+            card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            card.arrived.connect(self._follow_cards)
+            card.follower.stopped.connect(self.player.pause)
+            self.brush.serve(card.picture)
+            self._card_grid.addWidget(card, *(divmod(index, 2) if square else (0, index)))
+        for index, box in enumerate(self.boxes):
+            box.arrived.connect(self._measures.catch_up)
+            self._box_grid.addWidget(box, *((index, 0) if square else (0, index)))
+        self._splitter.setOrientation(Qt.Orientation.Horizontal if square else Qt.Orientation.Vertical)
+        self._splitter.widget(1).setHidden(not panels)  # type: ignore[union-attr]
+        self._splitter.setSizes([6400, 3600] if square else [6300, 3700])
+        self.player.pause()
+        self.measured.emit({})
+
+    def _follow_cards(self) -> None:
+        self.player.show_trainings([card.frame.stage.training for card in self.cards if card.frame])
+        for box in self.boxes:
+            box.show_scene()
+        self._measures.catch_up()
+
+    def _moving(self) -> bool:
+        return self._desk.in_gesture or self.player.moving
+
+    def _settled(self) -> bool:
+        return all(card.settled for card in self.cards)
+
+    def _frames(self) -> Frames | None:
+        if len(self.cards) == len(self._desk.scene.models) and all(c.frame or c.failure for c in self.cards):
+            return [card.frame for card in self.cards]
+        return None
+
+    def _wanted_measures(self) -> Request | None:
+        scene, frames, reports = self._desk.scene, self._frames(), [box.report for box in self.boxes]
+        if (
+            self._desk.lesson.notes is None
+            or frames is None
+            or (key := (frames, reports)) == self._measured_key
+        ):
+            return None
+        numbers = [report.numbers if report else {} for report in reports]
+        return Request(key, "Working out the formulas", lambda ctx: measure(scene, frames, numbers, ctx))
+
+    def _show_measures(self, key: object, measures: Measures, _: float) -> None:
+        self._measured_key = key
+        self.measured.emit(measures)
