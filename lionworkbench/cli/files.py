@@ -48,7 +48,7 @@ def format_options(options: Namespace) -> dict[str, Any]:
 
 
 def check_destination(out: Path | None, *inputs: Path) -> None:
-    """Refuses, before any work is done, an --out that is an input or that cannot be a file."""
+    """Refuses, before any work is done, a destination that is an input or that cannot be a file."""
     if out is None:
         return
     name = quoted(str(out), 200)
@@ -57,4 +57,4 @@ def check_destination(out: Path | None, *inputs: Path) -> None:
     if not out.parent.is_dir():
         raise DataError(f"Cannot write {name}: its folder does not exist.")
     if out.is_file() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise DataError(f"--out {name} would overwrite a file that this command reads. Choose another name.")
+        raise DataError(f"Saving {name} would overwrite a file that this command reads. Choose another.")

@@ -42,7 +42,7 @@ _MIX_UPS = {
     (
         "project",
         "model",
-    ): "Open it in the window to predict with its models, or make a model with train --out.",
+    ): "Choose Open in the window to use its models, or make a model with train --out.",
     ("model", "project"): "To predict with it, open a table and choose 'Use a saved model' on the Predict "
     "page, or run `lionworkbench predict`.",
 }

@@ -13,7 +13,6 @@ from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.evaluation.scoring import ScoredRows
 from lionworkbench.project.model_file import verify_model, verify_schema
 from lionworkbench.project.project import BASELINE, ModelEntry, Project
-from lionworkbench.project.sealed import SealRows
 from lionworkbench.project.workspace import Workspace
 
 
@@ -21,11 +20,8 @@ def verify_project(project: Project) -> None:
     keys = [entry.key for entry in project.models]
     if len(set(keys)) < len(keys) or min(keys, default=0) < 0:
         raise DataError("Each model needs a number of its own.")
-    if sum(isinstance(edit, SealRows) for edit in project.table.edits) > 1:
-        raise DataError("It has more than one sealed test set.")
     for entry in project.models:
-        if project.recipe(entry).threshold is not None and len(project.data.classes) != 2:
-            raise DataError("A model has a threshold, but the target has no two classes.")
+        project.recipe(entry)  # It refuses a threshold that is no finite number.
 
 
 def verify_results(workspace: Workspace, ctx: Context) -> None:
@@ -49,8 +45,8 @@ def verify_results(workspace: Workspace, ctx: Context) -> None:
                 raise DataError("A result does not say which table it scored.")
             if run.inputs.test_key in (None, project.test and project.test.key):
                 _verify_rows(run.evaluation, project)
-    current = [result for result in workspace.runs.results(project) if result.usable]
-    scored = [result.decided().pooled.row_ids for result in current]
+    results = workspace.runs.results(project)
+    scored = [result.evaluation.pooled.row_ids for result in results if result.evaluation and result.usable]
     if any(not np.array_equal(rows, scored[0]) for rows in scored):
         raise DataError("The compared models were not scored on the same rows.")
 

@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from dataclasses import replace
+from dataclasses import field, replace
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,7 @@ from lionworkbench.io.assignment import Wishes
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.reading import Reading
 from lionworkbench.io.source import Source
+from lionworkbench.optimize.study import Study
 from lionworkbench.project import container
 from lionworkbench.project.edits import Edit
 from lionworkbench.project.project import BASELINE, Inputs, ModelEntry, Project, ScoringTable
@@ -25,7 +26,7 @@ from lionworkbench.project.project_checks import verify_fitted, verify_project, 
 from lionworkbench.project.runs import Run, Runs
 from lionworkbench.project.sealed import FinalTest
 from lionworkbench.project.stored_table import StoredTable
-from lionworkbench.project.table import ProjectTable, content_key
+from lionworkbench.project.table import ProjectTable, content_key, key_after
 from lionworkbench.project.workspace import Snapshot, Workspace
 
 KIND = "project"
@@ -70,6 +71,8 @@ class StoredProject(Record, id="stored_project"):
     fitted: tuple[tuple[int, Model], ...]
     """Each under the key of its entry. Only current models are stored."""
     final_tests: tuple[FinalTest, ...]
+    study: Study = field(default_factory=Study)
+    """It checks itself as it is built."""
 
 
 def save_project(snapshot: Snapshot | Workspace, path: str | Path, ctx: Context | None = None) -> None:
@@ -109,9 +112,10 @@ def _stored(snapshot: Snapshot | Workspace, folder: Path) -> StoredProject:
         _content(table.source),
         _relative(table.origin, folder),
     )
-    stored_test = test and StoredSource(
-        test.name, test.options, StoredTable.of(test.data), test.key, _content(test.source), None
-    )
+    stored_test = None
+    if test is not None:
+        rows = StoredTable.of(test.data)
+        stored_test = StoredSource(test.name, test.options, rows, test.key, _content(test.source), None)
     fitted = [(entry.key, snapshot.fitted.find(project, entry)) for entry in (*project.models, BASELINE)]
     return StoredProject(
         source,
@@ -136,6 +140,7 @@ def _stored(snapshot: Snapshot | Workspace, folder: Path) -> StoredProject:
         snapshot.runs.history,
         tuple((key, model) for key, model in fitted if model is not None),
         snapshot.final_tests,
+        project.study,
     )
 
 
@@ -162,11 +167,17 @@ def _restored(stored: StoredProject, folder: Path, ctx: Context) -> Workspace:
 
     def rekeyed(inputs: Inputs) -> Inputs:
         read_key, test_key = inputs.read_key, inputs.test_key
-        return replace(inputs, read_key=keys.get(read_key, read_key), test_key=keys.get(test_key, test_key))
+        inputs = replace(inputs, read_key=keys.get(read_key, read_key), test_key=keys.get(test_key, test_key))
+        # A file can name one long edit very often, so Stop must be heard on the way.
+        key = inputs.read_key
+        for edit in inputs.edits:
+            ctx.check()
+            key = key_after(key, edit)
+        return inputs.knowing(key)
 
     project = Project(
         table, stored.models, stored.steps, stored.auto, stored.plan, test, stored.seed, stored.notes
-    )
+    ).replace(study=stored.study)
     verify_project(project)
     workspace = Workspace(project)
     workspace.runs = Runs(replace(run, inputs=rekeyed(run.inputs)) for run in stored.runs)

@@ -36,7 +36,7 @@ def reloaded(project: Project, source: Source, ctx: Context) -> Project:
             "Choose Open to start a new project with it."
         )
     places = _new_places(old, new, ctx.child(share=0.2))
-    edits, warnings = list(_same_guesses(old, new)), []
+    edits, on_sealed, on_excluded = list(_same_guesses(old, new)), list[str](), list[str]()
     for edit in table.edits:
         if not isinstance(edit, ExcludeRows):
             edits.append(edit)
@@ -44,10 +44,10 @@ def reloaded(project: Project, source: Source, ctx: Context) -> Project:
         moved = places[~edit.kept(old, ctx)]
         if (moved >= 0).any():
             edits.append(edit.replace(row_ids=moved[moved >= 0]))
-        warnings += _row_notes(edit, moved)
+        (on_sealed if isinstance(edit, SealRows) else on_excluded).extend(_row_notes(edit, moved))
     result = fresh.with_edits(edits, ctx.child(share=0.2))
-    summary = " ".join([_row_summary(source, places, len(new)), *warnings])
-    notes = (summary, *_column_notes(old, new), *fresh.reading.doubts, *result.dropped)
+    summary = " ".join([_row_summary(source, places, len(new)), *on_sealed])
+    notes = (summary, *on_excluded, *_column_notes(old, new), *fresh.reading.doubts, *result.dropped)
     return project.with_table(replace(result, dropped=notes))
 
 
@@ -71,9 +71,9 @@ def _same_guesses(old: Dataset, new: Dataset) -> Iterator[Edit]:
 
 def _row_summary(source: Source, places: Ints, rows: int) -> str:
     found = int((places >= 0).sum())
+    gone = f", and {count(len(places) - found, 'earlier row')} gone or changed" if found < len(places) else ""
     return (
-        f"Reloaded {quoted(source.name)}: {count(rows, 'row')}, of which {rows - found:,} new or changed. "
-        f"Earlier rows that are gone or changed: {len(places) - found:,}."
+        f"Reloaded {quoted(source.name)}: {count(rows, 'row')}, with {rows - found:,} new or changed{gone}."
     )
 
 

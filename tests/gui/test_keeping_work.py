@@ -4,7 +4,8 @@ import subprocess
 import sys
 
 import pytest
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 import lionworkbench as lw
@@ -16,7 +17,7 @@ from lionworkbench.project import table as table_module
 from lionworkbench.project.project_file import load_project, save_project
 from lionworkbench.project.sealed import sealed_count
 from tests.gui.driver import Driver
-from tests.project.worked import customer_lines, worked, write_lines
+from tests.project.worked import customer_lines, forged, worked, write_lines
 
 
 @pytest.fixture
@@ -233,3 +234,21 @@ def test_the_file_menu_exports_a_script(app, saved):
     app.window.commands.script.trigger()
     app.settle()
     assert "lw.compare" in path.read_text() and (app.folder / "study-data.csv").exists()
+
+
+def test_a_dropped_project_opens(app, saved):
+    held = QMimeData()
+    held.setUrls([QUrl.fromLocalFile(str(saved))])
+    keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    app.window.dropEvent(QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, held, *keys))
+    app.settle()
+    assert app.window.document.path == saved
+
+
+def test_forged_projects_are_refused_or_drawn(app, saved):
+    drawn = 0
+    for seed in range(int(os.environ.get("LIONWORKBENCH_FORGERIES", "20"))):
+        app.open_file(path := forged(saved, app.folder / f"{seed}.lion", seed))
+        if app.window.document.path == path:
+            drawn += all(not app.page(title).grab().isNull() for title in ("Data", "Models", "Evaluate"))
+    assert drawn and app.errors and all(isinstance(error, lw.WorkbenchError) for error in app.errors)
