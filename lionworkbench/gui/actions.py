@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QSi
 
 from lionworkbench.core.version import VERSION
 from lionworkbench.core.wording import count, quoted
+from lionworkbench.gui.manual import TUTORIAL
 from lionworkbench.gui.opening import Opener, save_table
 from lionworkbench.gui.pages import PAGES
 from lionworkbench.gui.reporting import export_report
@@ -33,7 +34,12 @@ def _after_typing(work: Callable[[], object]) -> None:
 
 class Actions:
     def __init__(
-        self, window: QMainWindow, shell: Shell, opener: Opener, use_theme: Callable[[str], None]
+        self,
+        window: QMainWindow,
+        shell: Shell,
+        opener: Opener,
+        use_theme: Callable[[str], None],
+        show_help: Callable[[str], None],
     ) -> None:
         self._window, self._shell = window, shell
         self._icons: dict[QAction, str] = {}
@@ -50,7 +56,10 @@ class Actions:
         running = bar.addMenu("&Run")
         self.run = self._add(running, "Run", self._run, "Ctrl+R", "run")
         self.stop = self._add(running, "Stop", self._stop, "Esc", "stop")
-        self._add(bar.addMenu("&Help"), "About LION Workbench", self._about)
+        helping = bar.addMenu("&Help")
+        self.help = self._add(helping, "Help for this page", partial(show_help, ""), "F1")
+        self.tutorial = self._add(helping, "Tutorial", partial(show_help, TUTORIAL))
+        self._add(helping, "About LION Workbench", self._about)
         self._add_toolbar()
         for signal in (shell.opened, shell.changed, shell.lab_changed):
             signal.connect(self.update)

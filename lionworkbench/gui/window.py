@@ -10,7 +10,9 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 from lionworkbench.core.resources import resource_path
 from lionworkbench.gui.actions import Actions
 from lionworkbench.gui.document import Document
+from lionworkbench.gui.help_panel import HelpPanel
 from lionworkbench.gui.import_view import ImportView
+from lionworkbench.gui.manual import TUTORIAL, topic_of
 from lionworkbench.gui.opening import Opener
 from lionworkbench.gui.page import Page
 from lionworkbench.gui.page_stack import PageStack
@@ -33,9 +35,10 @@ class MainWindow(QMainWindow):
         self.shell = Shell(folder, self)
         self._apply_theme()
         self._may_close = False
+        self.help: HelpPanel | None = None
         self.document = Document(self.shell, self)
         self.opener = Opener(self.shell, self.document)
-        self.commands = Actions(self, self.shell, self.opener, self.use_theme)
+        self.commands = Actions(self, self.shell, self.opener, self.use_theme, self.show_help)
         self.status = StatusBar(self.shell.jobs)
         self.setStatusBar(self.status)
         self.setWindowIcon(QIcon(str(resource_path("icons", "app.svg"))))
@@ -73,10 +76,19 @@ class MainWindow(QMainWindow):
     def report(self, error: BaseException) -> None:
         self.banner.report(error)
 
+    def show_help(self, topic: str = "") -> None:
+        """Without a topic, the one for what the window shows."""
+        if not topic and isinstance(self.centralWidget(), PageStack):
+            topic = topic_of(self.page.title)
+        self.help = self.help or HelpPanel(self)
+        self.help.open(topic or (TUTORIAL if self.opener.request is None else "reading.md"))
+
     def use_theme(self, name: str) -> None:
         self.shell.settings.setValue("theme", name)
         self._apply_theme()
         self.commands.restyle()
+        if self.help is not None:
+            self.help.browser.redraw()
         self._rebuild(self.page.title if isinstance(self.centralWidget(), PageStack) else "")
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
