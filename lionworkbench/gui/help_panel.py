@@ -1,6 +1,6 @@
 """The manual, drawn over the right of the window so that the page under it keeps its layout."""
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QMainWindow
 
@@ -11,6 +11,8 @@ _WIDTH_IN_LINES = 38
 
 
 class HelpPanel(QFrame):
+    told = Signal(str)
+
     def __init__(self, window: QMainWindow) -> None:
         super().__init__(window, accessibleName="Help")
         self._window = window
@@ -63,6 +65,6 @@ class HelpPanel(QFrame):
         if not self.browser.find(self.search.text()):
             from_top = self.browser.document().find(self.search.text())
             if from_top.isNull():
-                self._window.statusBar().showMessage("Those words are not on this page.", 4000)
+                self.told.emit("Those words are not on this page.")
             else:
                 self.browser.setTextCursor(from_top)

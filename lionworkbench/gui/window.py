@@ -80,7 +80,9 @@ class MainWindow(QMainWindow):
         """Without a topic, the one for what the window shows."""
         if not topic and isinstance(self.centralWidget(), PageStack):
             topic = topic_of(self.page.title)
-        self.help = self.help or HelpPanel(self)
+        if self.help is None:
+            self.help = HelpPanel(self)
+            self.help.told.connect(self.status.say)
         self.help.open(topic or (TUTORIAL if self.opener.request is None else "reading.md"))
 
     def use_theme(self, name: str) -> None:
