@@ -52,6 +52,12 @@ QScrollBar::handle:horizontal {{ min-width: 28px; }}
 QScrollBar::handle:hover {{ background: {t.muted}; }}
 QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
 QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
+QSlider::groove:horizontal {{ height: 4px; border-radius: 2px; background: {handle}; }}
+QSlider::sub-page:horizontal {{ border-radius: 2px; background: {t.accent}; }}
+QSlider::handle:horizontal {{ width: 12px; margin: -5px 0; border: 1px solid {t.muted}; border-radius: 7px;
+    background: {t.field}; }}
+QSlider::handle:horizontal:focus {{ border-color: {t.accent}; background: {t.accent}; }}
+QSlider::handle:horizontal:disabled {{ border-color: {t.border}; background: {t.window}; }}
 QSplitter::handle {{ background: transparent; }}
 QListWidget {{ border: 1px solid {t.border}; border-radius: 4px; outline: 0; icon-size: 16px; }}
 QListWidget:focus {{ border-color: {t.accent}; }}
