@@ -71,29 +71,43 @@ class Gatherer:
         self.index: dict[str, int] = defaultdict(itertools.count().__next__)
         """Each text's code. Looking up a new text gives it the next one."""
         self.mark = ""
-        self._parts: list[np.ndarray] = []
+        self._coded: list[tuple[int, Codes]] = []
+        """Each run of texts, after the row where it starts."""
+        # One growing buffer: pieces joined at the end would leave as much memory again in holes.
+        self._numbers: bytearray | None = None
+        self._rows = 0
 
     def add_texts(self, texts: Sequence[str]) -> None:
-        self._parts.append(self._codes(texts))
+        self._add_codes(self._codes(texts))
 
     def add_coded(self, texts: Sequence[str], codes: np.ndarray) -> None:
-        self._parts.append(self._codes(texts)[codes])
+        self._add_codes(self._codes(texts)[codes])
 
     def add_numbers(self, numbers: np.ndarray) -> None:
-        self._parts.append(np.asarray(numbers, np.float64))
+        self._room_for_texts().extend(np.ascontiguousarray(numbers, np.float64).data)
+        self._rows += len(numbers)
 
     def finish(self) -> Cells:
-        parts, self._parts = self._parts, []
-        coded = [part for part in parts if part.dtype == np.int32]
-        cells = Cells(list(self.index), np.concatenate([np.empty(0, np.int32), *coded]))
-        if len(coded) < len(parts):
-            starts = itertools.accumulate(map(len, parts), initial=0)
-            spans = zip(parts, starts, strict=False)
-            rows = [np.arange(start, start + len(part)) for part, start in spans if part.dtype == np.int32]
+        coded = self._coded
+        cells = Cells(list(self.index), np.concatenate([np.empty(0, np.int32), *(run for _, run in coded)]))
+        if self._numbers is not None:
+            rows = [np.arange(start, start + len(run)) for start, run in coded]
             cells.text_rows = np.concatenate([np.empty(0, np.intp), *rows])
-            cells.numbers, cells.mark = np.concatenate(parts, dtype=np.float64), self.mark
+            cells.numbers, cells.mark = np.frombuffer(self._room_for_texts()), self.mark
             cells.numbers[cells.text_rows] = np.nan
+        self._coded, self._numbers, self._rows = [], None, 0
         return cells
+
+    def _add_codes(self, codes: Codes) -> None:
+        self._coded.append((self._rows, codes))
+        self._rows += len(codes)
+
+    def _room_for_texts(self) -> bytearray:
+        """The numbers, with a place for every row so far."""
+        if self._numbers is None:
+            self._numbers = bytearray()
+        self._numbers.extend(bytes(8 * self._rows - len(self._numbers)))
+        return self._numbers
 
     def _codes(self, texts: Sequence[str]) -> Codes:
         return np.fromiter(map(self.index.__getitem__, map(str.strip, texts)), np.int32, len(texts))

@@ -39,10 +39,13 @@ class Source:
     def content(self, ctx: Context) -> bytes:
         """The bytes, decompressed if they are gzip."""
         try:
-            with io.BytesIO(self.raw or b"") if self.path is None else self.path.open("rb") as file:
-                size = len(self.raw or b"") if self.path is None else self.path.stat().st_size
-                self._check_size(size)
-                content = self._drain(file, size, ctx)
+            if self.path is None:
+                content = self.raw or b""
+                self._check_size(len(content))
+            else:
+                with self.path.open("rb") as file:
+                    self._check_size(size := self.path.stat().st_size)
+                    content = self._drain(file, size, ctx)
             if not content.startswith(_GZIP):
                 return content
             # The trailer gives the size modulo 4 GB, and a file that was cut short has none.
