@@ -1,11 +1,14 @@
 """Grows the trees of gradient boosting."""
 
 import queue
+import time
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.numerics.design import Workers
 from lionworkbench.numerics.monitor import Monitor
 from lionworkbench.numerics.tree_layout import (
     BINS,
@@ -27,6 +30,9 @@ MOST_LEVELS = _MOST_COLUMNS_PER_CATEGORY * (BINS - 1)
 BYTES_PER_BIN = 32
 
 _ROWS_PER_BLOCK = 4096
+# A smaller tree is grown before a second thread has started.
+_FEWEST_CELLS_TO_ASSIST = 100_000
+_TREES_ALONE = 10
 
 
 class StepGrower:
@@ -54,12 +60,13 @@ class StepGrower:
         self._leaves, self._cells = min(max_leaves, self._rows), int(offsets[-1])
         self._features = len(binned.bins)
         self._idle: queue.SimpleQueue[Boosting] = queue.SimpleQueue()
+        self._trees_alone, self._seconds_alone = 1, 0.0
 
     def grow(
-        self, gradients: Floats, curvatures: Floats, weights: Floats, scores: Floats, monitor: Monitor
+        self, gradients: Floats, curvatures: Floats, weights: Floats, scores: Floats, workers: Workers
     ) -> tuple[NodeArrays, Floats]:
         """A tree, whose steps are added to `scores`, and the gain that each feature brought."""
-        from lionworkbench.numerics.kernels.boosting import grow
+        from lionworkbench.numerics.kernels.boosting import BOARD_SIZE, grow
 
         try:
             work = self._idle.get_nowait()
@@ -69,12 +76,30 @@ class StepGrower:
         links, values = np.empty((nodes, 5), np.int32), np.zeros(nodes)
         keys, amounts = np.empty(entries, np.int32), np.empty(entries)
         tree = NodeArrays(links, values, keys, amounts)
-        nodes, entries = grow(gradients, curvatures, weights, work, tree, scores, gains, monitor.stop_flag)
+        board, inputs = np.zeros(BOARD_SIZE, np.int64), (gradients, curvatures, weights)
+
+        def take_part(own: Boosting, _: Any) -> tuple[int, int]:
+            try:
+                return grow(*inputs, own, tree, scores, gains, board, own is not work, workers.stop_flag)
+            finally:
+                board[-1] = 1
+
+        large = work.by_column.size >= _FEWEST_CELLS_TO_ASSIST
+        assisted, started = large and workers.threads > 1 and not self._trees_alone, time.perf_counter()
+        nodes, entries = workers.map(take_part, [work, _for_assistant(work)] if assisted else [work])[0]
+        self._note_time(time.perf_counter() - started, assisted)
         self._idle.put(work)
-        monitor.check()
+        workers.check()
         return NodeArrays(
             links[:nodes], values[:nodes], keys[:entries].copy(), amounts[:entries].copy()
         ), gains
+
+    def _note_time(self, seconds: float, assisted: bool) -> None:
+        """On a busy machine, two threads only wait for each other. Then the next trees grow alone."""
+        if not assisted:
+            self._trees_alone, self._seconds_alone = max(0, self._trees_alone - 1), seconds
+        elif seconds > 1.5 * self._seconds_alone:
+            self._trees_alone = _TREES_ALONE
 
     def _workspace(self) -> Boosting:
         leaves, rows = self._leaves, self._rows
@@ -96,6 +121,15 @@ class StepGrower:
             ranks=np.empty(BINS),
             sides=np.empty(BINS, np.uint8),
         )
+
+
+def _for_assistant(work: Boosting) -> Boosting:
+    return work._replace(
+        sums=np.zeros_like(work.sums),
+        spare=np.empty(_ROWS_PER_BLOCK, np.uint32),
+        order=np.empty_like(work.order),
+        ranks=np.empty_like(work.ranks),
+    )
 
 
 def _byte_columns(binned: Binned, monitor: Monitor) -> Iterator[tuple[int, Bytes, Ints]]:

@@ -23,6 +23,8 @@ _MOST_STRIPES = 8
 class Workers(Monitor, Protocol):
     """A monitor that can also spread work over cores, as `Context` does."""
 
+    threads: int
+
     def map(
         self, work: Callable[[_Item, Any], _Result], items: Iterable[_Item], *, share: float = 1.0
     ) -> list[_Result]: ...

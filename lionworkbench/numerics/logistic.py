@@ -16,6 +16,8 @@ _MOST_FOR_HESSIAN = 1000
 # The fall in loss that is still to come; its root is the distance left, in standard errors.
 _TOLERANCE = 1e-10
 _MEMORY = 20
+# While each step leaves less than this share of the fall to come, the Hessian is still good.
+_QUICK = 0.02
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,9 @@ class LogLoss:
         self.penalties = np.concatenate([[0.0], (np.sqrt(penalty) * design.inverse_scales) ** 2])
         # Centring can be left to the intercept, which saves a copy, unless that would cost digits.
         self._far = bool((np.abs(design.centre) * design.inverse_scales).max() > 100)
+        # The same for a product of two columns, which loses twice as many.
+        plain = (design.scales > 1e-100) & (design.scales < 1e100)
+        self._near = bool(plain.all() and (np.abs(design.centre) * design.inverse_scales).max() <= 4)
         self._signs = 2.0 * codes - 1 if classes == 2 else None
         self._blocks = row_blocks(len(codes), max(design.X.shape[1] // 2, 2 * classes))
 
@@ -89,10 +94,21 @@ class LogLoss:
         return float(loss + (self.penalties * theta**2).sum() / 2), gradient + self.penalties * theta
 
     def hessian(self, theta: Floats) -> Floats:
-        outputs, width = self.shape
+        design, (outputs, width) = self.design, self.shape
+
+        def uncentred_curvature(rows: slice) -> Floats:
+            scores, X = self._scores(theta, rows)
+            root = np.exp(-np.abs(scores[0]) / 2)
+            root /= 1 + root * root
+            if design.weights is not None:
+                root *= np.sqrt(design.weights[rows])
+            weighted, result = X * root[:, None], np.empty((width, width))
+            result[0, 0], result[1:, 1:] = root @ root, weighted.T @ weighted
+            result[0, 1:] = result[1:, 0] = root @ weighted
+            return result
 
         def curvature(rows: slice) -> Floats:
-            scores, block = self._scores(theta, rows)[0], self.design.block(rows)
+            scores, block = self._scores(theta, rows)[0], design.block(rows)
             if outputs == 1:
                 root = np.exp(-np.abs(scores[0]) / 2)
                 block *= (root / (1 + root * root))[:, None]
@@ -106,7 +122,14 @@ class LogLoss:
             return result
 
         blocks = row_blocks(len(self.codes), theta.size, fewest_rows=512)
-        hessian = over_blocks(curvature, blocks, self.workers, merge=np.add)
+        if outputs == 1 and self._near:
+            hessian = over_blocks(uncentred_curvature, blocks, self.workers, merge=np.add)
+            hessian[1:] -= np.outer(design.centre, hessian[0])
+            hessian[:, 1:] -= np.outer(hessian[:, 0], design.centre)
+            scales = np.append(1.0, design.inverse_scales)
+            hessian *= np.outer(scales, scales)
+        else:
+            hessian = over_blocks(curvature, blocks, self.workers, merge=np.add)
         hessian[np.diag_indices(theta.size)] += np.tile(self.penalties, outputs)
         return hessian
 
@@ -167,14 +190,16 @@ def _minimise(
     value, gradient = loss(theta)
     tolerance = _TOLERANCE * min(1.0, rows) + 1e-14 * value
     report(0, value / rows, theta)
+    due, promise, quick = 0, np.inf, False
     for step in range(steps):
-        if exact and step % lifetime == 0:
-            precondition = partial(_solve, _factor(loss, theta))
+        if exact and step >= due and not quick:
+            precondition, due = partial(_solve, _factor(loss, theta)), step + lifetime
             history.clear()
         elif not exact:
             precondition = _diagonal_guess(loss, history)
         direction = -_two_loop(gradient, history, precondition)
-        promise = -float(np.vdot(gradient, direction))
+        earlier, promise = promise, -float(np.vdot(gradient, direction))
+        quick = promise < _QUICK * earlier
         if promise <= tolerance:
             return theta + direction, True
         if not step:

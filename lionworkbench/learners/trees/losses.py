@@ -49,6 +49,7 @@ class LogLoss:
         self._totals, self._weights = totals[self.present], weights
         self._codes = np.maximum(np.cumsum(totals > 0) - 1, 0)[codes]
         self._probabilities = np.empty((len(self.present), len(codes)))
+        self._true_cells = self._codes * len(codes) + np.arange(len(codes))
 
     def best_constant(self) -> Floats:
         logs = np.log(self._totals)
@@ -60,8 +61,8 @@ class LogLoss:
         for first in range(0, len(self._codes), size):
             ctx.check()
             block = slice(first, first + size)
-            shares = self._probabilities[:, block] = class_probabilities(scores[:, block], classes)
-            right = shares[self._codes[block], np.arange(shares.shape[1])]
+            self._probabilities[:, block] = class_probabilities(scores[:, block], classes)
+            right = self._probabilities.take(self._true_cells[block])
             loss -= self._weights[block] @ np.log(np.maximum(right, _LEAST_PROBABILITY))
         return float(loss / self._totals.sum())
 

@@ -1,4 +1,8 @@
-"""Grows one boosting tree best leaf first, from histograms of gradients."""
+"""Grows one boosting tree best leaf first, from histograms of gradients.
+
+The grower posts each step on a board, in two halves that write to different places. An assistant
+on another thread may claim the second half. The tree is the same whether it does or not.
+"""
 
 from typing import Any
 
@@ -6,7 +10,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from lionworkbench.numerics.arrays import Floats
+from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.numerics.kernels.atomics import add_to_counter, claim_counter, read_counter
 from lionworkbench.numerics.kernels.compiler import STOP_FLAG, kernel, reads, stop_requested, writes
 from lionworkbench.numerics.kernels.tree_splits import (
     beats,
@@ -38,6 +43,11 @@ _GRADIENT, _CURVATURE, _WEIGHT, _SUMS = 0, 1, 2, 4
 # What is kept for each open leaf.
 _NODE, _FIRST, _END, _COLUMN, _BINS_SEEN, _CUT, _HEAVIER = range(7)
 
+# The board. Steps are numbered, so that a slow assistant cannot claim one that is over.
+_POSTED, _CLAIMS, _DONE, _STEP, _SLOT, _OTHER, _FROM, _TO, _ASSISTED, _ENDED = range(10)
+BOARD_SIZE = _ENDED + 1
+_COUNT_ROWS, _FIND_SPLITS = range(2)
+
 _LEAST_CURVATURE = 1e-3
 # Draws a rare level's gradient ratio towards 0, so that luck does not decide the order of levels.
 _LEVEL_PRIOR = 10.0
@@ -62,12 +72,14 @@ def _add_sums(typing_context: Any, target: Any, index: Any, sums: Any) -> Any:
 
 
 @called
-def _fill(histogram: Floats, rows: Indices, inputs: Any, work: Boosting, stop: Any) -> None:
+def _fill(
+    histogram: Floats, rows: Indices, groups: tuple[int, int], inputs: Any, work: Boosting, stop: Any
+) -> None:
     """Counts a block of rows at a time, into as few columns at a time as stay in the fastest cache."""
     gradients, curvatures, weights = inputs
     codes, offsets, sums, packed = work.by_row, work.offsets, work.sums, work.spare
-    for i in range(len(histogram)):
-        histogram[i] = 0.0
+    for i in range(offsets[COLUMNS_ABREAST * groups[0]], offsets[COLUMNS_ABREAST * groups[1]]):
+        histogram[unsigned(i)] = 0.0
     for first in range(0, len(rows), len(sums)):
         if stop_requested(stop):
             return
@@ -76,7 +88,7 @@ def _fill(histogram: Floats, rows: Indices, inputs: Any, work: Boosting, stop: A
             row, weight = block[i], weights[block[i]]
             sums[i, _GRADIENT], sums[i, _CURVATURE] = gradients[row] * weight, curvatures[row] * weight
             sums[i, _WEIGHT] = weight
-        for group in range(codes.shape[1]):
+        for group in range(groups[0], groups[1]):
             at = offsets[COLUMNS_ABREAST * group :]
             starts = (at[0], at[1], at[2], at[3])
             for i in range(len(block)):
@@ -147,6 +159,50 @@ def _find_split(slot: int, work: Boosting) -> None:
     work.gains[slot] = best - unsplit if best > unsplit else 0.0
 
 
+@called
+def _do_halves(first: int, end: int, board: Ints, inputs: Any, work: Boosting, stop: Any) -> None:
+    """Counts rows into SLOT and takes them from OTHER, if that is another; or finds the splits of both."""
+    slot, other = board[_SLOT], board[_OTHER]
+    if board[_STEP] == _FIND_SPLITS:
+        for half in range(first, end):
+            _find_split(other if half else slot, work)
+        return
+    groups = first * work.by_row.shape[1] // 2, end * work.by_row.shape[1] // 2
+    counted, rest = work.histograms[slot], work.histograms[other]
+    _fill(counted, work.rows[board[_FROM] : board[_TO]], groups, inputs, work, stop)
+    if other != slot:
+        for i in range(work.offsets[COLUMNS_ABREAST * groups[0]], work.offsets[COLUMNS_ABREAST * groups[1]]):
+            rest[unsigned(i)] -= counted[unsigned(i)]
+
+
+@called
+def _take_step(board: Ints, inputs: Any, work: Boosting, stop: Any) -> None:
+    """Does the step on the board: its first half, and the second unless the assistant has claimed it."""
+    none, one, two = whole(0), whole(1), whole(2)
+    if not read_counter(board, _ASSISTED):
+        _do_halves(none, two, board, inputs, work, stop)
+        return
+    posted = add_to_counter(board, _POSTED, 1) + 1
+    _do_halves(none, one, board, inputs, work, stop)
+    if claim_counter(board, _CLAIMS, posted - 1):
+        _do_halves(one, two, board, inputs, work, stop)
+        return
+    while read_counter(board, _DONE) != posted:
+        pass
+
+
+@inlined
+def _assist(board: Ints, inputs: Any, work: Boosting, stop: Any) -> None:
+    add_to_counter(board, _ASSISTED, 1)
+    seen = 0
+    while not (read_counter(board, _ENDED) or stop_requested(stop)):
+        posted = read_counter(board, _POSTED)
+        if posted != seen and claim_counter(board, _CLAIMS, posted - 1):
+            _do_halves(whole(1), whole(2), board, inputs, work, stop)
+            add_to_counter(board, _DONE, posted - read_counter(board, _DONE))
+        seen = posted
+
+
 @inlined
 def _write_question(slot: int, entries: int, tree: NodeArrays, work: Boosting) -> int:
     """Writes a leaf's best question into the tree and `sides`. Returns the entries that it takes."""
@@ -214,7 +270,7 @@ _BOOSTING = types.NamedTuple(
 _TREE = types.NamedTuple((writes(types.int32, 2), _F8, writes(types.int32), _F8), NodeArrays)
 
 
-@kernel(*[reads(types.float64)] * 3, _BOOSTING, _TREE, _F8, _F8, STOP_FLAG, _nrt=False)
+@kernel(*[reads(types.float64)] * 3, _BOOSTING, _TREE, _F8, _F8, _I8, types.boolean, STOP_FLAG, _nrt=False)
 def grow(
     gradients: Floats,
     curvatures: Floats,
@@ -223,13 +279,22 @@ def grow(
     tree: NodeArrays,
     scores: Floats,
     gains: Floats,
+    board: Ints,
+    assisting: bool,
     stop: Any,
 ) -> tuple[int, int]:
-    """Grows a tree, and adds to `scores` and to each feature's `gains`. Returns its nodes and entries."""
+    """Grows a tree, and adds to `scores` and to each feature's `gains`. Returns its nodes and entries.
+
+    An assistant has its own scratch arrays in `work`, and returns once the board's last entry is set.
+    """
     rows, histograms, inputs = work.rows, work.histograms, (gradients, curvatures, weights)
+    if assisting:
+        _assist(board, inputs, work, stop)
+        return whole(0), whole(0)
     for i in range(len(rows)):
         rows[i] = i
-    _fill(histograms[0], rows, inputs, work, stop)
+    board[_STEP], board[_SLOT], board[_OTHER], board[_FROM], board[_TO] = _COUNT_ROWS, 0, 0, 0, len(rows)
+    _take_step(board, inputs, work, stop)
     leaves, nodes, entries, root = whole(1), whole(1), whole(0), whole(0)
     _open(root, root, root, len(rows), tree, work)
     _find_split(root, work)
@@ -249,14 +314,14 @@ def grow(
         # Only the smaller child is counted. The larger one takes the parent's slot, and what is left of it.
         left, right = (nodes, first, middle), (nodes + 1, middle, end)
         small, large = (left, right) if middle - first <= end - middle else (right, left)
-        counted, rest = histograms[leaves], histograms[slot]
-        _fill(counted, rows[small[1] : small[2]], inputs, work, stop)
-        for i in range(len(rest)):
-            rest[i] -= counted[i]
+        board[_STEP], board[_SLOT], board[_OTHER] = _COUNT_ROWS, leaves, slot
+        board[_FROM], board[_TO] = small[1], small[2]
+        _take_step(board, inputs, work, stop)
         for place, child in ((leaves, small), (slot, large)):
             _open(place, child[0], child[1], child[2], tree, work)
-            if leaves + 1 < len(histograms):
-                _find_split(place, work)
+        if leaves + 1 < len(histograms):
+            board[_STEP] = _FIND_SPLITS
+            _take_step(board, inputs, work, stop)
         leaves, nodes = leaves + 1, nodes + 2
 
     for slot in range(leaves):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lionworkbench import Dataset, GradientBoosting
+from lionworkbench import Context, Dataset, GradientBoosting
 from tests.tables import blobs, mixed
 
 
@@ -44,3 +44,12 @@ def test_histograms_too_large_for_memory_are_refused_before_the_start():
     data = Dataset.from_arrays(np.zeros((5000, 100)), np.arange(5000) % 2)
     assert "Lower max_leaves" in GradientBoosting(max_leaves=4096).objection(data)
     assert GradientBoosting().objection(data) is None
+
+
+def test_an_assisting_thread_changes_no_tree():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(10_000, 13))
+    data = Dataset.from_arrays(X, X[:, 0] * X[:, 12] + rng.normal(size=len(X)) > 0)
+    alone, assisted = (GradientBoosting(rounds=25).fit(data, ctx=Context(0, n)).predictor for n in (1, 2))
+    for own, other in zip(alone.nodes.arrays, assisted.nodes.arrays, strict=True):
+        np.testing.assert_array_equal(own, other)
