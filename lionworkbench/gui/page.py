@@ -9,10 +9,13 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.banner import Banner
 from lionworkbench.gui.widgets.controls import Part, column, label, panel, row
+from lionworkbench.gui.widgets.tab_order import move_focus
 from lionworkbench.project.project import BASELINE, ModelEntry, Project
 from lionworkbench.render import theme
 
 SETTINGS_WIDTH = 276
+# Lets the window fit a screen of 1920 pixels at 200% scaling, even if a row of tools is then squeezed.
+_LEAST_RESULT_WIDTH = 480
 
 
 class Page(QWidget):
@@ -53,6 +56,7 @@ class Page(QWidget):
         question = label(self.question, "muted", wrap=False)
         question.setContentsMargins(0, 4, 0, 0)
         heading = row(label(self.title, "title", wrap=False), question, None, spacing=12)
+        result.setMinimumWidth(_LEAST_RESULT_WIDTH)
         right = column(self.banner, result)
         right.setStretch(1, 1)
         layout = column(heading, row(self.settings_column, right, spacing=8), spacing=8)
@@ -62,6 +66,9 @@ class Page(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._catch_up()
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        return move_focus(forwards, self.window()) or super().focusNextPrevChild(forwards)
 
     def _note_change(self) -> None:
         self._due = True

@@ -27,7 +27,7 @@ from lionworkbench.project.row_ranges import row_ranges, within
 
 _MOST_NOTES = 5
 _ROLE_LABELS = {
-    Role.FEATURE: "Learn from {}",
+    Role.FEATURE: "Make {} a feature",
     Role.TARGET: "Predict {}",
     Role.IGNORED: "Ignore {}",
     Role.SIGMA: "Take {} as sigma",

@@ -56,8 +56,8 @@ class Axis(pg.AxisItem):
 
     def labelString(self) -> str:
         """The axis's name, cut short where it would run out of the plot."""
-        length = self.height() if self.orientation == "left" else self.width()
-        name = self._metrics().elidedText(self.labelText, _CUT, int(length) + 60)
+        room = self.height() + 20 if self.orientation == "left" else self.width() + 60
+        name = self._metrics().elidedText(self.labelText, _CUT, int(room))
         return f"<span style='color: {theme.current().text}'>{html.escape(name)}</span>"
 
     def resizeEvent(self, event: Any = None) -> None:

@@ -1,5 +1,7 @@
 """Where the work cannot go on, the window says why and offers the way."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton
 
@@ -80,3 +82,27 @@ def test_escape_leaves_the_import_view(app):
     app.click("Import options…")
     app.qtbot.keyClick(app.window.focusWidget(), Qt.Key.Key_Escape)
     assert app.window.page.title == "Data"
+
+
+def test_tab_goes_down_the_settings_before_it_crosses_to_the_result(app):
+    app.open_sample("iris")
+    controls = app.page("Evaluate").plan
+    controls.plan.picker.setFocus()
+    names = []
+    for _ in range(30):
+        app.qtbot.keyClick(app.window.focusWidget(), Qt.Key.Key_Tab)
+        names.append(app.window.focusWidget().accessibleName())
+    assert names[:4] == ["Folds", "Stratified", "Repeats", "Seed"]
+    assert "Pages" in names and "Validation plan" in names
+
+
+def test_a_renamed_model_has_its_new_name_on_the_open_tab(app):
+    app.open_sample("iris")
+    page = app.page("Evaluate")
+    for title in ("Diagnose", "Regions"):
+        app.tab(title)
+        app.shell.commit(
+            "Rename", app.project.with_model(replace(app.project.models[0], name=f"for {title}"))
+        )
+        app.settle()
+        assert f"for {title}" in (page.tab.area.message or page.tab.frame.caption.text())

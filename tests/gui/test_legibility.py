@@ -80,3 +80,22 @@ def test_the_confusion_matrix_of_twenty_six_classes_fits_across(app):
     app.tab("Confusion")
     view = page.tab.matrix.table
     assert view.columns_header.length() <= view.viewport().width()
+
+
+def test_one_feature_gives_one_fitted_curve_and_no_choice_of_axes(app):
+    app.open_text("x,y\n" + "".join(f"{x / 3},{x % 11 / 3 + x / 97}\n" for x in range(40)))
+    page = app.page("Models")
+    app.choose(page.add_button.menu(), "Polynomial fit")
+    assert [view.title for view in page.learned.tabs.views].count("Fitted curve") == 1
+    page = app.page("Evaluate")
+    app.tab("Regions")
+    assert not page.tab.area.message and not page.tab.up.isVisible()
+
+
+def test_the_window_fits_a_full_hd_screen_at_double_scaling(app):
+    compared(app, models=("logistic",))
+    app.tab("Threshold")
+    app.page("Data")
+    app.tab("Columns")
+    least = app.window.minimumSizeHint()
+    assert least.width() <= 960 and least.height() <= 500

@@ -73,7 +73,9 @@ class LearnedPanel(ResultArea):
             model = fitted.fit(project, entry, ctx.child(share=0.95))
             own, curve = model.describe(), fitted_curve(model, project.data, ctx.child(share=0.05))
             formula = Lines("Method", (entry.learner.summary(), "", *entry.learner.details().splitlines()))
-            views = (*([curve] if curve else []), *own.views, formula)
+            # This curve runs through every step, so it takes the place of one that the learner drew itself.
+            others = [view for view in own.views if curve is None or view.title != curve.title]
+            views = (*([curve] if curve else []), *others, formula)
             return _Learned(model, Description(own.summary, own.facts, views))
 
         self._drawn_at = time.monotonic()

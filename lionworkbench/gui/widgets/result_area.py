@@ -129,7 +129,8 @@ class ResultArea(QStackedWidget):
             self._offered = names
             clear(self._buttons)
             for index, name in enumerate(names):
-                self._buttons.addWidget(button(name, self._action_at(index), primary=index == 0))
+                self._buttons.addWidget(offer := button(name, self._action_at(index), primary=index == 0))
+                offer.show()
         self.setCurrentWidget(self._placeholder)
 
     def _action_at(self, index: int) -> Callable[[], object]:

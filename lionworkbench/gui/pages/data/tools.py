@@ -14,7 +14,7 @@ def search_box(name: str, search: Callable[[], None]) -> QLineEdit:
     """Searches on Enter, and after a pause in the typing."""
     box = QLineEdit(placeholderText=name, clearButtonEnabled=True)
     box.setAccessibleName(name)
-    box.setFixedWidth(11 * box.fontMetrics().height())
+    box.setMaximumWidth(11 * box.fontMetrics().height())
     pause = QTimer(box, singleShot=True, interval=_PAUSE_MILLISECONDS)
     pause.timeout.connect(search)
     box.textEdited.connect(lambda: pause.start())

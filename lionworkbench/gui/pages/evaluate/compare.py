@@ -103,8 +103,8 @@ class CompareTab(Tab):
         self._show_table(found)
         show_text(self.verdict, found.verdict)
         entry, classes = found.subject.selected.entry, found.subject.project.data.classes
-        self._plots.setStretch(0, 3 if classes else 1)
-        self._plots.setStretch(1, 2 if classes else 1)
+        for place, share in enumerate((5, 4) if len(classes) > 2 else (3, 2) if classes else (1, 1)):
+            self._plots.setStretch(place, share)
         self._beside = self._nothing
         if classes:
             show_overlay(self.main_plot, found.charts[0], found.subject.colours())

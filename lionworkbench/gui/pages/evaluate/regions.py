@@ -6,7 +6,7 @@ from lionworkbench.core.errors import DataError
 from lionworkbench.evaluation.surfaces import DecisionGrid, decision_grid, fitted_curve
 from lionworkbench.gui.pages.evaluate.tab import Tab
 from lionworkbench.gui.shell import Shell
-from lionworkbench.gui.widgets.controls import Picker, label
+from lionworkbench.gui.widgets.controls import Picker, label, panel, row
 from lionworkbench.gui.widgets.framed import FramedPlot
 from lionworkbench.ranking.pairs import telling_pair
 from lionworkbench.render.charts import draw_chart
@@ -27,9 +27,9 @@ class RegionsTab(Tab):
         self._pair: tuple[str, str] | None = None
         self.across.picked.connect(self._pick)
         self.up.picked.connect(self._pick)
-        self.arrange(
-            self.frame, label("Across", wrap=False), self.across, label("Up", wrap=False), self.up, None
-        )
+        names = label("Across", wrap=False), label("Up", wrap=False)
+        self._axes = panel(row(names[0], self.across, names[1], self.up, spacing=8))
+        self.arrange(self.frame, self._axes, None)
 
     def refresh(self) -> None:
         project, entry, fitted = (
@@ -40,6 +40,7 @@ class RegionsTab(Tab):
         names = project.training_data.schema.feature_names
         for picker in (self.across, self.up):
             picker.set_choices((name, name) for name in names)
+        self._axes.setVisible(len(names) > 1)
         pair = self._pair if self._pair and set(self._pair) <= set(names) else None
 
         def work(ctx: Context) -> DecisionGrid | Chart:
@@ -51,7 +52,8 @@ class RegionsTab(Tab):
                 return curve
             raise DataError("Regions need two features, and this table has one.")
 
-        self.area.compute((project.decision_key(entry), pair), f"Mapping {entry.name}", work, self._show)
+        key = project.decision_key(entry), entry.name, pair
+        self.area.compute(key, f"Mapping {entry.name}", work, self._show)
 
     def _show(self, found: DecisionGrid | Chart) -> None:
         if isinstance(found, Chart):

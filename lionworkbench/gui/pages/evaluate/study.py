@@ -29,15 +29,16 @@ class StudyTab(Tab):
         self.found: Diagnosis | None = None
         self._remembered: dict[Hashable, Diagnosis] = {}
         self._offered: Hashable = None
-        self._drawn_at = 0.0
+        self._explanation, self._drawn_at = "", 0.0
 
     def offer(
         self, key: Hashable, title: str, explanation: str, study: Study, *, at_once: bool = False
     ) -> None:
         """Shows the answer for these inputs if it is known, and otherwise the button that finds it."""
-        if key == self._offered:
+        reworded = self._explanation != explanation and self._explanation == self.area.message
+        if key == self._offered and not reworded:
             return
-        self._offered, self.found = key, None
+        self._offered, self._explanation, self.found = key, explanation, None
 
         def show(found: Diagnosis) -> None:
             self._remembered = {**dict(list(self._remembered.items())[-_REMEMBERED:]), key: found}

@@ -66,12 +66,12 @@ class ThresholdTab(Tab):
         self.reset = button("Reset", lambda: self._commit(None))
         self.alarm_cost = NumberField("Cost of a false positive", _COST, lambda _: self.refresh())
         self.miss_cost = NumberField("Cost of a false negative", _COST, lambda _: self.refresh())
-        self.cheapest = button("Find the cheapest threshold", self._find_cheapest)
+        self.cheapest = button("Find cheapest", self._find_cheapest)
         self.curve, self.confusion = FramedPlot(shell, "Operating point"), ConfusionMatrix(shell)
         self.scores = FramedTable(shell, "Metrics at the threshold")
         sliding = row(label("Threshold", wrap=False), self.slider, self.value, self.reset, spacing=8)
-        costs = row(label("Cost of a false positive", wrap=False), self.alarm_cost, spacing=8)
-        for widget in (label("and of a false negative", wrap=False), self.miss_cost, self.cheapest):
+        costs = row(label("Cost: false positive", wrap=False), self.alarm_cost, spacing=8)
+        for widget in (label("false negative", wrap=False), self.miss_cost, self.cheapest):
             costs.addWidget(widget)
         costs.addStretch(1)
         controls = column(sliding, costs, margin=10)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QFrame, QScrollArea, QWidget
 
 from lionworkbench.core.context import Context
@@ -68,12 +69,13 @@ class TuneTab(StudyTab):
         self.add = button("Add as a tuned model", self._add)
         settings = QScrollArea(widgetResizable=True)
         settings.setFrameShape(QFrame.Shape.NoFrame)
+        settings.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         settings.setFixedWidth(_SETTINGS_WIDTH)
         parts = (label("Search", "heading"), self._range_rows, self.form, None)
         settings.setWidget(panel(column(*parts, spacing=9, margin=10)))
         self.area = ResultArea(shell.jobs, self.content)
-        results = column(self.area, row(None, self.add, self.use, margin=6), spacing=0)
-        self.setLayout(row(settings, results, spacing=0))
+        offers = row(None, self.add, self.use, margin=6)
+        self.setLayout(column(row(settings, self.area, spacing=0), offers, spacing=0))
 
     def refresh(self) -> None:
         project, entry = self.subject.project, self.subject.selected.entry
