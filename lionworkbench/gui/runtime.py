@@ -1,6 +1,5 @@
 """The process-wide settings that keep a window with workers alive and fluid."""
 
-import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,10 +7,10 @@ from pathlib import Path
 from types import TracebackType
 from typing import cast
 
-from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QApplication
 
+from lionworkbench.gui.garbage import Collector
 from lionworkbench.gui.jobs import Lane
 from lionworkbench.gui.window import NAME, MainWindow
 from lionworkbench.numerics.kernels import warm_up
@@ -27,24 +26,27 @@ def application() -> QApplication:
 
 
 @contextmanager
-def sharing_the_interpreter() -> Iterator[None]:
-    """Collects garbage on the GUI thread alone: a worker that collects a widget crashes Qt."""
-    collector, interval = GarbageCollector(), sys.getswitchinterval()
+def sharing_the_interpreter() -> Iterator[Collector]:
+    collector, interval = Collector(), sys.getswitchinterval()
     sys.setswitchinterval(_SWITCH_INTERVAL)
     try:
-        yield
+        yield collector
     finally:
-        collector.timer.stop()
         sys.setswitchinterval(interval)
-        gc.collect()
-        gc.enable()
+        collector.close()
 
 
 @contextmanager
 def running_window(folder: Path) -> Iterator[MainWindow]:
     """A window on screen that shows unexpected errors, and whose workers have all ended afterwards."""
-    with sharing_the_interpreter():
-        window, usual_hook = MainWindow(folder), sys.excepthook
+    with sharing_the_interpreter() as collector:
+        window, usual_hook, was_open = MainWindow(folder), sys.excepthook, False
+
+        def release_table() -> None:
+            nonlocal was_open
+            if was_open:
+                collector.sweep_soon()
+            was_open = window.shell.is_open
 
         def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
             if isinstance(error, KeyboardInterrupt):
@@ -58,6 +60,7 @@ def running_window(folder: Path) -> Iterator[MainWindow]:
             window.shell.jobs.submit(Lane.WARM_UP, "", warm_up)
 
         sys.excepthook = report
+        window.shell.opened.connect(release_table)
         window.show()
         QTimer.singleShot(100, window, prepare)
         try:

@@ -12,6 +12,8 @@ import psutil
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer
 
 import lionworkbench as lw
+from lionworkbench.gui.document import Answer
+from lionworkbench.gui.jobs import Lane
 from lionworkbench.gui.runtime import application, running_window
 from lionworkbench.project.edits import SetRole
 from lionworkbench.project.project import ModelEntry
@@ -63,9 +65,15 @@ class Scroller(QObject):
 class Session:
     def __init__(self, window):
         self.window, self.shell = window, window.shell
+        window.document.ask = lambda: Answer.Discard
+
+    def is_idle(self):
+        """Whether every thread has ended, apart from the autosave's, which Stop leaves alone."""
+        jobs = self.shell.jobs
+        return not jobs.busy and all(worker.job.lane is Lane.AUTOSAVE for worker in jobs._workers)
 
     def settle(self):
-        wait_until(lambda: self.shell.jobs.idle)
+        wait_until(self.is_idle)
         self.window.repaint()
 
     def open(self, path):
@@ -82,15 +90,15 @@ class Session:
 
     def interrupt(self, start, moments=STOP_MOMENTS):
         """The longest stall in scrolling, and the longest wait from Stop until the worker has ended."""
-        scroller, jobs, stalls, stops = Scroller(self.window.page.rows.table), self.shell.jobs, [], []
+        scroller, stalls, stops = Scroller(self.window.page.rows.table), [], []
         for moment in moments:
             scroller.start()
             due = time.perf_counter() + moment
             start()
-            wait_until(lambda due=due: time.perf_counter() > due or jobs.idle)
-            if running := not jobs.idle:
+            wait_until(lambda due=due: time.perf_counter() > due or self.is_idle())
+            if running := not self.is_idle():
                 self.window.commands.stop.trigger()
-                wait_until(lambda: jobs.idle)
+                wait_until(self.is_idle)
                 stops.append(time.perf_counter() - due)
             stalls.append(scroller.longest_stall())
             if not running:
@@ -145,8 +153,13 @@ def _interrupt_accepted(app, waiting):
 
 def loading(shown, loaded):
     with session() as app:
+        started = time.perf_counter()
+        app.open(loaded)
+        moments = np.array([0.05, 0.3, 0.55]) * (time.perf_counter() - started)
         app.open(shown)
-        tell(**app.interrupt(lambda: app.window.opener.open_path(Path(loaded)), (*STOP_MOMENTS, 3.5)))
+        ready = time.perf_counter() + 0.5
+        wait_until(lambda: time.perf_counter() > ready)
+        tell(**app.interrupt(lambda: app.window.opener.open_path(Path(loaded)), moments))
 
 
 def scale(path):

@@ -36,7 +36,9 @@ def _csv(rows, columns=COLUMNS):
 
 def _start(module, *arguments, **variables):
     has_screen = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    platform = {} if has_screen else {"QT_QPA_PLATFORM": "offscreen"}
+    platform = (
+        {} if has_screen else {"QT_QPA_PLATFORM": "offscreen", "QT_LOGGING_RULES": "default.warning=false"}
+    )
     command = [sys.executable, "-m", f"{__package__}.{module}", *map(str, arguments)]
     return psutil.Popen(command, stdout=subprocess.PIPE, env={**os.environ, **platform, **variables})
 

@@ -1,0 +1,44 @@
+"""Collects garbage on the GUI thread alone: a worker that collects a widget crashes Qt."""
+
+import gc
+import sys
+
+from pyqtgraph.util.garbage_collector import GarbageCollector
+from PySide6.QtCore import QTimer
+
+# So many new modules mean that a library was imported.
+_MODULES_OF_A_LIBRARY = 20
+_DELETION_MILLISECONDS = 50
+
+
+class Collector(GarbageCollector):
+    """Libraries bring objects that never die, and looking through them stalls the window for 0.2 s.
+
+    So whatever exists after an import is set aside, until `sweep`.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._modules = 0
+
+    def check(self) -> None:
+        if len(sys.modules) >= self._modules + _MODULES_OF_A_LIBRARY:
+            self._modules = len(sys.modules)
+            gc.freeze()
+        else:
+            super().check()
+
+    def sweep_soon(self) -> None:
+        """For when a table has been closed, since its pages may be among what was set aside."""
+        QTimer.singleShot(_DELETION_MILLISECONDS, self.timer, self.sweep)
+
+    def sweep(self) -> None:
+        gc.unfreeze()
+        gc.collect()
+        gc.freeze()
+
+    def close(self) -> None:
+        self.timer.stop()
+        gc.unfreeze()
+        gc.collect()
+        gc.enable()
