@@ -48,7 +48,9 @@ class Dig:
     @property
     def trials(self) -> Trials:
         points = GROUND.stacked(self.holes)
-        return Trials(GROUND, points, self.grades(points), np.zeros(len(points), bool), maximize=True)
+        return Trials(
+            GROUND, points, self.grades(points), np.zeros(len(points), bool), maximize=True, exact=True
+        )
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,8 @@ def survey(dig: Dig, ctx: Context) -> Survey:
     grid = np.stack(np.meshgrid(east.values, north.values), axis=-1)
     grades = dig.grades(grid.reshape(-1, 2)).reshape(_CELLS, _CELLS)
     truth = Slice(east, north, grades, np.zeros_like(grades), np.zeros_like(grades), "")
-    advised = propose(trials, 1, ctx.child(len(dig.holes), share=0.2), start=0)[0].point
+    metres = replace(trials, space=Space(tuple(replace(each, whole=True) for each in GROUND.inputs)))
+    advised = propose(metres, 1, ctx.child(len(dig.holes), share=0.2))[0].point
     return Survey(dig, belief, truth, _rival(dig.field, ctx.child(share=0.6)), (advised[0], advised[1]))
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from lionworkbench.lab.gold import Dig
 from lionworkbench.lab.scene import Scene
 
 
@@ -22,6 +23,8 @@ class Lesson:
     """None in the playground."""
     name: str = ""
     """The name of a bundled lesson's file, without its number."""
+    dig: Dig | None = None
+    """The game that shows in place of the scene."""
 
     @property
     def title(self) -> str:

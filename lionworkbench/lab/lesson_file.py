@@ -20,6 +20,7 @@ from lionworkbench.core.wording import quoted, suggestion
 from lionworkbench.evaluation.parameter_paths import numeric_parameters, resolve
 from lionworkbench.io.atomic import replacing
 from lionworkbench.lab.generators import Generator
+from lionworkbench.lab.gold_lesson import gold_lesson
 from lionworkbench.lab.lesson import Lesson, Notes
 from lionworkbench.lab.measures import PLACEHOLDER
 from lionworkbench.lab.panels import Panel
@@ -237,4 +238,5 @@ def _stored_points(points: Points) -> Mapping[str, Any]:
 def bundled_lessons() -> tuple[Lesson, ...]:
     """In the order of the course."""
     paths = sorted(resource_path("lessons").glob(f"*{SUFFIX}"))
-    return tuple(replace(read_lesson(path), name=re.sub(r"^\d+-", "", path.stem)) for path in paths)
+    scenes = (replace(read_lesson(path), name=re.sub(r"^\d+-", "", path.stem)) for path in paths)
+    return *scenes, gold_lesson()

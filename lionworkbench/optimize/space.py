@@ -205,7 +205,7 @@ class Space:
     def sentence(self, point: Floats, most: int = 6) -> str:
         """As in "heat = 180, flour = rye"."""
         parts = [f"{each.name} = {each.text(code)}" for each, code in zip(self.inputs, point, strict=True)]
-        return ", ".join(parts[:most]) + (", …" if len(parts) > most else "")
+        return ", ".join(parts[:most]) + (f" and {len(parts) - most:,} more" if len(parts) > most else "")
 
 
 @dataclass(frozen=True)

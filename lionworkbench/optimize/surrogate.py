@@ -34,6 +34,8 @@ class Trials:
     results: Floats
     failed: Mask
     maximize: bool = False
+    exact: bool = False
+    """Whether the results are known to have no noise."""
 
     @classmethod
     def none(cls, space: Space, *, maximize: bool = False) -> "Trials":
@@ -123,12 +125,12 @@ class Surrogate:
         encoding = Encoding.covering(trials.space, trials.points)
         rows, costs = encoding(trials.points[trials.measured]), trials.costs[trials.measured]
         scale = _Scale.of(costs)
-        posterior, likelihood = _krige(trials.space, rows, scale.scaled(costs), ctx.child(share=0.4))
+        posterior, likelihood = _krige(trials, rows, scale.scaled(costs), ctx.child(share=0.4))
         # A few very bad results would otherwise flatten all that matters near the good ones.
         least, middle = costs.min(), np.median(costs)
         if len(costs) > 5 and costs.max() - middle > 3 * (middle - least) > 1e-9 * abs(least):
             squeezed = _Scale.of(costs, least - (middle - least) / 2)
-            other, rival = _krige(trials.space, rows, squeezed.scaled(costs), ctx.child(share=0.4))
+            other, rival = _krige(trials, rows, squeezed.scaled(costs), ctx.child(share=0.4))
             if rival + squeezed.log_slopes(costs) > likelihood + scale.log_slopes(costs) + _LOG_SCALE_MARGIN:
                 scale, posterior = squeezed, other
         record = float(posterior.predict(rows, ctx.child())[0].min())
@@ -136,7 +138,7 @@ class Surrogate:
         if trials.failed.any():
             ended = ~trials.pending
             signs = np.where(trials.failed[ended], -1.0, 1.0) - _HOPE
-            success = _krige(trials.space, encoding(trials.points[ended]), signs, ctx.child(), _FAILURE_NOISE)
+            success = _krige(trials, encoding(trials.points[ended]), signs, ctx.child(), _FAILURE_NOISE)
             surrogate = replace(surrogate, success=success[0])
         explored = surrogate.supposing(trials.points[trials.failed], ctx)
         return replace(explored, record=record).supposing(trials.points[trials.pending], ctx)
@@ -227,14 +229,19 @@ def usual_length(space: Space) -> float:
 
 
 def _krige(
-    space: Space, rows: Floats, targets: Floats, ctx: Context, least_noise: float = 1e-4
+    trials: Trials, rows: Floats, targets: Floats, ctx: Context, least_noise: float = 1e-4
 ) -> tuple[Posterior, float]:
     width = rows.shape[1]
     # A handful of trials cannot settle the kernel by likelihood alone.
-    prior = Prior(np.log([usual_length(space)] * width + [1.0, 0.02]), np.array([1.0] * width + [1.5, 2.5]))
-    sample = np.sort(ctx.rng("kernel").permutation(len(rows))[:_KERNEL_ROWS])
+    prior = Prior(
+        np.log([usual_length(trials.space)] * width + [1.0, 0.02]), np.array([1.0] * width + [1.5, 2.5])
+    )
+    # Copies of a row agree exactly, and would persuade the search that there is no noise.
+    distinct = np.unique(np.column_stack([rows, targets]), axis=0, return_index=True)[1]
+    sample = np.sort(ctx.rng("kernel").permutation(distinct)[:_KERNEL_ROWS])
+    noise = least_noise if trials.exact else None
     kernel = most_likely_kernel(
-        "matern", rows[sample], targets[sample, None], ctx, least_noise=least_noise, prior=prior
+        "matern", rows[sample], targets[sample, None], ctx, noise=noise, least_noise=least_noise, prior=prior
     )
     # With less noise beside the signal, a repeated or supposed point could not be factorised.
     kernel = replace(kernel, noise=max(kernel.noise, 1e-5 * kernel.signal))

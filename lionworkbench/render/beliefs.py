@@ -55,6 +55,7 @@ def draw_slice(plot: Plot, cut: Slice, quantity: Quantity, title: str, markers: 
         _draw_curve(plot, cut, quantity, title)
     else:
         low, high = float(values.min()), float(values.max())
+        low = 0.0 if abs(low) < 1e-3 * high else low
         plot.show_grid(False, False)
         area = QRectF(across.low, up.low, across.high - across.low, up.high - up.low)
         draw_image(plot, theme.ramp((values - low) / ((high - low) or 1.0)), area)

@@ -5,6 +5,7 @@ from PySide6.QtGui import QFont, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QTabWidget, QWidget
 
 from lionworkbench.gui.page import Page
+from lionworkbench.gui.pages.lab.gold import GoldField
 from lionworkbench.gui.pages.lab.notes import NotesTab
 from lionworkbench.gui.pages.lab.settings import ModelsTab, PanelsTab, PointsTab
 from lionworkbench.gui.pages.lab.stage import StageArea
@@ -69,6 +70,9 @@ class LabPage(Page):
             choices.append((lesson.title, _OWN_LESSON))
         self.lessons.set_choices(choices)
         self.lessons.set_value(_OWN_LESSON if own else lesson.name)
+        for part in (self.tabs, self.stage):
+            part.setHidden(lesson.dig is not None)
+        self.gold.show_lesson()
         self.stage.show_scene()
         self._show_tab()
 
@@ -117,8 +121,10 @@ class LabPage(Page):
         if not self.shell.is_open:
             buttons.insert(0, button("Start screen", lambda: self.shell.open(None)))
         heading.addLayout(row(*buttons))
-        right = column(self.banner, self.stage)
+        self.gold = GoldField(self.shell, self.tabs.maximumWidth())
+        right = column(self.banner, self.stage, self.gold)
         right.setStretch(1, 1)
+        right.setStretch(2, 1)
         layout = column(heading, row(self.tabs, right, spacing=8), spacing=6)
         layout.setContentsMargins(14, 8, 12, 8)
         self._layout.addWidget(content := panel(layout))

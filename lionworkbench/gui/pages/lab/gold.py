@@ -1,0 +1,154 @@
+"""Digging for gold: two maps to drill in, and the race against the optimiser."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+
+from lionworkbench.core.parameters import Number
+from lionworkbench.core.wording import count
+from lionworkbench.gui.forms.editors import NumberField
+from lionworkbench.gui.pages.lab.follower import Follower, Request
+from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.controls import Picker, allow, button, column, label, panel, row
+from lionworkbench.gui.widgets.framed import FramedPlot
+from lionworkbench.lab.gold import GROUND, SIZE, Dig, Survey, survey
+from lionworkbench.lab.lesson import Notes
+from lionworkbench.optimize.pictures import Quantity
+from lionworkbench.optimize.surrogate import Trials
+from lionworkbench.render.beliefs import Look, Markers, draw_markers, draw_slice
+from lionworkbench.render.charts import draw_chart
+
+_METRES = Number(default=round(SIZE / 2), help="", whole=True, low=0, high=SIZE)
+_LAYERS = (("Uncertainty", ("std", "std")), ("Expected improvement", ("improvement", "gain")))
+
+
+class GoldField(QWidget):
+    def __init__(self, shell: Shell, column_width: int) -> None:
+        super().__init__()
+        self._desk = shell.lab
+        self.survey: Survey | None = None
+        self._follower = Follower(shell.jobs, self._wanted, self)
+        self._follower.done.connect(self._show_survey)
+        self._text, self._formula, self._things_to_try, self.status = label(), label(), label(), label()
+        self.east, self.north = (NumberField(name, _METRES) for name in GROUND.names)
+        self.layer, self._truth_heading = (
+            Picker("Second map", _LAYERS, characters=18),
+            label("The real field", wrap=False),
+        )
+        self.map, self.second, self.race = (FramedPlot(shell, name) for name in ("Map", "Field", "The race"))
+        self._drilling = (
+            button("Drill", self._drill_typed, primary=True),
+            button("Drill as advised", self._drill_advised),
+        )
+        self.layer.picked.connect(self._draw)
+        heading = label("Your map")
+        for each in (heading, self._truth_heading):
+            each.setFixedHeight(self.layer.sizeHint().height())
+        self.map.tools.addWidget(heading)
+        self.second.tools.addLayout(row(self.layer, self._truth_heading, None))
+        for frame in (self.map, self.second):
+            frame.plot.clicked.connect(self._drill)
+            frame.plot.viewport().setCursor(Qt.CursorShape.CrossCursor)
+
+        formula = QFrame()
+        formula.setProperty("look", "info")
+        formula.setLayout(column(self._formula, margin=7))
+        parts = self._text, formula, label("Try this", "heading"), self._things_to_try, None
+        notes = QScrollArea(widgetResizable=True)
+        notes.setFrameShape(QFrame.Shape.NoFrame)
+        notes.setWidget(panel(column(*parts, spacing=7, margin=4)))
+        notes.setAccessibleName("Lesson")
+        notes.setFixedWidth(column_width)
+        place = label("East", wrap=False), self.east, label("North", wrap=False), self.north
+        tools = row(*place, *self._drilling, None, button("New field", self._new_field))
+        stage = column(tools, self.status, row(self.map, self.second), self.race)
+        stage.setStretch(2, 2)
+        stage.setStretch(3, 1)
+        self.setLayout(row(notes, stage, spacing=8))
+        self.hide()
+
+    def show_lesson(self) -> None:
+        notes, dig = self._desk.lesson.notes or Notes(""), self._desk.lesson.dig
+        self.setHidden(dig is None)
+        if dig is not None:
+            self._text.setText("\n\n".join(notes.text))
+            self._formula.setText("\n".join(notes.formulas))
+            self._things_to_try.setText("\n".join(f"{i}. {x}" for i, x in enumerate(notes.things_to_try, 1)))
+            for each in self._drilling:
+                allow(each, "All the holes are drilled. Try a new field." if dig.finished else None)
+            self._follower.catch_up()
+
+    def _wanted(self) -> Request | None:
+        dig = self._desk.lesson.dig
+        if dig is None or (self.survey is not None and self.survey.dig == dig):
+            return None
+        return Request(dig, "Surveying the field", partial(survey, dig))
+
+    def _commit(self, change: str, dig: Dig) -> None:
+        self._desk.commit_lesson(change, replace(self._desk.lesson, dig=dig))
+
+    def _drill(self, east: float, north: float) -> None:
+        if (dig := self._desk.lesson.dig) is not None:
+            self._commit("Drill", dig.drilled(east, north))
+
+    def _drill_typed(self) -> None:
+        self._drill(self.east.value, self.north.value)
+
+    def _drill_advised(self) -> None:
+        if self.survey is not None:
+            self._drill(*self.survey.advice)
+
+    def _new_field(self) -> None:
+        if (dig := self._desk.lesson.dig) is not None:
+            self._commit("New field", Dig(dig.field + 1))
+
+    def _show_survey(self, _: object, found: Survey, __: float) -> None:
+        self.survey = found
+        self.status.setText(_status(found))
+        draw_chart(self.race.plot, found.race())
+        self.race.plot.set_extent((0.5, len(found.rival.points) + 0.5), (0, 10))
+        self._draw()
+
+    def _draw(self) -> None:
+        if (found := self.survey) is None:
+            return
+        yours, finished = _holes("you", "tried", found.dig.trials), found.dig.finished
+        self.layer.setHidden(finished)
+        self._truth_heading.setHidden(not finished)
+        layers: list[tuple[Quantity, str]] = [("expected", "grade"), self.layer.value]
+        for frame, (quantity, title) in zip((self.map, self.second), layers, strict=True):
+            if finished and frame is self.second:
+                draw_slice(
+                    frame.plot,
+                    found.truth,
+                    "expected",
+                    "grade",
+                    [yours, _holes("optimiser", "next", found.rival)],
+                )
+            elif found.belief is not None:
+                draw_slice(frame.plot, found.belief, quantity, title, [yours])
+            else:
+                frame.plot.reset(*GROUND.names)
+                frame.plot.set_extent((-2, SIZE + 2), (-2, SIZE + 2))
+                draw_markers(frame.plot, yours.points[:, 0], yours.points[:, 1], yours)
+            frame.plot.box.setMouseEnabled(False, False)
+
+
+def _holes(name: str, look: Look, trials: Trials) -> Markers:
+    hints = [f"Hole {place}: grade {grade:.2f}" for place, grade in enumerate(trials.results, start=1)]
+    return Markers(name, look, trials.points, hints)
+
+
+def _status(found: Survey) -> str:
+    numbers = found.numbers
+    if not found.dig.holes:
+        return "Drill your first hole. The map appears after the second."
+    bests = f"Your best grade is {numbers['yours']:.2f}, and the optimiser's {numbers['optimiser']:.2f}."
+    if found.dig.finished:
+        lead = round(numbers["yours"], 2) - round(numbers["optimiser"], 2)
+        verdict = "You win." if lead > 0 else "The optimiser wins." if lead < 0 else "It is a draw."
+        return f"{verdict} {bests} The field's is {numbers['richest']:.2f}."
+    error = f" The map is off by {numbers['map_error']:.2f} (RMSE)." if "map_error" in numbers else ""
+    return f"{count(int(numbers['left']), 'hole')} left. {bests}{error}"

@@ -1,0 +1,26 @@
+from PySide6.QtCore import QPointF, Qt
+
+from lionworkbench.lab.gold import HOLES
+
+
+def test_a_student_drills_undoes_and_finishes_the_race(app):
+    app.choose(app.button("Lessons").menu(), "14. Digging for gold")
+    page = app.window.page
+    gold, plot = page.gold, page.gold.map.plot
+    assert gold.isVisible() and not page.stage.isVisible()
+    place = plot.mapFromScene(plot.box.mapViewToScene(QPointF(20, 70)))
+    app.qtbot.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    app.settle()
+    app.type(gold.east.lineEdit(), "80")
+    app.click("Drill")
+    assert gold.survey.dig.holes == ((20, 70), (80, 50)) and "18 holes left" in gold.status.text()
+    app.window.commands.undo.trigger()
+    app.settle()
+    assert len(gold.survey.dig.holes) == 1 and "optimiser" not in gold.second.plot.legend.texts
+    for _ in range(HOLES - 1):
+        app.click("Drill as advised")
+    assert "The field's is" in gold.status.text() and "optimiser" in gold.second.plot.legend.texts
+    app.click("New field")
+    assert gold.survey.dig.field == 2 and not gold.survey.dig.holes
+    app.pick(page.lessons, "Playground")
+    assert page.stage.isVisible() and not gold.isVisible()
