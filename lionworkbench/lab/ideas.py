@@ -68,7 +68,7 @@ def _margin(learned: SupportVectors, stage: Stage, place: Place, ctx: Context) -
         return Marks(f"{caption} Errors inside the tube cost nothing.", ringed=ids, band=band)
     if len(learned.pairs) != 1:
         return Marks(caption, ringed=ids)
-    x, y = mesh(points, _MESH)
+    x, y = mesh(points, _MESH if stage.units is None or learned.weights is None else 2)
     g = learned.decisions(stage.prepared(x.ravel(), y.ravel(), ctx).X, ctx)
     strokes = _level_lines(x, y, g)
     signs = np.where(learned.vector_classes == learned.pairs[0, 0], 1.0, -1.0)
@@ -100,7 +100,7 @@ def _split(learned: DecisionTree, stage: Stage, place: Place, ctx: Context) -> M
     terms, (x, y) = gain_terms(learned, node), max(cuts[node].tolist(), key=sum)
     gain = f"gain {number(terms['gain'], 3)}"
     return Marks(
-        f"Bold: the {'newest' if playing else 'first'} split, with its gain in {learned.impurity}.",
+        f"Bold: the {'newest' if playing else 'first'} split, and its gain.",
         (*_faint(cuts), Strokes(cuts[node][None], "strong")),
         label=(x, y, gain),
         numbers=terms,
@@ -163,7 +163,9 @@ def _springs(learned: LinearModel | PolynomialModel, stage: Stage, place: Place,
         return Marks(caption, (Strokes(lines, "alert"),), numbers={"squared_error": squares})
     if len(points.classes) > 2 or isinstance(learned, PolynomialModel):
         return Marks()
-    x, y = mesh(points, _MESH)
+    # Straight lines need only the corners.
+    straight = stage.units is not None and stage.fitted.threshold is None
+    x, y = mesh(points, 2 if straight else _MESH)
     if (threshold := stage.fitted.threshold) is not None:
         values = threshold_values(stage.predict(points.places(x.ravel(), y.ravel()), ctx), rows.schema)
         line = Strokes(contour(x, y, values, threshold), "strong")
@@ -182,7 +184,7 @@ def _local_fit(learned: LocalModel, stage: Stage, place: Place, ctx: Context) ->
     squares = np.square(prepared.X - _row_at(stage, place, ctx)).sum(axis=1)
     nearness = np.exp((squares.min() - squares) / (2 * learned.bandwidth**2))
     weights = np.full(len(points), 0.3)
-    weights[rows.row_ids] += 3.5 * nearness
+    weights[rows.row_ids] += 2 * nearness
     marks = Marks("Size: each point's weight at the pointer.", weights=weights, probe=place)
     if points.classes or stage.units is None:
         return marks

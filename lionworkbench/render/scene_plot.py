@@ -178,14 +178,16 @@ class ScenePlot(Plot):
         super().__init__()
         self._drawing = _Drawing(magnify)
         self._axes: object = None
+        self._named: tuple[str, ...] = ()
         self._holding = False
         self.ci.setContentsMargins(0, 7, 6, 0)
         self.setMouseTracking(True)
 
-    def show_scene(self, scene: Scene) -> None:
+    def show_scene(self, scene: Scene, *, legend: bool = False) -> None:
+        """Classes named by one letter get no legend, which would take room from a small picture."""
         points = scene.points
         if (axes := (points.names, points.x_span, points.y_span)) != self._axes:
-            self._axes = axes
+            self._axes, self._named = axes, ()
             self.show_frame(None)
             self.reset(*points.names[:2])
             self.show_grid(False, False)
@@ -195,6 +197,12 @@ class ScenePlot(Plot):
             self.add(self._drawing)
             self.set_extent(points.x_span, points.y_span)
             self.hover_anywhere(self._answer_at)
+        named = points.classes if legend and any(len(name) > 1 for name in points.classes) else ()
+        if named != self._named:
+            self._named = named
+            self.legend.clear()
+            for code, name in enumerate(named):
+                self.legend.add(name, theme.current().colour(code), "dot")
         self._drawing.shown = scene
         self._drawing.update()
 

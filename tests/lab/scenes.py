@@ -8,8 +8,12 @@ from lionworkbench.core.pipeline import Pipeline
 from lionworkbench.core.spec_text import parse
 from lionworkbench.lab.frames import COARSE, take_frame
 from lionworkbench.lab.generators import Generator
+from lionworkbench.lab.lesson_file import bundled_lessons
 from lionworkbench.lab.measures import measure
 from lionworkbench.lab.scene import Scene, Slot
+
+COURSE = bundled_lessons()[:13]
+"""The lessons that are scenes."""
 
 
 def scene_of(points, *models, **settings):

@@ -4,11 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lionworkbench.lab.lesson_file import bundled_lessons
 from lionworkbench.lab.measures import PLACEHOLDER
-from tests.lab.scenes import Shown, frame_of
+from tests.lab.scenes import COURSE, Shown, frame_of
 
-LESSONS = {lesson.name: lesson for lesson in bundled_lessons()}
+LESSONS = {lesson.name: lesson for lesson in COURSE}
 
 
 @functools.cache
@@ -26,7 +25,7 @@ def lines(report):
 
 
 def test_there_are_thirteen_lessons_with_text_formulas_and_things_to_try():
-    assert len(LESSONS) >= 13
+    assert len(LESSONS) == 13
     assert all(
         each.notes.text and each.notes.formulas and each.notes.things_to_try for each in LESSONS.values()
     )

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,13 +8,15 @@ import pytest
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.resources import resource_path
+from lionworkbench.core.spec import catalog
 from lionworkbench.lab.desk import Desk
-from lionworkbench.lab.generators import Imbalanced, Moons
+from lionworkbench.lab.generators import Generator, Imbalanced, Moons
 from lionworkbench.lab.lesson import Notes
-from lionworkbench.lab.lesson_file import bundled_lessons, read_lesson, write_lesson
+from lionworkbench.lab.lesson_file import lesson_from, read_lesson, write_lesson
 from lionworkbench.lab.measures import filled
+from lionworkbench.lab.panels import Panel
 from lionworkbench.lab.points import MOST_POINTS, from_columns
-from tests.lab.scenes import scene_of
+from tests.lab.scenes import COURSE, Shown, scene_of
 
 
 def test_held_out_points_are_stratified_and_stay_held_out_through_edits():
@@ -53,7 +56,7 @@ def test_a_drag_is_one_step_of_the_history_and_looking_is_none():
 
 
 def test_removing_a_model_takes_its_panels_along():
-    scene = bundled_lessons()[0].scene
+    scene = COURSE[0].scene
     assert [panel.model for panel in scene.panels] == [1, 3]
     assert [panel.model for panel in scene.without_model(0).panels] == [2]
 
@@ -66,7 +69,7 @@ def test_only_named_measures_are_filled_in():
     )
 
 
-@pytest.mark.parametrize("lesson", bundled_lessons(), ids=lambda lesson: lesson.name)
+@pytest.mark.parametrize("lesson", COURSE, ids=lambda lesson: lesson.name)
 def test_a_saved_lesson_comes_back_the_same(lesson, tmp_path):
     write_lesson(tmp_path / "a.lesson", lesson.notes, lesson.scene)
     again = read_lesson(tmp_path / "a.lesson")
@@ -83,7 +86,7 @@ def test_a_saved_lesson_comes_back_the_same(lesson, tmp_path):
 def test_a_lesson_survives_a_text_editor(encoding, tmp_path):
     text = resource_path("lessons", "03-overfitting.lesson").read_text(encoding="utf-8")
     (tmp_path / "a.lesson").write_text(text, encoding=encoding, newline="\r\n")
-    assert read_lesson(tmp_path / "a.lesson").notes == bundled_lessons()[2].notes
+    assert read_lesson(tmp_path / "a.lesson").notes == COURSE[2].notes
 
 
 @pytest.mark.parametrize(
@@ -134,3 +137,11 @@ def test_another_kind_of_file_is_refused(raw, message, tmp_path):
     (tmp_path / "a.lesson").write_bytes(raw)
     with pytest.raises(DataError, match=message):
         read_lesson(tmp_path / "a.lesson")
+
+
+def test_the_manual_has_a_working_example_and_names_every_panel_and_generator():
+    manual = (Path(__file__).parents[2] / "docs" / "lessons.md").read_text(encoding="utf-8")
+    lesson = lesson_from(json.loads(manual.split("```json")[1].split("```")[0]))
+    assert filled(lesson.notes.formulas[0], Shown(lesson.scene).measures).startswith("With k = 1, validation")
+    assert all(f"`{kind.id}" in manual for kind in (*catalog(Panel), *catalog(Generator)))
+    assert all(f"| {each.title} |" in manual for each in COURSE)

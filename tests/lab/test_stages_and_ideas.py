@@ -13,7 +13,7 @@ from lionworkbench.lab.frames import FINE, take_frame
 from lionworkbench.lab.generators import Generator
 from lionworkbench.lab.marks import contour, mesh
 from lionworkbench.lab.panels import Panel
-from lionworkbench.lab.panels.learning import ErrorSurface
+from lionworkbench.lab.panels.learning import ErrorSurface, TrainingCurve
 from tests.lab.scenes import Shown, frame_of, scene_of
 
 
@@ -130,6 +130,13 @@ def test_descent_ends_at_the_bottom_of_the_error_surface():
     shown = Shown(scene_of("noisy_curve(points=30)", model, panels=(ErrorSurface(),)))
     rows, path = shown.frames[0].stage.training.rows, shown.reports[0].view.series[1]
     assert (path.y[-1], path.x[-1]) == pytest.approx(np.polyfit(rows.X[:, 0], rows.y, 1)) and path.y[0] == 0
+
+
+def test_the_ring_on_the_curve_is_the_error_of_the_picture():
+    for step in (37, 38, 39):
+        shown = Shown(scene_of("spirals", "adaboost", panels=(TrainingCurve(errors=True),), step=step))
+        rings = [series.y[0] for series in shown.reports[0].view.series if series.style == "rings"]
+        assert rings == [shown["model1.training_error"], shown["model1.validation_error"]]
 
 
 def test_a_contour_traces_a_circle():

@@ -9,6 +9,7 @@ from lionworkbench.core.curves import TRAINING_ENERGY, Curve, Track
 from lionworkbench.core.description import Cell, Chart, Lines, Series, Table
 from lionworkbench.core.errors import FitError
 from lionworkbench.core.parameters import flag
+from lionworkbench.lab.frames import Frame
 from lionworkbench.lab.marks import contour
 from lionworkbench.lab.panels.panel import Frames, ModelPanel, Panel, Report, model_code
 from lionworkbench.lab.scene import Scene
@@ -27,13 +28,13 @@ class TrainingCurve(ModelPanel, id="training_curve"):
     errors: bool = flag(False, help="Shows training and validation error, not what the method records.")
 
     def _report(self, scene: Scene, frames: Frames, ctx: Context) -> Report:
-        stage, name = self._frame(scene, frames).stage, scene.models[self._index(scene)].name
-        training = stage.training
+        frame, name = self._frame(scene, frames), scene.models[self._index(scene)].name
+        training = frame.stage.training
         if not training.snapshots:
             raise FitError(f"{name} learns in one go, so it has no training curve.")
         curves = [c for c in training.model.curves if c.track.against.removesuffix("s") == training.unit]
         if self.errors or not curves:
-            curves = _stage_errors(training, ctx)
+            curves = [_through_frame(curve, frame) for curve in _stage_errors(training, ctx)]
         quantity = curves[0].track.quantity
         curves = [curve for curve in curves if curve.track.quantity == quantity]
         series = _so_far([(c.track.series.partition(",")[0], c, i) for i, c in enumerate(curves)], scene.step)
@@ -92,6 +93,15 @@ def _stage_errors(training: Training, ctx: Context) -> list[Curve]:
             if len(rows)
         ]
     return training.remembered["errors"]
+
+
+def _through_frame(curve: Curve, frame: Frame) -> Curve:
+    """Only some stages are scored, and the one that shows must be among them."""
+    if (snapshot := frame.stage.snapshot) is None or snapshot.step in curve.x:
+        return curve
+    place = np.searchsorted(curve.x, snapshot.step)
+    error = frame.training_error if curve.track.series == "training" else frame.validation_error
+    return replace(curve, x=np.insert(curve.x, place, snapshot.step), y=np.insert(curve.y, place, error))
 
 
 class WhatItLearned(ModelPanel, id="what_it_learned"):

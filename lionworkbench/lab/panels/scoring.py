@@ -11,7 +11,7 @@ from lionworkbench.core.errors import FitError
 from lionworkbench.core.parameters import flag, integer, real
 from lionworkbench.core.wording import number, score
 from lionworkbench.evaluation.decomposition import bias_variance
-from lionworkbench.evaluation.metrics import ranked_counts
+from lionworkbench.evaluation.metrics import area_under_roc, ranked_counts
 from lionworkbench.evaluation.parameter_paths import numeric_parameters
 from lionworkbench.evaluation.plans import KFold
 from lionworkbench.lab.measures import validation_metrics
@@ -20,7 +20,7 @@ from lionworkbench.lab.scene import Scene, Slot
 from lionworkbench.lab.training import train
 
 _VALUES_TRIED, _VALUES_RESAMPLED = 14, 9
-_RARE_METRICS = {"accuracy": "Accuracy", "recall": "Recall", "precision": "Precision", "auc": "AUC"}
+_RARE_METRICS = {"accuracy": "Accuracy", "recall": "Recall", "precision": "Precision"}
 
 
 def _slid(slot: Slot) -> tuple[str, str, bool]:
@@ -134,6 +134,7 @@ class RocCurves(Panel, id="roc_curves", title="ROC curves"):
     def _report(self, scene: Scene, frames: Frames, ctx: Context) -> Report:
         _require_validation(scene)
         series = [Series("", np.array([0.0, 1.0]), np.array([0.0, 1.0]), "dashed", reference=True)]
+        areas = []
         for index, (slot, frame) in enumerate(zip(scene.models, frames, strict=True)):
             if frame is None:
                 continue
@@ -145,9 +146,10 @@ class RocCurves(Panel, id="roc_curves", title="ROC curves"):
                 _, hits, alarms = ranked_counts(positive, said.evidence[:, code])
                 x, y = np.append(0, alarms) / alarms[-1], np.append(0, hits) / hits[-1]
                 series.append(Series(slot.name, x, y, class_code=model_code(index)))
+                areas.append(area_under_roc(positive, said.evidence[:, code]))
             now = np.array([[np.mean(said.estimates[part] == code)] for part in (~positive, positive)])
             series.append(Series("", now[0], now[1], "rings", class_code=model_code(index)))
-        caption = "On the validation points. Rings mark the thresholds."
+        caption = f"Rings mark the thresholds. AUC: {', '.join(map(score, areas))}."
         return Report(Chart(self.title, "false positive rate", "recall", tuple(series), caption=caption))
 
 

@@ -36,7 +36,7 @@ class Brush(QWidget):
             each.setToolTip(tip(_TOOLS[name][0]))
             self._group.addButton(each)
         self.buttons["Move"].setChecked(True)
-        self.paint = Picker("Class to paint", characters=4)
+        self.paint = Picker("Class to paint", characters=8)
         self.paint.picked.connect(self.buttons["Paint"].click)
         self.setLayout(row(*self.buttons.values(), self.paint, spacing=3))
 

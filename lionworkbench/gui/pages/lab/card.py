@@ -90,7 +90,7 @@ class Card(FramedPlot):
 
     def show_scene(self) -> None:
         scene = self._desk.scene
-        self.picture.show_scene(scene)
+        self.picture.show_scene(scene, legend=self._index == len(scene.models) - 1)
         font = self.title.font()
         font.setBold(scene.chosen == self._index)
         self.title.setFont(font)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QPlainTextEdit, QSizePolicy, QWidget
 
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import button, column, field, label, panel, row, show_text
@@ -53,7 +53,8 @@ class NotesTab(QWidget):
         self.fields = {name: QPlainTextEdit(tabChangesFocus=True) for name in _FIELDS}
         for editor in self.fields.values():
             editor.textChanged.connect(self._take_text)
-            editor.setMinimumHeight(5 * self.fontMetrics().height())
+            editor.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+            editor.setMinimumHeight(3 * self.fontMetrics().height())
         self.insert = button("Add a live number to the formulas")
         self.insert.setMenu(menu := QMenu(self.insert))
         menu.aboutToShow.connect(self._list_measures)
