@@ -135,7 +135,7 @@ class GroupKFold(Plan, id="group_kfold", title="Grouped cross-validation"):
 
     def objection(self, data: Dataset) -> str | None:
         if not self.column:
-            return "group_kfold needs a column that names the groups, such as a patient or a site."
+            return "group_kfold needs the column that names the groups, such as a patient or a site."
         if self.column not in data:
             nearest = suggestion(self.column, data.names)
             return f"group_kfold: there is no column called {quoted(self.column)}. {nearest}"

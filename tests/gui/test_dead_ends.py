@@ -48,7 +48,7 @@ def test_a_plan_says_before_the_run_that_it_cannot_work_or_will_be_slow(app):
     controls = app.page("Evaluate").plan
     assert not controls.warning.isVisible()
     app.pick(controls.plan.picker, "Grouped cross-validation")
-    assert controls.warning.text().startswith("Grouped cross-validation needs a column")
+    assert controls.warning.text().startswith("Grouped cross-validation needs the column")
     app.pick(controls.plan.picker, "Leave one out")
     assert "trained 1,000 times" in controls.warning.text()
 
