@@ -18,8 +18,8 @@ def open_window(path: Path | None) -> int:
 def self_test(screenshots: Path | None) -> Output:
     with _loading_qt():
         from lionworkbench.gui.self_test import run
-    run(screenshots)
-    return Output({}, "The self-test passed.")
+    learners = run(screenshots)
+    return Output({}, f"The self-test passed. It trained all {len(learners)} learners.")
 
 
 def draw_report(report: Report, path: Path) -> None:

@@ -5,10 +5,14 @@ from tempfile import TemporaryDirectory
 
 from lionworkbench.core.errors import WorkbenchError
 from lionworkbench.gui.display import check_display
+from lionworkbench.gui.self_test_methods import train_every_learner
 
 
-def run(screenshots: Path | None = None) -> None:
-    """Raises `WorkbenchError` unless everything worked. The user's own settings are left alone."""
+def run(screenshots: Path | None = None) -> list[str]:
+    """Returns the learners that it trained, or raises `WorkbenchError` unless everything worked.
+
+    The user's own settings are left alone.
+    """
     check_display()
     from lionworkbench.gui.runtime import application, running_window
     from lionworkbench.gui.tour import Tour
@@ -21,3 +25,4 @@ def run(screenshots: Path | None = None) -> None:
     application()
     with TemporaryDirectory() as folder, running_window(Path(folder)) as window:
         Tour(window, screenshots).take()
+    return train_every_learner()
