@@ -41,7 +41,11 @@ _IN_ASCII = str.maketrans(
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs a command, or opens the window, and returns the exit status."""
-    for stream in (sys.stdout, sys.stderr):
+    for name in ("stdout", "stderr"):
+        # On Windows, a program without a console has no streams.
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+        stream = getattr(sys, name)
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:

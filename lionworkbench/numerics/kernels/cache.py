@@ -2,13 +2,20 @@
 
 import hashlib
 import re
+import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.caching import (
+    CompileResultCacheImpl,
+    FunctionCache,
+    IndexDataCacheFile,
+    UserWideCacheLocator,
+)
 from numba.core.runtime import rtsys
+from platformdirs import user_cache_path
 
 _IMPORT = re.compile(rb"^from lionworkbench\.numerics\.([\w.]+) import", re.MULTILINE)
 
@@ -17,7 +24,7 @@ def source_stamp(source: Path, numerics: Path) -> str:
     """A hash of a file and of all that it imports from `numerics`, directly or not."""
     found, digest = [source], hashlib.sha256()
     for path in found:
-        # A frozen program has no sources. There, Numba's own stamp is that of the executable.
+        # A frozen program has no sources. There, the stamp of the build tells.
         text = path.read_bytes() if path.is_file() else b""
         digest.update(text)
         imported = (numerics / f"{name.decode().replace('.', '/')}.py" for name in _IMPORT.findall(text))
@@ -30,8 +37,25 @@ def _stamp_of(file_name: str) -> str:
     return source_stamp(Path(file_name), Path(__file__).parents[1])
 
 
+class _BuildLocator(UserWideCacheLocator):
+    """Numba's own depends on the working directory, and on which of a build's two programs runs."""
+
+    def get_cache_path(self) -> str:
+        folder = user_cache_path("lionworkbench", appauthor=False)
+        return str(folder / "kernels" / self.get_source_stamp()[:16])
+
+    def get_source_stamp(self) -> str:
+        return (Path(__file__).parents[2] / "resources" / "build-stamp").read_text("ascii")
+
+
+class _BuildCache(CompileResultCacheImpl):
+    _locator_classes = (_BuildLocator,)
+
+
 class KernelCache(FunctionCache):
     """Raises RuntimeError if there is no folder that it can write to."""
+
+    _impl_class = _BuildCache if getattr(sys, "frozen", False) else CompileResultCacheImpl
 
     def __init__(self, function: Any) -> None:
         super().__init__(function)
