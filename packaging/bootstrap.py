@@ -1,8 +1,11 @@
-"""Sets up .venv with the pinned versions, then opens the workbench or checks it.
+"""Sets up .venv with the pinned versions, then opens, checks or builds the workbench.
 
 usage: python3 packaging/bootstrap.py run [FILE | COMMAND ...]   open the window, or run a command
        python3 packaging/bootstrap.py test [PYTEST ARGUMENTS]    run the tests
        python3 packaging/bootstrap.py check                      run the linter, types and import contracts
+       python3 packaging/bootstrap.py build                      build the executable and the wheel in dist/
+       python3 packaging/bootstrap.py try                        try both as a user gets them
+       python3 packaging/bootstrap.py libraries                  as root: install the system packages only
 """
 
 # So that an older Python gets as far as the message about its version.
@@ -22,6 +25,7 @@ PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = PROGRAMS / ("python.exe" if os.name == "nt" else "python")
 RUN_PINS = ROOT / "packaging" / "requirements.txt"
 TEST_PINS = ROOT / "packaging" / "requirements-test.txt"
+BUILD_PINS = ROOT / "packaging" / "requirements-build.txt"
 OLDEST_PYTHON = (3, 11)
 
 # What Qt's wheels link to on Linux, and the Debian or Ubuntu package that has each.
@@ -46,6 +50,8 @@ X11_LIBRARIES = {
     "libxcb-shape.so.0": "libxcb-shape0",
     "libxcb-xkb.so.1": "libxcb-xkb1",
 }
+BUILD_PROGRAMS = {"objdump": "binutils"}
+TRIAL_PROGRAMS = {"Xvfb": "xvfb"}
 FONT_FOLDERS = ("/usr/share/fonts", "/usr/local/share/fonts")
 FONT_PACKAGE = "fonts-dejavu-core"
 
@@ -57,13 +63,18 @@ WARM_UP = (
 
 
 def main(arguments: Sequence[str]) -> int:
+    if list(arguments) == ["libraries"]:
+        programs = {**BUILD_PROGRAMS, **TRIAL_PROGRAMS}
+        return int(not provide_qt_libraries({**QT_LIBRARIES, **X11_LIBRARIES}, programs))
     if sys.version_info < OLDEST_PYTHON:
         sys.exit(f"LION Workbench needs Python 3.11 or newer, but this is {sys.version.split()[0]}.")
-    if not arguments or arguments[0] not in ("run", "test", "check"):
+    if not arguments or arguments[0] not in ("run", "test", "check", "build", "try"):
         say(__doc__)
         return 0 if arguments and arguments[0] in ("-h", "--help") else 2
     command, *rest = arguments
     make_environment()
+    if command in ("build", "try"):
+        return release(command)
     install([RUN_PINS] if command == "run" else [RUN_PINS, TEST_PINS])
     if command == "check":
         statuses = [call(PROGRAMS / program, *options, cwd=ROOT) for program, *options in CHECKS]
@@ -74,6 +85,16 @@ def main(arguments: Sequence[str]) -> int:
     # Compiled once here, the kernels come from the cache in both test workers.
     say("Preparing the compiled kernels.")
     return call(PYTHON, "-c", WARM_UP, cwd=ROOT) or call(PYTHON, "-m", "pytest", "-n", "2", *rest, cwd=ROOT)
+
+
+def release(command: str) -> int:
+    building = command == "build"
+    install([RUN_PINS, BUILD_PINS])
+    libraries = {**QT_LIBRARIES, **X11_LIBRARIES}
+    # The build copies these libraries, so without them it would be incomplete.
+    if not provide_qt_libraries(libraries, BUILD_PROGRAMS if building else TRIAL_PROGRAMS):
+        return 1
+    return call(PYTHON, ROOT / "packaging" / ("build_release.py" if building else "try_release.py"), cwd=ROOT)
 
 
 def make_environment() -> None:
@@ -101,15 +122,15 @@ def install(pin_files: Sequence[Path]) -> None:
         shutil.copyfile(pins, copy)
 
 
-def provide_qt_libraries(libraries: dict[str, str]) -> None:
-    """Carries on without them, since the commands that draw nothing need none."""
+def provide_qt_libraries(libraries: dict[str, str], programs: dict[str, str] | None = None) -> bool:
+    """Whether all are there now. The commands that draw nothing carry on without them."""
     if sys.platform != "linux":
-        return
+        return True
     missing = [package for library, package in libraries.items() if not loads(library)]
+    missing += [package for program, package in (programs or {}).items() if not shutil.which(program)]
     if not any(any(Path(folder).rglob("*.[ot]t[fc]")) for folder in FONT_FOLDERS):
         missing.append(FONT_PACKAGE)
-    if missing:
-        install_packages(missing)
+    return not missing or install_packages(missing)
 
 
 def loads(library: str) -> bool:

@@ -62,3 +62,16 @@ def test_missing_libraries_are_installed_by_root_or_else_named(bootstrap, monkey
         assert " ".join(bootstrap.calls[-1]) == command
     else:
         assert not bootstrap.calls and f"sudo {command}" in capsys.readouterr().err
+
+
+@linux
+def test_no_build_starts_without_its_system_packages(bootstrap, monkeypatch, capsys):
+    monkeypatch.setattr("shutil.which", lambda name: None)
+    assert bootstrap.release("build") == 1 and "binutils" in capsys.readouterr().err
+    assert not any("build_release" in str(call) for call in bootstrap.calls)
+
+
+def test_a_package_has_one_version_in_all_the_pins(bootstrap):
+    files = (bootstrap.RUN_PINS, bootstrap.TEST_PINS, bootstrap.BUILD_PINS)
+    lines = {line for pins in files for line in pins.read_text().splitlines() if not line.startswith("#")}
+    assert len({canonicalize_name(Requirement(line).name) for line in lines}) == len(lines)

@@ -1,0 +1,152 @@
+"""Tries the archive and the wheel in dist/ as a user gets them. Run it through `bootstrap.py try`."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from build_release import ARCHIVE, WHEEL
+from contents import NAME, ROOT, VERSION
+
+_NOBODY = 65534
+_PATIENCE_SECONDS = 900
+_IS_ROOT = sys.platform == "linux" and os.geteuid() == 0
+
+
+@dataclass(frozen=True)
+class User:
+    program: Path
+    folder: Path
+    variables: dict[str, str]
+    unprivileged: bool = False
+
+    def run(self, *arguments: str, **variables: str) -> str:
+        started = time.monotonic()
+        nobody: dict[str, Any] = {"user": _NOBODY, "group": _NOBODY, "extra_groups": []}
+        result = subprocess.run(
+            [self.program, *arguments],
+            cwd=self.folder,
+            env={**self.variables, **variables},
+            capture_output=True,
+            timeout=_PATIENCE_SECONDS,
+            **(nobody if self.unprivileged else {}),
+        )
+        said = result.stderr.decode(errors="replace")
+        require(not result.returncode and "Traceback" not in said, f"{' '.join(arguments)} failed:\n{said}")
+        print(f"  {self.program.name} {arguments[0]}: {time.monotonic() - started:.1f} s", flush=True)
+        return result.stdout.decode(errors="replace")
+
+    def document(self, *arguments: str) -> Any:
+        return json.loads(self.run(*arguments, "--json"))
+
+
+def main() -> None:
+    require(ARCHIVE.exists() and WHEEL.exists(), "Run `python3 packaging/bootstrap.py build` first.")
+    # Root's own temporary folder may be closed to others.
+    with TemporaryDirectory(dir="/tmp" if _IS_ROOT else None) as scratch, display() as screen:
+        Path(scratch).chmod(0o755)
+        try_executable(Path(scratch), screen)
+        try_wheel(Path(scratch), screen)
+    print("The executable and the wheel work.")
+
+
+def try_executable(scratch: Path, screen: dict[str, str]) -> None:
+    print(f"{ARCHIVE.name}, from a read-only folder and with no Python on the path", flush=True)
+    place = scratch / "Logiciels de l'université"
+    shutil.unpack_archive(ARCHIVE, place)
+    programs = place / "lionworkbench" / (f"{NAME}.app/Contents/MacOS" if sys.platform == "darwin" else "")
+    suffix = ".exe" if sys.platform == "win32" else ""
+    for folder, _, _ in os.walk(place):
+        Path(folder).chmod(0o555)
+    home = _own_folder(scratch / "home of José")
+    # Windows finds its libraries and the user's folders through many variables.
+    usual = dict(os.environ) if sys.platform == "win32" else {}
+    variables = {**usual, **screen, "PATH": "", "HOME": str(home), "LANG": "C.UTF-8"}
+    user = User(programs / f"lionworkbench{suffix}", _own_folder(scratch / "work é"), variables, _IS_ROOT)
+    replace(user, program=programs / f"lionworkbench-gui{suffix}", folder=home).run("self-test")
+    do_the_main_job(user)
+    log = user.run("evaluate", "churn.csv", "--target", "churn", NUMBA_DEBUG_CACHE="1")
+    require("data loaded" in log and "data saved" not in log, "A later launch compiled again.")
+    if sys.platform != "win32":
+        print("With no writable home", flush=True)
+        user.run("evaluate", "churn.csv", "--target", "churn", "--model", "knn", HOME=str(place))
+
+
+def try_wheel(scratch: Path, screen: dict[str, str]) -> None:
+    print(f"{WHEEL.name}, outside the checkout", flush=True)
+    site = scratch / "site"
+    options = ["--quiet", "--disable-pip-version-check", "--no-deps", "--no-index", f"--target={site}"]
+    subprocess.run([sys.executable, "-m", "pip", "install", *options, WHEEL], check=True)
+    package = site / "lionworkbench"
+    require((package / "py.typed").exists(), "The wheel lacks its type information.")
+    for ours, theirs in (("resources", "resources"), ("docs", "resources/docs")):
+        absent = _files(ROOT / ours) - _files(package / theirs)
+        require(not absent, f"The wheel lacks these of {ours}: {', '.join(map(str, absent))}.")
+    program = next(site.glob("*/lionworkbench.exe" if sys.platform == "win32" else "bin/lionworkbench"))
+    user = User(program, _own_folder(scratch / "work"), {**os.environ, **screen, "PYTHONPATH": str(site)})
+    user.run("self-test")
+    do_the_main_job(user)
+
+
+def do_the_main_job(user: User) -> None:
+    """Between them, the commands reach each library that is imported only when needed."""
+    require(VERSION in user.run("--version"), "It has another version.")
+    shutil.copyfile(ROOT / "resources" / "samples" / "churn.csv", user.folder / "churn.csv")
+    (user.folder / "churn.csv").chmod(0o644)
+    table = ("churn.csv", "--target", "churn")
+    scores = user.document("evaluate", *table, "--model", "logistic", "--save", "étude.lion")
+    require(scores["results"][0]["metrics"]["auc"] > 0.7, "The model did little better than guessing.")
+    for name, start in (("report.pdf", b"%PDF"), ("report.html", b"<!doctype html")):
+        user.run("export", "étude.lion", "--report", name)
+        require((user.folder / name).read_bytes().lower().startswith(start.lower()), f"{name} is malformed.")
+    user.run("train", *table, "--model", "forest", "--step", "pca", "--out", "model.lion")
+    user.run("predict", "model.lion", "churn.csv", "--out", "predicted.xlsx")
+    require(user.document("inspect", "predicted.xlsx")["rows"] == 1000, "The workbook lost rows.")
+    (user.folder / "western.csv").write_bytes("café;y\n1,5;4\n2,5;1\n3,5;2\n4,5;5\n".encode("cp1252"))
+    (best,) = user.document("suggest", "western.csv", "--target", "y", "--minimize")["suggestions"]
+    require(1.5 <= best["point"]["café"] <= 4.5, "The suggestion is out of bounds.")
+
+
+@contextmanager
+def display() -> Iterator[dict[str, str]]:
+    """The variables that lead to a screen. On Linux it is a virtual one, which any user may open."""
+    if sys.platform != "linux":
+        yield {}
+        return
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1440x900x24", "-nolisten", "tcp", "-noreset"]
+    require(shutil.which("Xvfb") is not None, "Xvfb is not installed.")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            number = server.stdout.readline().strip() if server.stdout else ""
+            require(number.isdigit(), "Xvfb did not start.")
+            yield {"DISPLAY": f":{number}", "QT_QPA_PLATFORM": "xcb"}
+        finally:
+            server.terminate()
+
+
+def require(holds: bool, fault: str) -> None:
+    if not holds:
+        sys.exit(fault)
+
+
+def _own_folder(path: Path) -> Path:
+    path.mkdir()
+    if _IS_ROOT:
+        shutil.chown(path, _NOBODY, _NOBODY)
+    return path
+
+
+def _files(folder: Path) -> set[Path]:
+    return {path.relative_to(folder) for path in folder.rglob("[!.]*") if path.is_file()}
+
+
+if __name__ == "__main__":
+    main()
