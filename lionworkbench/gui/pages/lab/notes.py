@@ -51,9 +51,12 @@ class NotesTab(QWidget):
         self.title = QLineEdit()
         self.title.textEdited.connect(self._take_text)
         self.fields = {name: QPlainTextEdit(tabChangesFocus=True) for name in _FIELDS}
-        for editor in self.fields.values():
+        for name, editor in self.fields.items():
+            editor.setAccessibleName(_FIELDS[name])
             editor.textChanged.connect(self._take_text)
-            editor.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+            policy = QSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+            policy.setVerticalStretch(1)
+            editor.setSizePolicy(policy)
             editor.setMinimumHeight(3 * self.fontMetrics().height())
         self.insert = button("Add a live number to the formulas")
         self.insert.setMenu(menu := QMenu(self.insert))
@@ -61,7 +64,7 @@ class NotesTab(QWidget):
         self._writer = panel(
             column(
                 field("Title", self.title),
-                *(field(_FIELDS[name], editor) for name, editor in self.fields.items()),
+                *(part for name, editor in self.fields.items() for part in (label(_FIELDS[name]), editor)),
                 label("A blank line starts a new paragraph.", "help"),
                 self.insert,
                 row(button("Done", self._stop_writing), button("Save the lesson…", self._save, primary=True)),
