@@ -135,6 +135,7 @@ def apply_in_blocks(transform: Transform, data: Dataset, ctx: Context) -> Datase
             if name not in made:
                 if name in block and result.values(name) is block.values(name):
                     continue
+                ctx.check()
                 made[name] = matrix[:, j]
                 if first:
                     made[name][:first] = data.values(name)[:first]

@@ -52,8 +52,8 @@ class Solution:
 
 
 def upper_triangle(matrix: Floats) -> Floats:
-    """The R of a QR factorisation."""
-    return np.asarray(np.linalg.qr(matrix, mode="r"))
+    """The R of a QR factorisation. NumPy's own would hold the interpreter lock throughout."""
+    return np.asarray(scipy.linalg.qr(matrix, mode="raw", check_finite=False)[1])
 
 
 def reduce_rows(
