@@ -12,7 +12,7 @@ from lionworkbench.core.parameters import choice, flag, integer
 from lionworkbench.core.schema import Column, Kind
 from lionworkbench.core.step import Condition, Transform, Transformer, replace_features
 from lionworkbench.core.wording import count, listing, quoted
-from lionworkbench.numerics.arrays import Floats, Ints, mean_and_sd
+from lionworkbench.numerics.arrays import Floats, Ints, mean_and_sd, read_only
 
 
 def _level_counts(values: Floats, column: Column) -> Ints:
@@ -134,16 +134,27 @@ class Indicators(Transform, id="indicators"):
     """For each column, the levels that get an indicator."""
 
     def apply(self, data: Dataset) -> Dataset:
-        made = {}
-        for column, codes in zip(self.columns, self.codes, strict=True):
-            values = data.values(column.name)
-            indicators = (values == codes[:, None]).astype(np.float64)
-            indicators[:, np.isnan(values)] = np.nan
-            names = [f"{column.name}={column.levels[code]}" for code in codes]
-            made[column.name] = [
-                (Column(name, origin=column.source), row) for name, row in zip(names, indicators, strict=True)
-            ]
-        return replace_features(data, made)
+        if not self.columns:
+            return data
+        encoded = {c.name: (c, codes) for c, codes in zip(self.columns, self.codes, strict=True)}
+        # Written straight into one matrix, which the learner then uses without a copy.
+        width = sum(len(encoded[c.name][1]) if c.name in encoded else 1 for c in data.features)
+        matrix = np.empty((width, len(data)))
+        made, first = {}, 0
+        for feature in data.features:
+            values = data.values(feature.name)
+            if feature.name in encoded:
+                column, codes = encoded[feature.name]
+                columns = [Column(f"{column.name}={column.levels[c]}", origin=column.source) for c in codes]
+                rows = matrix[first : first + len(codes)]
+                rows[:] = values == codes[:, None]
+                rows[:, np.isnan(values)] = np.nan
+            else:
+                columns, rows = [feature], matrix[first : first + 1]
+                rows[:] = values
+            made[feature.name] = list(zip(columns, rows, strict=True))
+            first += len(columns)
+        return replace_features(data, made).holding(read_only(matrix.T))
 
     def sources(self, made: Collection[str]) -> Collection[str]:
         encoded = [c.name for c in self.columns if any(name.startswith(f"{c.name}=") for name in made)]

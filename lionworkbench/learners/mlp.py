@@ -29,6 +29,8 @@ _MOST_WEIGHTS = 5_000_000
 _ONLINE_GAINS = {"linear": 0.2, "softmax": 0.5, "logistic": 4.0}
 # A gain in validation energy below this share does not put off stopping.
 _NOTABLE_GAIN = 1e-3
+# Measuring every row after each epoch would take a third of the time.
+_MOST_ROWS_MEASURED = 5000
 
 Epochs = Iterator[tuple[Floats, float, float]]
 """After each epoch: the weights, their energy on the training rows, and the rate of the step."""
@@ -58,17 +60,25 @@ def bold_driver(energy: Energy, weights: Floats, rows: Ints, rate: float) -> Epo
 
 
 def online(energy: Energy, weights: Floats, rows: Ints, rate: float, rng: np.random.Generator) -> Epochs:
+    measured = _measured_rows(rows, rng)
     while True:
         energy.online_epoch(weights, rng.permutation(rows), rate)
-        yield weights, energy.value(weights, rows), rate
+        yield weights, energy.value(weights, measured) * (len(rows) / len(measured)), rate
 
 
 def adam(
     energy: Energy, weights: Floats, rows: Ints, rate: float, batch_size: int, rng: np.random.Generator
 ) -> Epochs:
+    measured = _measured_rows(rows, rng)
     while True:
         energy.adam_epoch(weights, rng.permutation(rows), rate, batch_size)
-        yield weights, energy.value(weights, rows), rate
+        yield weights, energy.value(weights, measured) * (len(rows) / len(measured)), rate
+
+
+def _measured_rows(rows: Ints, rng: np.random.Generator) -> Ints:
+    if len(rows) <= _MOST_ROWS_MEASURED:
+        return rows
+    return np.sort(rng.choice(rows, _MOST_ROWS_MEASURED, replace=False))
 
 
 class MLP(Learner, id="mlp", title="Multilayer perceptron"):
@@ -87,6 +97,7 @@ class MLP(Learner, id="mlp", title="Multilayer perceptron"):
     adam: steps on mini-batches, scaled by running means of the gradient and of its square.
 
     The curves show E divided by the number of patterns, so that training and validation compare.
+    For online and adam, the training curve of a larger table is that of 5,000 fixed random rows.
     Early stopping returns the weights of the epoch with the lowest validation energy.
     """
 
@@ -233,7 +244,7 @@ class MLP(Learner, id="mlp", title="Multilayer perceptron"):
             if epoch - last_gain >= patience:
                 break
         # Saturated units keep the energy finite, so a rate that is too large can also end like this.
-        if min(value, energy.value(best[0], training) / len(training)) > 1.5 * start + 0.05:
+        if value > (most := 1.5 * start + 0.05) and energy.value(best[0], training) / len(training) > most:
             raise self._divergence(rate, epoch)
         return best[0], epoch, best[1]
 

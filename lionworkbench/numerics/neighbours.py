@@ -14,6 +14,7 @@ _TREE_FEWEST_QUERIES = 1000
 _QUERY_BLOCK = 128
 _CELLS_A_SLICE = 1_000_000
 _FLOAT32_ROUNDING = 2.0**-24
+_UNSCREENED_VARIANCE = 0.02
 
 
 def nearest(reference: Floats, queries: Floats, k: int, monitor: Monitor) -> tuple[Ints, Floats]:
@@ -64,14 +65,20 @@ class ScanIndex(NeighbourIndex):
     """Screens every row with |r|^2 - 2 q.r + |q|^2 in float32, and measures the survivors in float64.
 
     The two squared norms are shrunk by more than float32 can err, so no true neighbour is screened out.
+    Nor is one when the screen skips columns, since they could only add to a distance.
     """
 
     def __init__(self, reference: Floats, monitor: Monitor) -> None:
         from lionworkbench.numerics.kernels.neighbours import TILE
 
         super().__init__(reference)
-        size, width = reference.shape
-        self._centre = (reference[:: max(1, size // 1000)] * self._scale).mean(axis=0) if size else 0.0
+        size = len(reference)
+        sample = (
+            reference[:: max(1, size // 1000)] * self._scale if size else np.zeros((1, reference.shape[1]))
+        )
+        self._screened = _telling_columns(sample)
+        self._centre = sample.mean(axis=0)[self._screened]
+        width = len(self._centre)
         self._shrink = 1 - 4 * (width + 8) * _FLOAT32_ROUNDING
         self._tiles = np.empty((-(-size // TILE), width + 1, TILE), np.float32)
         step = max(1, _CELLS_A_SLICE // (TILE * (width + 1)))
@@ -79,7 +86,7 @@ class ScanIndex(NeighbourIndex):
             monitor.check()
             tiles, part = self._tiles[first : first + step], reference[first * TILE : (first + step) * TILE]
             columns = np.zeros((width + 1, len(tiles) * TILE), np.float32)
-            centred = part * self._scale - self._centre
+            centred = part[:, self._screened] * self._scale - self._centre
             columns[:width, : len(part)] = centred.T
             columns[width, : len(part)] = self._shrink * np.einsum("ij,ij->i", centred, centred)
             tiles[:] = columns.reshape(width + 1, len(tiles), TILE).swapaxes(0, 1)
@@ -87,9 +94,9 @@ class ScanIndex(NeighbourIndex):
     def _fill(self, queries: Floats, squares: Floats, rows: Ints, monitor: Monitor) -> None:
         from lionworkbench.numerics.kernels.neighbours import TILE, scan
 
-        probes = np.ones((len(queries), queries.shape[1] + 1), np.float32)
+        probes = np.ones((len(queries), len(self._centre) + 1), np.float32)
         with np.errstate(over="ignore"):
-            centred = queries * self._scale - self._centre
+            centred = queries[:, self._screened] * self._scale - self._centre
             probes[:, :-1] = -2 * centred
             norms = np.einsum("ij,ij->i", centred, centred)
         # A query too large for float32 is screened against nothing; 1e-35 covers underflow.
@@ -97,6 +104,14 @@ class ScanIndex(NeighbourIndex):
         products = np.empty((len(queries), TILE), np.float32)
         screen = self._tiles, probes, floors, products
         scan(self._reference, queries, self._scale, *screen, squares, rows, monitor.stop_flag)
+
+
+def _telling_columns(sample: Floats) -> Ints | slice:
+    """All columns, unless many of them hardly vary beside the others, as those of rare levels do."""
+    variances = sample.var(axis=0)
+    order = np.argsort(variances, kind="stable")
+    faint = np.count_nonzero(np.cumsum(variances[order]) < _UNSCREENED_VARIANCE * variances.sum())
+    return np.sort(order[faint:]) if faint >= max(16, len(order) / 4) else slice(None)
 
 
 class TreeIndex(NeighbourIndex):

@@ -63,3 +63,14 @@ def test_stop_raises_instead_of_returning_half_an_answer():
     ctx.cancel()
     with pytest.raises(Cancelled):
         index.search(points, 1, ctx)
+
+
+def test_columns_that_the_screen_skips_still_count():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.integers(3, size=(900, 8)), rng.random((900, 40)) < 0.002]).astype(float)
+    X[:50, 8:] = rng.normal(size=(50, 40))
+    reference, queries = X[50:], X[:200]
+    squares = ((queries[:, None] - reference) ** 2).sum(axis=2)
+    index = ScanIndex(reference, Context())
+    assert not isinstance(index._screened, slice)
+    np.testing.assert_allclose(index.search(queries, 5, Context())[1] ** 2, np.sort(squares)[:, :5])

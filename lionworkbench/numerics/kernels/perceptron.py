@@ -108,24 +108,31 @@ def propagate(
     """The summed energy of `rows` and, if `backwards`, its gradient.
 
     A layer's signals are a matrix of (units + 1) by patterns, whose last row is the bias's 1.
+    The inputs lie the other way round, as they do in X.
     """
     energy, layers = 0.0, len(sizes) - 1
     for first in range(0, len(rows), CHUNK):
         if stop_requested(stop):
             break
         m = min(CHUNK, len(rows) - first)
-        for j in range(sizes[0]):
-            for i in range(m):
-                signals[uint64(j * m + i)] = X[uint64(rows[uint64(first + i)]), j]
+        patterns = signals[: m * (sizes[0] + 1)].reshape(m, sizes[0] + 1)
+        for i in range(m):
+            row = uint64(rows[first + i])
+            for j in range(uint64(sizes[0])):
+                patterns[i, j] = X[row, j]
+            patterns[i, sizes[0]] = 1.0
         at, w = 0, 0
         for layer in range(layers):
             fan_in, units = sizes[layer] + 1, sizes[layer + 1]
             above = at + fan_in * m
-            for i in range(above - m, above):
-                signals[uint64(i)] = 1.0
             matrix = weights[w : w + units * fan_in].reshape(units, fan_in)
             net = signals[above : above + units * m].reshape(units, m)
-            np.dot(matrix, signals[at:above].reshape(fan_in, m), net)
+            if layer == 0:
+                np.dot(matrix, patterns.T, net)
+            else:
+                for i in range(above - m, above):
+                    signals[uint64(i)] = 1.0
+                np.dot(matrix, signals[at:above].reshape(fan_in, m), net)
             if layer < layers - 1:
                 _activate(signals, above, units * m, activation)
             at, w = above, w + units * fan_in
@@ -140,8 +147,10 @@ def propagate(
             above, at, w = at, at - fan_in * m, w - units * fan_in
             blame = deltas[above : above + units * m].reshape(units, m)
             slopes = sums[w : w + units * fan_in].reshape(units, fan_in)
-            np.dot(blame, signals[at:above].reshape(fan_in, m).T, slopes)
-            if layer > 0:
+            if layer == 0:
+                np.dot(blame, patterns, slopes)
+            else:
+                np.dot(blame, signals[at:above].reshape(fan_in, m).T, slopes)
                 matrix = weights[w : w + units * fan_in].reshape(units, fan_in)
                 np.dot(matrix.T, blame, deltas[at:above].reshape(fan_in, m))
                 _multiply_by_slope(deltas, signals, at, (fan_in - 1) * m, activation)
