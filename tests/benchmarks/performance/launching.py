@@ -37,7 +37,6 @@ def main():
         wait_until(lambda: "window" in moments)
         window.centralWidget().sample_buttons["churn"].click()
         wait_until(lambda: shell.is_open)
-        moments["open"] = time.time()
         window.commands.run.trigger()
         wait_until(lambda: not shell.jobs.busy)
         window.repaint()
