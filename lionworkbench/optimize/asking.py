@@ -45,9 +45,11 @@ def ask_model(
 
     The space has an input for each of the model's features: free if it is controlled, else held.
     """
-    if not 0 < (controlled := int(space.free.sum())) <= MOST_CONTROLLED:
+    if not space.free.any():
+        raise DataError("Every input is held. Those that you control must be free to change.")
+    if (controlled := int(space.free.sum())) > MOST_CONTROLLED:
         raise DataError(
-            f"Between 1 and {MOST_CONTROLLED} inputs must be free to change, not {controlled:,}. "
+            f"At most {MOST_CONTROLLED} inputs can be free to change, not {controlled:,}. "
             "Hold the ones that you do not control."
         )
     if model.classes and label not in model.classes:

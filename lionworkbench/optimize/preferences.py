@@ -131,6 +131,7 @@ class Taste:
 def next_candidates(opinions: Opinions, ctx: Context, taste: Taste | None = None) -> tuple[Floats, Floats]:
     """The favourite so far, and the challenger most likely to improve on it. Rate the second, or pick one."""
     space = opinions.space
+    check_size(space)
     if space.size < 2:
         raise DataError("There is only one candidate. Widen the bounds, or free an input that is held.")
     if not len(opinions):

@@ -34,7 +34,7 @@ from lionworkbench.optimize.ranges import (
     steer,
 )
 
-_CRITERIA = ("error", "auc", "balanced_accuracy", "macro_f1", "f1", "mcc", "log_loss", "mae")
+CRITERIA = ("error", "auc", "balanced_accuracy", "macro_f1", "f1", "mcc", "log_loss", "mae")
 
 
 class Trial(Record, id="trial"):
@@ -103,7 +103,7 @@ class Tuned(Learner, id="tuned", title="Tuned learner"):
         help="What to search. With none given, the ranges that the learner declares.",
     )
     folds: int = integer(3, low=2, high=20, help="The folds of the cross-validation that scores a trial.")
-    metric: str = choice("error", _CRITERIA, help="What decides. The error is the error rate, or the RMSE.")
+    metric: str = choice("error", CRITERIA, help="What decides. The error is the error rate, or the RMSE.")
 
     @property
     def accepts(self) -> Accepts:

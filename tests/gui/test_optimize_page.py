@@ -89,6 +89,12 @@ def test_bounds_and_holds_steer_the_proposals(app, page):
     assert settings(app)[0]["heat"] == pytest.approx(215, abs=5) and settings(app)[0]["flour"] == "wheat"
 
 
+def test_a_bound_that_changes_during_a_proposal_is_kept(app, page):
+    app.click("Propose", settle=False)
+    app.type(page.inputs.low, "230")
+    assert len(settings(app)) == 1 and settings(app)[0]["heat"] >= 230
+
+
 def test_the_pictures_show_the_peak_and_the_trials(app, page):
     app.click("Propose")
     tab = app.tab("Map")

@@ -130,8 +130,8 @@ class InputsPanel(QWidget):
             self.held_level.set_value(each.fixed)
             texts = {
                 self.name: each.name,
-                self.low: exact_number(each.low),
-                self.high: exact_number(each.high),
+                self.low: _brief(each.low),
+                self.high: _brief(each.high),
                 self.levels: ", ".join(each.levels),
                 self.held: ""
                 if each.fixed is None or isinstance(each.fixed, str)
@@ -202,3 +202,8 @@ def _with_levels(text: str, old: Input) -> Input:
     if not (levels := tuple(filter(None, map(str.strip, text.split(","))))):
         raise SpecError(f"{quoted(old.name)} needs at least one choice.")
     return replace(old, levels=levels, fixed=old.fixed if old.fixed in (None, *levels) else levels[0])
+
+
+def _brief(bound: float) -> str:
+    """Short enough that its box cannot hide an exponent."""
+    return exact if len(exact := exact_number(bound)) <= 12 else f"{bound:.6g}"

@@ -104,7 +104,7 @@ class TrialsTab(Tab):
             button("Remove", self._remove),
         )
         self._shown: object = None
-        self._proposing = False
+        self._proposing, self._owed = False, 0
         self.frame.caption.setText("Double-click a typed trial's result or setting to correct it.")
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.ContiguousSelection)
         self.table.moved.connect(self._show_entry)
@@ -116,6 +116,7 @@ class TrialsTab(Tab):
 
     def refresh(self) -> None:
         subject = self.subject
+        self._pay_owed()
         self._allow_proposing()
         allow(self.own_button, subject.obstacle, "Add a trial, and type its settings into the table.")
         self.banner.say("rows", () if subject.obstacle else subject.logbook.notes, "info")
@@ -176,6 +177,16 @@ class TrialsTab(Tab):
         why_not = self.subject.obstacle or ("The next trials are being chosen." if self._proposing else None)
         allow(self.propose_button, why_not, "Add the most promising settings as pending trials.")
 
+    def _is_current(self, subject: Subject) -> bool:
+        now = self.shell.project
+        return (now.study, now.data_key) == (subject.study, subject.project.data_key)
+
+    def _pay_owed(self) -> None:
+        if self._owed and self._is_current(self.subject):
+            amount, self._owed = self._owed, 0
+            if self.subject.obstacle is None:
+                self._propose(amount)
+
     def _propose(self, amount: int = 0) -> None:
         subject, amount = self.subject, amount or self.count.value
         trials = subject.logbook.trials.complete()
@@ -185,9 +196,10 @@ class TrialsTab(Tab):
 
         def done(found: tuple[list[Proposal], tuple[str, ...]]) -> None:
             ended()
-            now = self.shell.project
-            if (now.study, now.data_key) != (subject.study, subject.project.data_key):
-                self.banner.say("proposal", "The trials or inputs changed meanwhile. Propose again.")
+            if not self._is_current(subject):
+                # A bound that was still being typed, say, has changed since the click.
+                self._owed = amount
+                self._pay_owed()
                 return
             self._append(f"Propose {count(len(found[0]), 'trial')}", found[0])
             self.banner.say("proposal", found[1], "info")
