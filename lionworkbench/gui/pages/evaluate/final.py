@@ -43,7 +43,8 @@ class SealControls(QWidget):
         self.seal = button("Seal", self.seal_rows)
         self.test, self.unseal = button("Final test", self.test_wanted.emit), button("Unseal", self._unseal)
         self._open = panel(row(self.seal, self.share, label("% of the rows", wrap=False), None))
-        self._sealed = panel(row(self.test, self.unseal, None))
+        # "Final test" must not take the place of "Seal", where a double click would spend the honest look.
+        self._sealed = panel(row(label("Sealed", wrap=False), None, self.test, self.unseal))
         self.setLayout(
             column(label("Sealed test set", "heading"), self._open, self._sealed, self.state, spacing=4)
         )

@@ -28,7 +28,7 @@ from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import allow, button, clear, column, label, panel, row
 from lionworkbench.gui.widgets.result_area import ResultArea
 from lionworkbench.optimize.ranges import Range, search_ranges
-from lionworkbench.optimize.tuned import Tuned
+from lionworkbench.optimize.tuned import CRITERIA, Tuned
 from lionworkbench.render.markup import no_mnemonic, tip
 
 _SETTINGS_WIDTH = 250
@@ -61,6 +61,7 @@ class TuneTab(StudyTab):
         self.ranges: list[_RangeRow] = []
         self._learner: Learner | None = None
         self._tuner = Tuned()
+        self._ranked_by = ""
         self._range_rows = column(spacing=4)
         self.form = SpecForm(hidden=("learner", "ranges"))
         self.form.show_value(self._tuner)
@@ -81,6 +82,7 @@ class TuneTab(StudyTab):
         project, entry = self.subject.project, self.subject.selected.entry
         learner = entry.learner.learner if isinstance(entry.learner, Tuned) else entry.learner
         self._list_ranges(learner)
+        self._follow_ranking(self.subject.metric)
         problem = self._choose_tuner(learner) or self._tuner.objection(project.data)
         honest = (
             "Compares it with the others. The search is repeated inside every fold, so its score is honest."
@@ -110,6 +112,12 @@ class TuneTab(StudyTab):
 
     def partial_view(self, ctx: Context) -> View | None:
         return ctx.published.get(("trials", self._tuner))
+
+    def _follow_ranking(self, metric: str) -> None:
+        """The search aims at the metric that ranks the models, until the form is told otherwise."""
+        if metric != self._ranked_by and self.form.spec is not None:
+            self._ranked_by = metric
+            self.form.show_value(self.form.spec.replace(metric=metric if metric in CRITERIA else "error"))
 
     def _list_ranges(self, learner: Learner) -> None:
         declared = numeric_parameters(learner)
