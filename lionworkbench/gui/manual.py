@@ -75,7 +75,7 @@ class ManualBrowser(QTextBrowser):
     def open(self, path: Path, anchor: str = "") -> None:
         if not self.document().isEmpty() and (anchor or path != self.path):
             self.trail.append((self.path, self.verticalScrollBar().value()))
-        self._show(path, 0)
+        self._show(path, self.verticalScrollBar().value() if path == self.path else 0)
         if anchor:
             self.scrollToAnchor(anchor)
 

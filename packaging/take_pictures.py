@@ -1,0 +1,84 @@
+"""Follows docs/tutorial.md in the real window, and saves its pictures in docs/pictures/."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QAbstractButton, QTabWidget
+
+from lionworkbench.gui.runtime import application, running_window
+from lionworkbench.gui.window import MainWindow
+
+PICTURES = Path(__file__).resolve().parents[1] / "docs" / "pictures"
+
+
+class Reader:
+    """Does what the tutorial says."""
+
+    def __init__(self, window: MainWindow) -> None:
+        self._window = window
+
+    def follow(self) -> None:
+        self._press("Customer churn")
+        self._visit("Evaluate")
+        self._press("Seal")
+        self._visit("Rank")
+        self._photograph("rank")
+        self._press("Run")
+        self._photograph("evaluate")
+        self._open_tab("Tune")
+        self._press("Start")
+        self._press("Use these settings")
+        self._press("Run")
+        self._press("Final test")
+        self._visit("Predict")
+        self._open_tab("What if")
+        self._photograph("what-if")
+
+    def _press(self, text: str) -> None:
+        buttons = self._window.findChildren(QAbstractButton)
+        next(each for each in buttons if each.isVisible() and each.text() == text).click()
+        self._settle()
+
+    def _visit(self, page: str) -> None:
+        self._window.go_to(page)
+        self._settle()
+
+    def _open_tab(self, title: str) -> None:
+        tabs = next(each for each in self._window.page.findChildren(QTabWidget) if each.isVisible())
+        tabs.setCurrentIndex([tabs.tabText(index) for index in range(tabs.count())].index(title))
+        self._settle()
+
+    def _photograph(self, name: str) -> None:
+        self._window.status.say("")
+        # A plot's axes find their size when they are first painted.
+        self._window.grab()
+        self._settle()
+        picture = self._window.grab().toImage().convertToFormat(QImage.Format.Format_RGB888)
+        if not picture.save(str(PICTURES / f"{name}.png"), quality=0):
+            raise OSError(f"Cannot write {name}.png in {PICTURES}.")
+
+    def _settle(self) -> None:
+        while True:
+            loop = QEventLoop()
+            QTimer.singleShot(300, loop.quit)
+            loop.exec()
+            if self._window.shell.jobs.idle:
+                return
+
+
+def main() -> None:
+    # Off screen, the desktop's size and scaling stay out of the pictures.
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    PICTURES.mkdir(exist_ok=True)
+    application()
+    with TemporaryDirectory() as folder, running_window(Path(folder)) as window:
+        window.use_theme("light")
+        window.resize(1280, 720)
+        Reader(window).follow()
+
+
+if __name__ == "__main__":
+    main()
