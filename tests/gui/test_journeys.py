@@ -1,0 +1,80 @@
+"""Whole jobs, from a public data set to what is handed over."""
+
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import lionworkbench
+
+
+def scores(app):
+    results = app.shell.workspace.runs.results(app.project)
+    assert all(result.usable for result in results)
+    return {result.entry.name: result.decided().metrics["accuracy"] for result in results}
+
+
+def use(app, action, name):
+    path = app.answer_dialogs_with(app.folder / name)
+    action.trigger()
+    app.settle()
+    return path
+
+
+def test_an_analyst_tunes_tests_predicts_reports_and_hands_over(app, public_data):
+    source, commands = Path(shutil.copy(public_data / "uci" / "bank.csv", app.folder)), app.window.commands
+    use(app, commands.open, source.name)
+    assert (len(app.project.data), app.project.data.target.name) == (4521, "y")
+    models = app.page("Models")
+    for name in ("knn", "forest", "mlp"):
+        app.click_row(models.list, [entry.name for entry in app.project.models].index(name))
+        app.click("Remove")
+
+    evaluate = app.page("Evaluate")
+    app.click("Seal")
+    app.run()
+    app.pick(evaluate.model, "tree")
+    app.tab("Tune")
+    app.click("Start")
+    app.click("Use these settings")
+    untuned = app.shell.workspace.runs.history
+    app.run()
+    assert app.shell.workspace.runs.history != untuned
+    compared = scores(app)
+    assert compared["tree"] > compared["baseline"]
+    app.click("Final test")
+    (look,) = app.shell.workspace.final_tests
+    assert look.name == "tree" and len(look.evaluation.pooled.truth) == 4521 - len(app.project.data)
+    assert look.evaluation.metrics["auc"] > 0.75
+
+    lines = [line.rpartition(";")[0] for line in source.read_text().splitlines()[:201]]
+    app.answer_dialogs_with(app.folder / "new.csv").write_text("\n".join(lines))
+    app.pick(app.page("Predict").model, "tree")
+    app.click("Open new rows…")
+    predictions = app.answer_dialogs_with(app.folder / "predictions.csv")
+    app.click("Save the predictions…")
+    rows = list(csv.DictReader(predictions.read_text(encoding="utf-8-sig").splitlines()))
+    assert len(rows) == 200 and {row["prediction"] for row in rows} == {"no", "yes"}
+
+    app.qtbot.keyClicks(app.page("Report").notes, "Call the likeliest first.")
+    report = app.answer_dialogs_with(app.folder / "report.pdf")
+    app.click("Save as PDF…")
+    assert report.read_bytes().startswith(b"%PDF")
+
+    saved = use(app, commands.save, "bank.lion")
+    app.window.document.open(None)
+    source.unlink()
+    use(app, commands.open, saved.name)
+    assert scores(app) == compared and app.project.notes == "Call the likeliest first."
+    assert app.shell.workspace.final_tests[0].evaluation.metrics["auc"] == look.evaluation.metrics["auc"]
+
+    script = use(app, commands.script, "study.py")
+    found_here = os.environ | {"PYTHONPATH": str(Path(lionworkbench.__file__).parents[1])}
+    run = subprocess.run([sys.executable, script], capture_output=True, text=True, env=found_here, check=True)
+    printed = json.loads(run.stdout)
+    accuracies = [result["metrics"]["accuracy"] for result in (*printed["results"], printed["baseline"])]
+    assert accuracies == list(compared.values())
+    assert not app.errors
