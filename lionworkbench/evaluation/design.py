@@ -16,6 +16,7 @@ from lionworkbench.core.wording import count, quoted
 from lionworkbench.evaluation.plans import KFold, Plan
 from lionworkbench.evaluation.splitting import Split
 from lionworkbench.numerics.arrays import Floats
+from lionworkbench.numerics.memory import release_free_memory
 
 _Result = TypeVar("_Result")
 
@@ -74,6 +75,8 @@ class Design:
         part = self._parts[index]
         if isinstance(part, Division):
             return part
+        if not self.parallel:
+            release_free_memory()
         train, test = (self.data.take(rows, ctx) for rows in part)
         return Division(index, train, test, test.y, part.repeat)
 
