@@ -14,13 +14,15 @@ class HelpPanel(QFrame):
     told = Signal(str)
 
     def __init__(self, window: QMainWindow) -> None:
-        super().__init__(window, accessibleName="Help")
+        super().__init__(window)
+        self.setAccessibleName("Help")
         self._window = window
         self.setProperty("look", "card")
         self.browser = manual.ManualBrowser()
         self.back = button("Back", self.browser.back)
         self.topic = Picker("Topic", manual.contents(), characters=22)
-        self.search = QLineEdit(placeholderText="Find on this page", accessibleName="Find on this page")
+        self.search = QLineEdit(placeholderText="Find on this page")
+        self.search.setAccessibleName("Find on this page")
         self.topic.picked.connect(self.browser.open)
         self.search.returnPressed.connect(self._find)
         self.browser.turned.connect(self._follow_browser)
@@ -36,7 +38,8 @@ class HelpPanel(QFrame):
 
     def dismiss(self) -> None:
         self.hide()
-        self._window.centralWidget().setFocus()
+        if centre := self._window.centralWidget():
+            centre.setFocus()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest) and self.isVisible():
@@ -50,8 +53,8 @@ class HelpPanel(QFrame):
             super().keyPressEvent(event)
 
     def _place(self) -> None:
-        window = self._window
-        top = window.centralWidget().y() or self.y()
+        window, centre = self._window, self._window.centralWidget()
+        top = (centre.y() if centre else 0) or self.y()
         width = min(_WIDTH_IN_LINES * max(17, self.fontMetrics().height()), window.width())
         height = window.height() - window.statusBar().height() - top
         self.setGeometry(window.width() - width, top, width, height)

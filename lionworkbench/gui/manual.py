@@ -63,7 +63,8 @@ class ManualBrowser(QTextBrowser):
     turned = Signal()
 
     def __init__(self) -> None:
-        super().__init__(openLinks=False, accessibleName="Manual")
+        super().__init__(openLinks=False)
+        self.setAccessibleName("Manual")
         self.path = folder() / TUTORIAL
         self.trail: list[tuple[Path, int]] = []
         """The pages that Back returns to, each with how far it was scrolled."""

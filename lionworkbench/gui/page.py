@@ -66,6 +66,9 @@ class Page(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._catch_up()
+        # What the refresh has just shown would otherwise be painted once before it has a place.
+        if layout := self.layout():
+            layout.activate()
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
         return move_focus(forwards, self.window()) or super().focusNextPrevChild(forwards)

@@ -159,7 +159,7 @@ class Plot(pg.GraphicsLayoutWidget):
         self.box.invertY(False)
         self.box.setMouseEnabled(True, True)
         self.show_grid(True, True)
-        self.setAccessibleName(f"Plot of {y_label} against {x_label}")
+        self.setAccessibleName("Plot of " + " against ".join(filter(None, (y_label, x_label))))
         self.show_everything()
 
     def use_columns(self, x: Column | None, y: Column | None) -> None:
