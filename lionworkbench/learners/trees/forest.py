@@ -19,10 +19,12 @@ from lionworkbench.learners.trees.importance import as_shares, importance_bars, 
 from lionworkbench.learners.trees.nodes import Nodes, require
 from lionworkbench.learners.trees.out_of_bag import OutOfBag, bootstrap, error_sentence
 from lionworkbench.numerics.arrays import Floats
+from lionworkbench.numerics.memory import release_free_memory
 from lionworkbench.numerics.running_spread import RunningSpread
 from lionworkbench.numerics.tree_walk import add_shares, find_leaves
 
 _HUGE_TABLE = 250_000
+_TREES_BETWEEN_RELEASES = 4
 _FEWEST_ROWS_PER_THREAD = 2000
 # Smaller trees take less time than the Python round them, which threads only fight over.
 _FEWEST_ROWS_FOR_THREADS = 1000
@@ -118,6 +120,8 @@ class _RandomForest(Learner):
         weights, out_of_bag = row_weights(data), OutOfBag(data, "trees", ctx)
 
         def grow(index: int, ctx: Context) -> tuple[Nodes, Floats]:
+            if len(data) >= _HUGE_TABLE and index % _TREES_BETWEEN_RELEASES == 0:
+                release_free_memory()
             drawn = bootstrap(weights, ctx)
             grown = grower.grow(drawn * weights, ctx)
             left_out = np.flatnonzero(drawn == 0)
