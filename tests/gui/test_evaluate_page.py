@@ -226,7 +226,7 @@ def test_sealed_rows_are_hidden_and_every_look_is_counted(app):
     expected = lw.evaluate(lw.Pipeline(learner=lw.Logistic()), working, test=sealed)
     assert cells(page.tab.scores)["AUC"]["Final test"] == expected.metrics["auc"] and not look.seen_before
     app.click(page.seal.test)
-    assert len(app.shell.workspace.final_tests) == 1 and "counted" in page.tab.warning.texts[0]
+    assert len(app.shell.workspace.final_tests) == 1 and "counted" in page.tab.banner.texts[0]
     app.click("Test logistic anyway")
     app.click("Undo")
     assert len(app.project.data) == 1000 and "used twice" in page.seal.state.text()
@@ -283,3 +283,14 @@ def test_public_files_go_from_open_to_every_plot(app, public_data, name, metric,
         app.tab(title)
         assert page.tab.area.message == "", title
         page.grab()
+
+
+def test_the_best_model_is_selected_until_work_on_one_begins(app):
+    page = compared(app, "diabetes", ("tree(max_depth=1)", "ridge"))
+    assert page.model.currentText() == "ridge" and "for ridge" in page.tab.main_plot.caption.text()
+    app.tab("Metrics")
+    app.tab("Compare")
+    change(app, 1, penalty=1e9)
+    app.run()
+    scores = cells(page.tab.scores)
+    assert scores["tree"]["RMSE"] < scores["ridge"]["RMSE"] and page.model.currentText() == "ridge"

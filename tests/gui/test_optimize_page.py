@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
+import lionworkbench as lw
 from lionworkbench.cli import main
 from lionworkbench.gui.pages import PAGES
 from lionworkbench.project.project_file import load_project
@@ -173,3 +174,16 @@ def test_a_model_is_asked_with_most_inputs_held(app):
     app.type(page.inputs.low, "-3")
     assert tab.advice.point[2] == -3 and "outside the data" in tab.banner.texts[0]
     assert "probability of" in tab.summary.text()
+
+
+def test_the_best_model_is_asked_first_and_its_answer_can_be_tried(app, page):
+    models = app.project.replace(models=()).with_new_model(lw.Ridge()).with_new_model(lw.parse("kriging"))
+    app.shell.commit("Choose the models", models)
+    app.run()
+    app.page("Optimize")
+    tab = app.tab("Ask a model")
+    assert tab.model.currentText() == "kriging"
+    app.click("Add as a trial")
+    assert page.tabs.currentWidget().title == "Trials"
+    assert settings(app) == [tab.advice.space.settings(tab.advice.point)]
+    assert app.project.study.experiments[0].expected == tab.advice.value

@@ -48,6 +48,10 @@ def _compare(subject: Subject, ctx: Context) -> _Comparison:
     if any(evaluation.abstained.any() for evaluation in named.values()):
         keys = tuple(dict.fromkeys((*keys[:-1], "coverage")))
     every = {r.entry.name: named.get(r.entry.name, r.evaluation) for r in subject.results}
+    if subject.follows_best:
+        models = {result.entry.name: result for result in subject.results[:-1]}
+        ranked = (models[name] for name in best_first(named, keys[0]) if name in models)
+        subject = replace(subject, selected=next(ranked, subject.selected))
     selected = named.get(subject.selected.entry.name)
     remarks = (leading.reason, class_sentence(next(iter(named.values()))) if named else "")
     table = replace(comparison_table(every, keys, ctx), caption=" ".join(filter(None, remarks)))
@@ -90,7 +94,8 @@ class CompareTab(Tab):
     def refresh(self) -> None:
         subject, comparison = self.subject, self.shell.comparison
         if comparison.running or any(result.evaluation for result in subject.results):
-            key = subject.key, subject.selected.entry.key, subject.metric, comparison.waiting
+            chosen = None if subject.follows_best else subject.selected.entry.key
+            key = subject.key, chosen, subject.metric, comparison.waiting
             self.area.compute(key, "Comparing", lambda ctx: _compare(subject, ctx), self._show)
         else:
             self.lacks_results()
@@ -129,6 +134,7 @@ class CompareTab(Tab):
                 f"There is nothing to plot, because {lacking} current result.", (("Run", self.shell.run),)
             )
         self._follow_training()
+        self.best_found.emit(entry.key)
 
     def _show_table(self, found: _Comparison) -> None:
         results, metric_columns = found.subject.results, (1, *range(5, len(found.table.header)))

@@ -14,7 +14,6 @@ from lionworkbench.gui.forms.editors import NumberField
 from lionworkbench.gui.jobs import Job, Lane
 from lionworkbench.gui.pages.evaluate.tab import Tab
 from lionworkbench.gui.shell import Shell
-from lionworkbench.gui.widgets.banner import Banner
 from lionworkbench.gui.widgets.confusion_matrix import ConfusionMatrix
 from lionworkbench.gui.widgets.controls import Picker, allow, button, column, label, panel, row
 from lionworkbench.gui.widgets.framed import FramedTable
@@ -91,16 +90,13 @@ class FinalTab(Tab):
         super().__init__(shell)
         self._job: Job | None = None
         self._listed: tuple[FinalTest, ...] = ()
-        self.warning = Banner()
         self.look, self.summary = Picker("Look", characters=26), label()
         self.look.picked.connect(self.refresh)
         self.scores, self.confusion = FramedTable(shell, "Final test"), ConfusionMatrix(shell)
         tables = row(self.scores, self.confusion, spacing=0)
         tables.setStretch(0, 3)
         tables.setStretch(1, 2)
-        layout = column(
-            column(self.warning, row(self.look, None), self.summary, margin=10), tables, spacing=0
-        )
+        layout = column(column(row(self.look, None), self.summary, margin=10), tables, spacing=0)
         layout.setStretch(1, 1)
         self.arrange(panel(layout))
 
@@ -114,12 +110,12 @@ class FinalTab(Tab):
             f"{looks_sentence(len(looks))} Choosing a model by its test score makes that score too good, "
             "so another look is counted, and the report shows it."
         )
-        self.warning.say("again", "")
-        self.warning.say("again", warning, "warning", ((f"Test {name} anyway", self._start),))
+        self.banner.say("again", "")
+        self.banner.say("again", warning, "warning", ((f"Test {name} anyway", self._start),))
 
     def refresh(self) -> None:
         project, looks = self.subject.project, self.shell.workspace.final_tests
-        self.warning.say("again", "")
+        self.banner.say("again", "")
         if self._job in self.shell.jobs.jobs:
             self.area.show_message("Training on every working row, and scoring the sealed ones…")
         elif looks:

@@ -54,8 +54,9 @@ class EvaluatePage(Page):
         self._built: dict[type[Tab], Tab] = {}
         self._leading: tuple[str, str] = ("", "")
         self._chosen_metric: str | None = None
+        self._follows_best = True
         self.model, self.rank_by = Picker("Selected model"), Picker("Rank by")
-        self.model.picked.connect(self.refresh)
+        self.model.picked.connect(self._select)
         self.rank_by.picked.connect(self._choose_metric)
         self.plan, self.seal = PlanControls(shell), SealControls(shell)
         self.seal.test_wanted.connect(self._final_test)
@@ -75,6 +76,7 @@ class EvaluatePage(Page):
         if kind not in self._built:
             self._built[kind] = kind(self.shell)
             self._built[kind].model_wanted.connect(self._select)
+            self._built[kind].best_found.connect(self._follow_best)
             if isinstance(final := self._built[kind], FinalTab):
                 final.seal_wanted.connect(self.seal.seal_rows)
             self.tabs.currentWidget().layout().addWidget(self._built[kind])  # type: ignore[union-attr]
@@ -99,7 +101,10 @@ class EvaluatePage(Page):
             self._list_metrics()
             self._list_tabs()
             selected = next(result for result in results if result.entry.key == self.model.value)
-            self.tab.show_subject(Subject(project, results, selected, self.rank_by.value))
+            # Work on one model's result has begun, which a new leader must not take away.
+            if selected.usable and not isinstance(self.tab, CompareTab):
+                self._follows_best = False
+            self.tab.show_subject(Subject(project, results, selected, self.rank_by.value, self._follows_best))
 
     def _list_models(self, results: tuple[Result, ...]) -> None:
         self.model.set_choices((result.entry.name, result.entry.key) for result in results)
@@ -139,8 +144,14 @@ class EvaluatePage(Page):
         )
 
     def _select(self, key: int) -> None:
+        self._follows_best = False
         self.model.set_value(key)
         self.refresh()
+
+    def _follow_best(self, key: int) -> None:
+        if self._follows_best and key != self.model.value:
+            self.model.set_value(key)
+            self.refresh()
 
     def _choose_metric(self, key: str) -> None:
         self._chosen_metric = key

@@ -6,17 +6,14 @@ from typing import Any, ClassVar
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QWidget
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.description import Chart
 from lionworkbench.core.schema import Schema
 from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.gui.page import model_colour
-from lionworkbench.gui.shell import Shell
-from lionworkbench.gui.widgets.controls import Part, column, row
 from lionworkbench.gui.widgets.framed import FramedPlot
-from lionworkbench.gui.widgets.result_area import ResultArea
+from lionworkbench.gui.widgets.subject_tab import SubjectTab
 from lionworkbench.project.project import BASELINE, Project
 from lionworkbench.project.runs import Result
 from lionworkbench.render.charts import draw_chart
@@ -24,13 +21,13 @@ from lionworkbench.render.charts import draw_chart
 
 @dataclass(frozen=True)
 class Subject:
-    """What the page is about just now. It is immutable, so workers may read it."""
-
     project: Project
     results: tuple[Result, ...]
     selected: Result
     metric: str
     """The key of the metric that ranks the models."""
+    follows_best: bool
+    """Whether the selection is still the comparison's to make."""
 
     def key_of(self, result: Result) -> Hashable:
         return result.entry, result.current, self.project.run_key(result.entry), result.evaluation
@@ -52,39 +49,16 @@ class Subject:
         return {result.entry.name: model_colour(result.entry) for result in self.results}
 
 
-class Tab(QWidget):
-    title: ClassVar[str]
+class Tab(SubjectTab[Subject]):
     purpose: ClassVar[str]
     """What will show here, as a sentence."""
 
     model_wanted = Signal(int)
-
-    def __init__(self, shell: Shell) -> None:
-        super().__init__()
-        self.shell = shell
-        self.subject: Subject
+    best_found = Signal(int)
 
     @classmethod
     def suits(cls, schema: Schema) -> bool:
         return True
-
-    def arrange(self, content: QWidget, *tools: Part) -> None:
-        """The tools stay in reach while the content is being worked out."""
-        self.area = ResultArea(self.shell.jobs, content)
-        layout = column(spacing=0)
-        if tools:
-            bar = row(*tools, spacing=8)
-            bar.setContentsMargins(10, 8, 10, 2)
-            layout.addLayout(bar)
-        layout.addWidget(self.area, 1)
-        self.setLayout(layout)
-
-    def show_subject(self, subject: Subject) -> None:
-        self.subject = subject
-        self.refresh()
-
-    def refresh(self) -> None:
-        raise NotImplementedError
 
     def lacks_results(self) -> bool:
         """If no model has a current result, says so in place of the content."""

@@ -3,12 +3,14 @@
 from lionworkbench.core.context import Context
 from lionworkbench.core.description import Table
 from lionworkbench.core.wording import number
-from lionworkbench.gui.pages.optimize.tab import Tab, use_table
+from lionworkbench.gui.best_model import BestModel
+from lionworkbench.gui.pages.optimize.tab import Tab, change_study, use_table
 from lionworkbench.gui.shell import Shell
-from lionworkbench.gui.widgets.controls import Picker, column, label, panel
+from lionworkbench.gui.widgets.controls import Picker, allow, button, column, label, panel, row
 from lionworkbench.gui.widgets.framed import FramedTable
 from lionworkbench.gui.widgets.grids import Look, TableGrid
 from lionworkbench.optimize.asking import Advice, ask_model
+from lionworkbench.optimize.search import Proposal
 
 
 class AskTab(Tab):
@@ -21,20 +23,26 @@ class AskTab(Tab):
         self.advice: Advice | None = None
         self._outcome_label = label("Probability of", wrap=False)
         self._asked: object = None
+        self._best, self._picked = BestModel(shell, self, self.refresh), False
+        self.try_button = button("Add as a trial", self._add_trial)
         self.frame.caption.setText(
             "A model knows what went together in the data, not what a change will cause. Try it to be sure."
         )
-        self.model.picked.connect(self.refresh)
+        self.model.picked.connect(self._pick)
         self.outcome.picked.connect(self.refresh)
-        layout = column(self.summary, self.frame)
+        layout = column(self.summary, self.frame, row(None, self.try_button))
         layout.setStretch(1, 1)
         tools = label("Model", wrap=False), self.model, self._outcome_label, self.outcome
-        self.arrange(panel(layout), *tools, None)
+        self.arrange(panel(layout), *tools, None, margin=8)
 
     def refresh(self) -> None:
         subject, project, fitted = self.subject, self.subject.project, self.shell.workspace.fitted
         target = project.data.target
         self.model.set_choices((entry.name, entry.key) for entry in project.models)
+        settled = self._picked or self._best.find()
+        if not self._picked and self._best.entry is not None:
+            self.model.set_value(self._best.entry.key)
+        allow(self.try_button, subject.obstacle, "Lists these settings under Trials, as pending.")
         kept = self.outcome.value
         self.outcome.set_choices((level, level) for level in project.data.classes)
         if target is not None and kept not in target.levels:
@@ -55,6 +63,8 @@ class AskTab(Tab):
             self.area.show_message(
                 "There is no model to ask.", (("Go to Models", lambda: self.shell.go_to("Models")),)
             )
+        elif not settled:
+            self.area.show_message("Finding the best model…")
         else:
 
             def work(ctx: Context) -> Advice:
@@ -63,6 +73,19 @@ class AskTab(Tab):
                 return ask_model(model, data, subject.space, subject.study.maximize, part, outcome)
 
             self.area.compute(key, f"Asking {entry.name}", work, self._show, seed=project.seed)
+
+    def _pick(self) -> None:
+        self._picked = True
+        self.refresh()
+
+    def _add_trial(self) -> None:
+        advice, data = self.advice, self.subject.project.data
+        # Advice stays in view for a moment after its inputs have changed.
+        if advice is None or advice.space != self.subject.space:
+            return
+        trial = Proposal(advice.point, advice.value, advice.std)
+        if change_study(self.shell, "Add a trial", lambda s: s.with_proposals(advice.space, [trial], data)):
+            self.tab_wanted.emit("Trials")
 
     def _show(self, advice: Advice) -> None:
         self.advice, inputs = advice, advice.space.inputs

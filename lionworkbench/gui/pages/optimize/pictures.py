@@ -115,7 +115,7 @@ class ProgressTab(Tab):
         layout = column(headings[0], self.best, headings[1], self.importance, spacing=2)
         layout.setStretch(1, 1)
         layout.setStretch(3, 1)
-        self.arrange(panel(layout))
+        self.arrange(panel(layout), margin=8)
 
     def refresh(self) -> None:
         subject = self.subject

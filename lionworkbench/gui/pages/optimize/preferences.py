@@ -54,7 +54,7 @@ class PreferencesTab(Tab):
         layout.setStretch(1, 1)
         top = row(self.summary, self.forget_button)
         top.setStretch(0, 1)
-        self.arrange(panel(layout), top)
+        self.arrange(panel(layout), top, margin=8)
 
     @property
     def _key(self) -> object:

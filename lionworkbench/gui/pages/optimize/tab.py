@@ -3,16 +3,12 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
 
 from lionworkbench.core.errors import WorkbenchError
 from lionworkbench.gui.shell import Shell
-from lionworkbench.gui.widgets.banner import Banner
-from lionworkbench.gui.widgets.controls import Part, column, row
-from lionworkbench.gui.widgets.result_area import ResultArea
+from lionworkbench.gui.widgets.subject_tab import SubjectTab
 from lionworkbench.optimize.space import Space
 from lionworkbench.optimize.study import Logbook, Study
 from lionworkbench.project.project import Project
@@ -20,8 +16,6 @@ from lionworkbench.project.project import Project
 
 @dataclass(frozen=True)
 class Subject:
-    """What the page is about just now. It is immutable, so workers may read it."""
-
     project: Project
     space: Space
     table_rows: Logbook | None
@@ -45,28 +39,8 @@ class Subject:
         return self.study.logbook(self.table_rows, self.project.data)
 
 
-class Tab(QWidget):
-    title: ClassVar[str]
+class Tab(SubjectTab[Subject]):
     tab_wanted = Signal(str)
-
-    def __init__(self, shell: Shell) -> None:
-        super().__init__()
-        self.shell, self.banner = shell, Banner()
-        self.subject: Subject
-
-    def arrange(self, content: QWidget, *tools: Part) -> None:
-        """The tools stay in view while the content is computed."""
-        self.area = ResultArea(self.shell.jobs, content)
-        layout = column(*([row(*tools, spacing=8)] if tools else []), self.banner, self.area, margin=8)
-        layout.setStretch(layout.count() - 1, 1)
-        self.setLayout(layout)
-
-    def show_subject(self, subject: Subject) -> None:
-        self.subject = subject
-        self.refresh()
-
-    def refresh(self) -> None:
-        raise NotImplementedError
 
     def lacks_trials(self) -> bool:
         """Says why there can be no trials, if so, and what else can be done."""

@@ -112,7 +112,7 @@ class TrialsTab(Tab):
         layout = column(self.summary, self.frame, row(self.entry_label, *self._entry, None, spacing=8))
         layout.setStretch(1, 1)
         amount = label("trials at once", wrap=False)
-        self.arrange(panel(layout), self.propose_button, self.count, amount, None, self.own_button)
+        self.arrange(panel(layout), self.propose_button, self.count, amount, None, self.own_button, margin=8)
 
     def refresh(self) -> None:
         subject = self.subject

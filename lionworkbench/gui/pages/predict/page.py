@@ -6,8 +6,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QTabWidget
 
 from lionworkbench.core.wording import count, quoted
-from lionworkbench.evaluation.imbalance import leading_metrics
-from lionworkbench.evaluation.metrics import METRICS
+from lionworkbench.gui.best_model import BestModel
 from lionworkbench.gui.jobs import Lane
 from lionworkbench.gui.opening import TABLE_FILTER
 from lionworkbench.gui.page import Page, model_colour
@@ -19,7 +18,7 @@ from lionworkbench.gui.widgets.controls import Picker, button, column, field, la
 from lionworkbench.gui.widgets.result_area import ResultArea
 from lionworkbench.io.source import Source
 from lionworkbench.project.model_file import load_model
-from lionworkbench.project.predicting import Answers, NewFile, Request, SavedModel, best_entry
+from lionworkbench.project.predicting import Answers, NewFile, Request, SavedModel
 from lionworkbench.project.project import ModelEntry
 from lionworkbench.project.sealed import sealed_count
 from lionworkbench.render.markup import one_line
@@ -38,9 +37,7 @@ class PredictPage(Page):
         self._file: NewFile | None = None
         self._saved: SavedModel | None = None
         self._picked: int | SavedModel | None = None
-        self._best: tuple[ModelEntry | None, str] = (None, "")
-        self._ranked: object = None
-        self._ranking, self._loading = object(), object()
+        self._best, self._loading = BestModel(shell, self, self._note_change), object()
         self._answered: tuple[object, Answers] | None = None
         self.model, self.about_model, self.about_file = (
             Picker("Model"),
@@ -80,7 +77,7 @@ class PredictPage(Page):
         )
 
     def refresh(self) -> None:
-        project, settled = self.project, self._find_best()
+        project, settled = self.project, self._best.find()
         chosen = self._list_models()
         self.about_model.setText(self._describe(chosen))
         self.about_file.setText(_NO_FILE if self._file is None else one_line(self._file.source.name))
@@ -119,37 +116,8 @@ class PredictPage(Page):
             if url.isLocalFile():
                 self.open_path(Path(url.toLocalFile()))
 
-    def _find_best(self) -> bool:
-        """Whether the best model is known yet. Finding it reads every row."""
-        project = self.project
-        results = self.shell.workspace.runs.results(project)
-        key = [(result.entry, result.evaluation) for result in results if result.usable]
-        if key != self._ranked:
-            self._ranked, self._best = key, (None, "")
-            self.shell.jobs.drop(self._ranking)
-
-            def work(_: object) -> tuple[ModelEntry | None, str]:
-                metric = leading_metrics(project.data).keys[0]
-                return best_entry(results, metric), METRICS[metric].in_prose
-
-            def done(best: tuple[ModelEntry | None, str] = (None, "")) -> None:
-                self._best = best
-                self._note_change()
-
-            if key:
-                self.shell.jobs.submit(
-                    Lane.PREVIEW,
-                    "Finding the best model",
-                    work,
-                    done,
-                    on_stopped=done,
-                    owner=self,
-                    slot=self._ranking,
-                )
-        return all(job.slot is not self._ranking for job in self.shell.jobs.jobs)
-
     def _list_models(self) -> ModelEntry | SavedModel | None:
-        models, best = self.project.models, self._best[0]
+        models, best = self.project.models, self._best.entry
         choices: list[tuple[str, int | SavedModel]] = [(entry.name, entry.key) for entry in models]
         self.model.set_choices([*choices, *([(self._saved.name, self._saved)] if self._saved else [])])
         for index, entry in enumerate(models):
@@ -179,7 +147,7 @@ class PredictPage(Page):
             )
         if chosen is None:
             return ""
-        best, metric = self._best
+        best, metric = self._best.entry, self._best.metric
         standing = "No model has a current result, so press Run to find the best."
         if best is not None:
             standing = f"{'It' if best.key == chosen.key else best.name} has the best {metric}."
