@@ -22,6 +22,7 @@ from lionworkbench.render.markup import no_mnemonic, one_line
 
 _Keys = QKeySequence.StandardKey
 _NOTHING_OPEN = "Open a table first."
+_NO_WORK = "Open a table or a lesson first."
 
 
 def _after_typing(work: Callable[[], object]) -> None:
@@ -41,7 +42,7 @@ class Actions:
         use_theme: Callable[[str], None],
         show_help: Callable[[str], None],
     ) -> None:
-        self._window, self._shell = window, shell
+        self._window, self._shell, self._document = window, shell, opener.document
         self._icons: dict[QAction, str] = {}
         bar = window.menuBar()
         self._add_file_menu(bar.addMenu("&File"), opener)
@@ -61,7 +62,7 @@ class Actions:
         self.tutorial = self._add(helping, "Tutorial", partial(show_help, TUTORIAL))
         self._add(helping, "About LION Workbench", self._about)
         self._add_toolbar()
-        for signal in (shell.opened, shell.changed, shell.lab_changed):
+        for signal in (shell.opened, shell.changed, shell.lab_changed, opener.document.changed):
             signal.connect(self.update)
         shell.jobs.changed.connect(self._update_stop)
         self.restyle()
@@ -80,6 +81,8 @@ class Actions:
             allow(action, None if change else f"There is nothing to {verb.lower()}.", f"{verb}: {change}")
         for action in self._need_table:
             allow(action, None if shell.is_open else _NOTHING_OPEN, action.iconText())
+        for action in (self.save, self.save_as, self.close):
+            allow(action, None if self._document.exists else _NO_WORK, action.iconText())
         self.summary.setText(self._summary() if shell.is_open else "")
         self._update_stop()
 
@@ -103,8 +106,6 @@ class Actions:
         menu.addSeparator()
         self.reload = self._add(menu, "Reload data", opener.reload, "F5")
         self._need_table = [
-            self.save,
-            self.save_as,
             self.script,
             self.reload,
             self._add(menu, "Reload from another file…", opener.reload_from),
@@ -113,7 +114,7 @@ class Actions:
             self._add(menu, "Save the report…", partial(export_report, self._shell)),
         ]
         menu.addSeparator()
-        self._need_table.append(self._add(menu, "Close", lambda: document.open(None), _Keys.Close))
+        self.close = self._add(menu, "Close", document.close, _Keys.Close)
         self._add(menu, "Quit", self._window.close, "Ctrl+Q")
 
     def _list_recent(self, opener: Opener) -> None:

@@ -11,11 +11,13 @@ from lionworkbench.gui.jobs import Lane
 from lionworkbench.gui.recent import RecentFiles
 from lionworkbench.gui.recovery import Autosave, Leftover
 from lionworkbench.gui.shell import Shell
-from lionworkbench.project.project_file import SUFFIX, save_project
+from lionworkbench.lab.notebook import Notebook
+from lionworkbench.project.project_file import SUFFIX, Work
 from lionworkbench.project.script import export_script
 from lionworkbench.project.workspace import Snapshot, Workspace
 
 Answer = QMessageBox.StandardButton
+_LAB_WORK = "Lab work"
 
 
 class Document(QObject):
@@ -29,58 +31,82 @@ class Document(QObject):
         self.recent, self.autosave = RecentFiles(shell.settings), Autosave(shell)
         self._saved: Snapshot | None = None
         self._seen: Snapshot | None = None
-        self._asking = False
+        self._seen_in_lab: object = None
+        self._asking, self._lab_too = False, True
+        self._generation = 0
+        """Rises whenever other work is opened."""
         shell.opened.connect(self._begin)
         shell.changed.connect(self._follow)
+        shell.lab_changed.connect(self._follow_lab)
 
     @property
     def name(self) -> str:
-        return self._shell.project.table.source.name if self.path is None else self.path.name
+        if self.path is not None:
+            return self.path.name
+        return self._shell.project.table.source.name if self._shell.is_open else _LAB_WORK
+
+    @property
+    def exists(self) -> bool:
+        """Whether there is anything to save or close."""
+        shell = self._shell
+        return shell.is_open or self.path is not None or self.modified or not shell.lab.notebook.is_blank
 
     @property
     def modified(self) -> bool:
+        return self._project_modified or bool(self._shell.lab.unsaved)
+
+    @property
+    def _project_modified(self) -> bool:
         return self._shell.is_open and not (self._saved and self._saved.matches(self._shell.workspace))
 
-    def open(self, workspace: Workspace | None, path: Path | None = None) -> None:
-        """Puts other work in place of the present one, once that is saved or given up."""
+    def open(self, workspace: Workspace | None) -> None:
+        """Puts another table in place of the present one, once that is saved or given up. The Lab stays."""
+        self.leave(lambda: self._shell.open(workspace), lab_too=False)
+
+    def open_work(self, work: Work, path: Path | None, recovered: Leftover | None = None) -> None:
+        """Puts other work in place of the table and the Lab's, once they are saved or given up."""
 
         def replace() -> None:
-            self._shell.open(workspace)
+            self._shell.open(work.workspace)
             self.path = path
+            self._shell.lab.start(work.notebook, saved=recovered is None)
+            if recovered is not None:
+                self.autosave.adopt(recovered)
+                self._saved = None
+            if work.in_lab:
+                self._shell.go_to("Lab")
             self.changed.emit()
 
         self.leave(replace)
 
-    def recover(self, workspace: Workspace, leftover: Leftover) -> None:
-        def replace() -> None:
-            self._shell.open(workspace)
-            self.autosave.adopt(leftover)
-            self.path, self._saved = leftover.path, None
-            self.changed.emit()
+    def close(self) -> None:
+        self.open_work(Work(None, Notebook.blank(), False), None)
 
-        self.leave(replace)
-
-    def leave(self, then: Callable[[], object]) -> None:
+    def leave(self, then: Callable[[], object], *, lab_too: bool = True) -> None:
         """Calls `then` when no change would be lost by it, which may be after a save, or never."""
         if self._asking:
             return
-        self._asking = True
+        self._asking, self._lab_too = True, lab_too
         try:
-            answer = self.ask() if self.modified else Answer.Discard
+            at_stake = self.modified if lab_too else self._project_modified
+            answer = self.ask() if at_stake else Answer.Discard
         finally:
             self._asking = False
         if answer == Answer.Discard:
             then()
         elif answer == Answer.Save:
             # A result may arrive while the file is being written.
-            self.save(lambda: self.leave(then))
+            self.save(lambda: self.leave(then, lab_too=lab_too))
 
     def ask(self) -> Answer:
         box = QMessageBox(self._window)
         box.setWindowTitle("Unsaved changes")
         box.setIcon(QMessageBox.Icon.Warning)
         box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setText(f"Save your work on {quoted(self.name)} as a project?\nOtherwise the changes are lost.")
+        subject = f"on {quoted(self.name)}" if self._project_modified else "in the Lab"
+        box.setText(f"Save your work {subject} as a project?\nOtherwise the changes are lost.")
+        if self._lab_too and (titles := [quoted(lesson.title) for lesson in self._shell.lab.unsaved]):
+            box.setText(f"{box.text()}\n\nChanged in the Lab: {', '.join(titles)}.")
         box.setStandardButtons(Answer.Save | Answer.Discard | Answer.Cancel)
         box.setDefaultButton(Answer.Save)
         answer = Answer(box.exec())
@@ -111,30 +137,41 @@ class Document(QObject):
             )
 
     def _write(self, path: Path, then: Callable[[], object]) -> None:
-        shell, workspace = self._shell, self._shell.workspace
-        snapshot = workspace.snapshot()
+        shell, generation, lessons = self._shell, self._generation, self._shell.lab.notebook.lessons
+        snapshot = shell.workspace.snapshot() if shell.is_open else None
 
         def done(_: object) -> None:
             self.recent.add(path)
             shell.told.emit(f"Saved {path.name}.")
-            if shell.is_open and shell.workspace is workspace:
+            if self._generation == generation:
                 self.path, self._saved, self._seen = path, snapshot, None
+                shell.lab.note_saved(*lessons)
                 shell.changed.emit()
+                self._note_change()
                 then()
 
-        shell.jobs.submit(
-            Lane.FILES, f"Saving {path.name}", lambda ctx: save_project(snapshot, path, ctx), done
-        )
+        shell.jobs.submit(Lane.FILES, f"Saving {path.name}", shell.saver(path), done)
 
     def _begin(self) -> None:
-        self.autosave.forget()
+        self._generation += 1
         self.path = None
         self._saved = self._seen = self._shell.workspace.snapshot() if self._shell.is_open else None
+        self.autosave.forget()
+        self._note_change()
 
     def _follow(self) -> None:
-        if not self._shell.is_open or (self._seen and self._seen.matches(self._shell.workspace)):
-            return
-        self._seen = self._shell.workspace.snapshot()
+        if self._shell.is_open and not (self._seen and self._seen.matches(self._shell.workspace)):
+            self._seen = self._shell.workspace.snapshot()
+            self._note_change()
+
+    def _follow_lab(self) -> None:
+        """The Lab also reports each move of the pointer, which is no change."""
+        state = [lesson.work for lesson in self._shell.lab.unsaved], self.exists
+        if state != self._seen_in_lab:
+            self._seen_in_lab = state
+            self._note_change()
+
+    def _note_change(self) -> None:
         if self.modified:
             self.autosave.schedule(self.name, self.path)
         else:

@@ -25,14 +25,14 @@ from lionworkbench.optimize.study import Study
 from lionworkbench.project.edits import SetRole
 from lionworkbench.project.preview import options_may_mend
 from lionworkbench.project.project import Project
-from lionworkbench.project.project_file import SUFFIX, load_project
+from lionworkbench.project.project_file import SUFFIX, Work, load_work
 from lionworkbench.project.reloading import reloaded
 from lionworkbench.project.sealed import seal_of, unsealed
 from lionworkbench.project.table import ProjectTable
 from lionworkbench.project.workspace import Workspace
 
 TABLE_FILTER = "Tables (*.csv *.tsv *.txt *.data *.dat *.tab *.arff *.xlsx *.xls *.ods *.gz);;All files (*)"
-_OPEN_FILTER = TABLE_FILTER.replace("Tables (", f"Tables and projects (*{SUFFIX} ")
+_OPEN_FILTER = TABLE_FILTER.replace("Tables (", f"Tables, projects and lessons (*{SUFFIX} *{LESSON_SUFFIX} ")
 
 _SLOT = "open"
 
@@ -79,20 +79,20 @@ class Opener(QObject):
             self.open_source(Source.from_path(path))
             return
 
-        def done(workspace: Workspace) -> None:
+        def done(work: Work) -> None:
             self.document.recent.add(path)
-            self.document.open(workspace, path.absolute())
+            self.document.open_work(work, path.absolute())
 
         self._shell.jobs.submit(
-            Lane.FILES, f"Opening {path.name}", partial(load_project, path), done, slot=_SLOT
+            Lane.FILES, f"Opening {path.name}", partial(load_work, path), done, slot=_SLOT
         )
 
     def recover(self, leftover: Leftover) -> None:
         self._shell.jobs.submit(
             Lane.FILES,
             f"Recovering {leftover.name}",
-            partial(load_project, leftover.file),
-            lambda workspace: self.document.recover(workspace, leftover),
+            partial(load_work, leftover.file),
+            lambda work: self.document.open_work(work, leftover.path, leftover),
             slot=_SLOT,
         )
 

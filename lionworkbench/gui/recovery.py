@@ -17,7 +17,6 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.errors import DataError
 from lionworkbench.gui.jobs import Lane
 from lionworkbench.gui.shell import Shell
-from lionworkbench.project.project_file import save_project
 
 _DELAY_SECONDS = 20
 # A large project is copied less often, so that copying takes a small share of the time.
@@ -97,11 +96,11 @@ class Autosave(QObject):
         except OSError as error:
             self._warn(DataError(f"Cannot write to {self._root}: {error.strerror or error}."))
             return
-        snapshot = self._shell.workspace.snapshot()
+        save = self._shell.saver(folder / _COPY)
 
         def work(ctx: Context) -> float:
             started = time.monotonic()
-            save_project(snapshot, folder / _COPY, ctx)
+            save(ctx)
             return time.monotonic() - started
 
         def done(seconds: float) -> None:

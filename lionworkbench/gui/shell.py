@@ -1,6 +1,7 @@
 """What the window gives its pages. Pages know this object, and never each other."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QSettings, Signal
@@ -14,6 +15,7 @@ from lionworkbench.lab.lesson import Lesson
 from lionworkbench.lab.lesson_file import read_lesson
 from lionworkbench.project.edits import Edit
 from lionworkbench.project.project import Project
+from lionworkbench.project.project_file import save_work
 from lionworkbench.project.table import ProjectTable
 from lionworkbench.project.workspace import Workspace
 
@@ -28,6 +30,8 @@ class Shell(QObject):
     """The project, its results or the picked rows have changed."""
     lab_changed = Signal()
     page_wanted = Signal(str)
+    start_wanted = Signal()
+    """The start screen is to take the place of the Lab, while no table is open."""
     source_wanted = Signal(object, str)
     """A table that was made in the window is to be opened, with this target."""
     import_options_wanted = Signal()
@@ -65,6 +69,11 @@ class Shell(QObject):
     def history(self) -> Desk | Workspace | None:
         """What Undo and Redo act on."""
         return self.lab if self.lab_showing else self._workspace
+
+    def saver(self, path: Path) -> Callable[[Context], None]:
+        """For a worker: saves all of the work as it is now."""
+        snapshot = None if self._workspace is None else self._workspace.snapshot()
+        return partial(save_work, snapshot, self.lab.notebook, self.lab_showing, path)
 
     def open_lesson(self, path: Path) -> None:
         self.jobs.submit(Lane.FILES, f"Opening {path.name}", lambda _: read_lesson(path), self.show_lesson)

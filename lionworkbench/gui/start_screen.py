@@ -14,8 +14,6 @@ from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.banner import Banner
 from lionworkbench.gui.widgets.controls import button, column, label, panel, row
 from lionworkbench.io.samples import SAMPLES, Sample
-from lionworkbench.lab.desk import playground
-from lionworkbench.lab.lesson_file import bundled_lessons
 from lionworkbench.render.markup import no_mnemonic, one_line, tip
 
 _MOST_RECENT = 4
@@ -89,18 +87,18 @@ class StartScreen(QWidget):
         )
 
     def _lab_card(self, shell: Shell) -> QFrame:
-        def play() -> None:
-            # Points that were painted earlier are still there.
-            shell.show_lesson(shell.lab.lesson if shell.lab.lesson.notes is None else playground())
+        def turn_to(name: str) -> None:
+            shell.lab.turn_to(name)
+            shell.go_to("Lab")
 
         self.lessons_button = button("Lessons")
         self.lessons_button.setMenu(menu := QMenu(self.lessons_button))
-        for number, lesson in enumerate(bundled_lessons(), start=1):
-            menu.addAction(no_mnemonic(f"{number}. {lesson.title}"), partial(shell.show_lesson, lesson))
+        for text, name in shell.lab.notebook.contents()[1:]:
+            menu.addAction(no_mnemonic(one_line(text)), partial(turn_to, name))
         words = column(
             label("The Lab", "heading"), label("Paint points, and watch each method learn."), spacing=2
         )
-        layout = row(words, button("Playground", play), self.lessons_button, margin=12)
+        layout = row(words, button("Playground", partial(turn_to, "")), self.lessons_button, margin=12)
         layout.setStretch(0, 1)
         card = _card()
         card.setLayout(layout)

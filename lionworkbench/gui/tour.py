@@ -50,6 +50,7 @@ class Tour:
             self._visit_tabs(page.title)
             if isinstance(lab := self._window.page, LabPage):
                 self._visit_lessons(lab)
+        self._reopen_work()
 
     def _visit_lessons(self, lab: LabPage) -> None:
         for lesson in bundled_lessons():
@@ -60,6 +61,37 @@ class Tour:
                 self._require(card.frame is not None, card.failure)
             reported = all(box.report is not None and box.report.suits for box in lab.stage.boxes)
             self._require(reported, "a panel has no result")
+
+    def _reopen_work(self) -> None:
+        """Saves changes to three lessons, first beside the table and then without one."""
+        shell, commands, lab = self._shell, self._window.commands, self._window.page
+        assert isinstance(lab, LabPage)
+        self._place = "saving"
+        QTest.keyClick(lab.lessons, Qt.Key.Key_Home)
+        for _ in range(3):
+            QTest.keyClick(lab.lessons, Qt.Key.Key_Down)
+            self._settle()
+            self._click(lab.stage.brush.buttons["Paint"])
+            self._click(lab.stage.cards[0].picture.viewport())
+        made = {lesson.name: lesson.work for lesson in shell.lab.unsaved}
+        self._require(len(made) == 3, "the brush painted nothing")
+        for with_table in (True, False):
+            path = self._window.document.path = shell.folder / f"work-{with_table:d}.lion"
+            self._click(commands.toolbar.widgetForAction(commands.save))
+            self._require(not self._window.document.modified, "the work was not saved")
+            commands.close.trigger()
+            self._require(shell.lab.notebook.is_blank and not shell.is_open, "the work was not closed")
+            self._window.opener.open_path(path)
+            self._look("reopened")
+            found = {lesson.name: lesson.work for lesson in shell.lab.notebook.lessons}
+            same = all(found.get(name) == work for name, work in made.items())
+            self._require(same and shell.is_open == with_table, "the work did not come back")
+            lab = self._window.page
+            drawn = isinstance(lab, LabPage) and all(card.frame is not None for card in lab.stage.cards)
+            self._require(drawn, "the lesson is not drawn")
+            if with_table:
+                self._check_results()
+                self._window.document.open(None)
 
     def _check_results(self) -> None:
         *models, baseline = self._shell.workspace.runs.results(self._shell.project)

@@ -50,6 +50,7 @@ class MainWindow(QMainWindow):
         self.shell.opened.connect(self._rebuild)
         self.opener.request_changed.connect(self._rebuild)
         self.shell.page_wanted.connect(self.go_to)
+        self.shell.start_wanted.connect(self._rebuild)
         self.shell.failed.connect(self.report)
         self.shell.told.connect(self.status.say)
         self.shell.changed.connect(self._clear_error)
@@ -123,7 +124,7 @@ class MainWindow(QMainWindow):
 
     def _retitle(self) -> None:
         modified, title = self.document.modified, NAME
-        if self.shell.is_open:
+        if self.document.exists:
             # Qt shows [*] as the system's own modified mark, and takes a doubled one as text.
             name = one_line(self.document.name).replace("[*]", "[*][*]")
             title = f"{name}{'[*]' if modified else ''} – {NAME}"

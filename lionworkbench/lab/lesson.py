@@ -22,10 +22,17 @@ class Lesson:
     notes: Notes | None = None
     """None in the playground."""
     name: str = ""
-    """The name of a bundled lesson's file, without its number."""
+    """Tells lessons apart: a bundled file's name without its number, and empty for the playground."""
     dig: Dig | None = None
     """The game that shows in place of the scene."""
 
     @property
     def title(self) -> str:
         return "Playground" if self.notes is None else self.notes.title
+
+    @property
+    def work(self) -> object:
+        """What a student can make and so lose. Where they point, and the step that shows, are not in it."""
+        scene = self.scene
+        recipes = tuple(slot.recipe for slot in scene.models)
+        return scene.points.content, scene.validation, scene.test, recipes, scene.panels, self.notes, self.dig

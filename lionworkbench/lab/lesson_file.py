@@ -19,16 +19,18 @@ from lionworkbench.core.spec_text import parse
 from lionworkbench.core.wording import quoted, suggestion
 from lionworkbench.evaluation.parameter_paths import numeric_parameters, resolve
 from lionworkbench.io.atomic import replacing
-from lionworkbench.lab.generators import Generator
-from lionworkbench.lab.gold_lesson import gold_lesson
+from lionworkbench.lab.generators import Generator, Moons
+from lionworkbench.lab.gold import HOLES, SIZE, Dig
 from lionworkbench.lab.lesson import Lesson, Notes
 from lionworkbench.lab.measures import PLACEHOLDER
 from lionworkbench.lab.panels import Panel
 from lionworkbench.lab.points import LARGEST_VALUE, MOST_CLASSES, MOST_POINTS, Points, Span
 from lionworkbench.lab.scene import MOST_MODELS, MOST_PANELS, TEST_SHARE, VALIDATION_SHARE, Scene, Slot
+from lionworkbench.learners.baseline import Baseline
 
 SUFFIX = ".lesson"
-FORMAT, VERSION, KIND = "lionworkbench lesson", 1, "scene"
+FORMAT, VERSION = "lionworkbench lesson", 1
+SCENE, DIG = "scene", "dig"
 
 _MOST_BYTES = 1_000_000
 _MOST_CHARACTERS = 20_000
@@ -101,17 +103,31 @@ def read_lesson(path: Path) -> Lesson:
 
 
 def lesson_from(content: Any) -> Lesson:
+    lesson = draft_from(content)
+    if lesson.notes is None:
+        raise DataError("'title' is missing.")
+    check_notes(lesson.notes, lesson.scene)
+    return lesson
+
+
+def draft_from(content: Any, name: str = "") -> Lesson:
+    """Work in progress, which may lack a title, or a model that its text names."""
     top = _Object(content, "A lesson")
     if top.raw("format", "") != FORMAT:
         raise DataError(f"Its format is not {quoted(FORMAT)}.")
-    if top.get("version", _whole(1)) > VERSION or top.get("kind", _TEXT, KIND) != KIND:
+    if top.get("version", _whole(1)) > VERSION or (kind := top.get("kind", _TEXT, SCENE)) not in (SCENE, DIG):
         raise DataError("It needs a newer LION Workbench.")
-    paragraphs = (top.list(key, _TEXT, 100, ()) for key in ("text", "formulas", "try"))
-    notes = Notes(top.get("title", _TEXT), *paragraphs)
-    scene = _scene(_Object(top.raw("scene"), "'scene'"))
+    paragraphs = [top.list(key, _TEXT, _MOST_CHARACTERS, ()) for key in ("text", "formulas", "try")]
+    title = top.get("title", _TEXT, None)
+    notes = None if title is None else Notes(title, *paragraphs)
+    fields = _Object(top.raw(kind), quoted(kind))
+    if kind == DIG:
+        unseen = Scene(Moons().generate(), (Slot(Pipeline(learner=Baseline())),))
+        lesson = Lesson(unseen, notes, name, _dig(fields))
+    else:
+        lesson = Lesson(_scene(fields), notes, name)
     top.finish()
-    check_notes(notes, scene)
-    return Lesson(scene, notes)
+    return lesson
 
 
 def check_notes(notes: Notes, scene: Scene) -> None:
@@ -127,10 +143,22 @@ def check_notes(notes: Notes, scene: Scene) -> None:
             raise DataError(f"The text names {quoted(match[0])}, but the scene has no {match[2]}.")
 
 
+def _dig(fields: _Object) -> Dig:
+    dig = Dig(fields.get("field", _whole(1), 1))
+    east, north = (fields.list(key, _whole(0, round(SIZE)), HOLES, ()) for key in ("east", "north"))
+    if len(east) != len(north):
+        raise DataError("'east' and 'north' must have one entry for each hole.")
+    fields.finish()
+    for hole in zip(east, north, strict=True):
+        dig = dig.drilled(*hole)
+    return dig
+
+
 def _scene(fields: _Object) -> Scene:
     source, listed = fields.raw("points"), fields.raw("models")
-    generator = parse(source, Generator) if isinstance(source, str) else None
-    points = generator.generate() if generator else _points(_Object(source, "'points'"))
+    made_by = source if isinstance(source, str) else fields.get("generator", _TEXT, None)
+    generator = None if made_by is None else parse(made_by, Generator)
+    points = generator.generate() if generator and made_by is source else _points(_Object(source, "'points'"))
     if not isinstance(listed, list) or not 1 <= len(listed) <= MOST_MODELS:
         raise DataError(f"'models' must be a list of 1 to {MOST_MODELS} models.")
     probe = fields.pair("probe", None, rising=False)
@@ -190,27 +218,36 @@ def _points(fields: _Object) -> Points:
 
 def write_lesson(path: Path, notes: Notes, scene: Scene) -> None:
     check_notes(notes, scene)
-    content = {
-        "format": FORMAT,
-        "version": VERSION,
-        "kind": KIND,
-        "title": notes.title,
-        "text": notes.text,
-        "formulas": notes.formulas,
-        "try": notes.things_to_try,
-        "scene": {
-            "points": _stored_points(scene.points),
-            "validation": scene.validation,
-            "test": scene.test,
-            "models": [_stored_slot(slot) for slot in scene.models],
-            "chosen": scene.chosen + 1,
-            "panels": [panel.text(full=True) for panel in scene.panels],
-            "probe": scene.probe,
-            "step": scene.step,
-        },
-    }
+    text = json.dumps(content_of(Lesson(scene, notes)), indent=1, ensure_ascii=False)
     with replacing(path) as temporary:
-        temporary.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+        temporary.write_text(text + "\n", encoding="utf-8")
+
+
+def content_of(lesson: Lesson) -> Mapping[str, Any]:
+    kind = SCENE if lesson.dig is None else DIG
+    content: dict[str, Any] = {"format": FORMAT, "version": VERSION, "kind": kind}
+    if (notes := lesson.notes) is not None:
+        content["title"] = notes.title
+        content |= {"text": notes.text, "formulas": notes.formulas, "try": notes.things_to_try}
+    return content | {kind: _stored_scene(lesson.scene) if lesson.dig is None else _stored_dig(lesson.dig)}
+
+
+def _stored_dig(dig: Dig) -> Mapping[str, Any]:
+    return {"field": dig.field, "east": [x for x, _ in dig.holes], "north": [y for _, y in dig.holes]}
+
+
+def _stored_scene(scene: Scene) -> Mapping[str, Any]:
+    return {
+        "points": _stored_points(scene.points),
+        "generator": scene.generator and scene.generator.text(full=True),
+        "validation": scene.validation,
+        "test": scene.test,
+        "models": [_stored_slot(slot) for slot in scene.models],
+        "chosen": scene.chosen + 1,
+        "panels": [panel.text(full=True) for panel in scene.panels],
+        "probe": scene.probe,
+        "step": scene.step,
+    }
 
 
 def _stored_slot(slot: Slot) -> Mapping[str, Any]:
@@ -238,5 +275,4 @@ def _stored_points(points: Points) -> Mapping[str, Any]:
 def bundled_lessons() -> tuple[Lesson, ...]:
     """In the order of the course."""
     paths = sorted(resource_path("lessons").glob(f"*{SUFFIX}"))
-    scenes = (replace(read_lesson(path), name=re.sub(r"^\d+-", "", path.stem)) for path in paths)
-    return *scenes, gold_lesson()
+    return tuple(replace(read_lesson(path), name=re.sub(r"^\d+-", "", path.stem)) for path in paths)

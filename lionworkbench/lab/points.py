@@ -3,6 +3,7 @@
 import csv
 import io
 from dataclasses import dataclass, replace
+from functools import cached_property
 from string import ascii_uppercase
 
 import numpy as np
@@ -42,6 +43,12 @@ class Points:
 
     def __len__(self) -> int:
         return len(self.x)
+
+    @cached_property
+    def content(self) -> object:
+        """Equal for equal points, whether they were generated or read from a file."""
+        numbers = np.concatenate([self.x, self.y, self.codes, self.lots, self.x_span, self.y_span])
+        return numbers.tobytes(), self.classes, self.names[:2], self.target, self.sigma, self.positive
 
     @property
     def size(self) -> tuple[float, float]:

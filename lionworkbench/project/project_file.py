@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +13,13 @@ from lionworkbench.core.errors import DataError, WorkbenchError
 from lionworkbench.core.learner import Model
 from lionworkbench.core.record import Record
 from lionworkbench.core.step import Step
+from lionworkbench.core.wording import quoted
 from lionworkbench.evaluation.plans import Plan
 from lionworkbench.io.assignment import Wishes
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.reading import Reading
 from lionworkbench.io.source import Source
+from lionworkbench.lab.notebook import Notebook
 from lionworkbench.optimize.study import Study
 from lionworkbench.project import container
 from lionworkbench.project.edits import Edit
@@ -25,6 +27,7 @@ from lionworkbench.project.project import BASELINE, Inputs, ModelEntry, Project,
 from lionworkbench.project.project_checks import verify_fitted, verify_project, verify_results
 from lionworkbench.project.runs import Run, Runs
 from lionworkbench.project.sealed import FinalTest
+from lionworkbench.project.stored_lab import StoredLab
 from lionworkbench.project.stored_table import StoredTable
 from lionworkbench.project.table import ProjectTable, content_key, key_after
 from lionworkbench.project.workspace import Snapshot, Workspace
@@ -73,21 +76,60 @@ class StoredProject(Record, id="stored_project"):
     final_tests: tuple[FinalTest, ...]
     study: Study = field(default_factory=Study)
     """It checks itself as it is built."""
+    lab: StoredLab | None = None
+    in_lab: bool = False
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a project file holds: the work on a table, the work in the Lab, or both."""
+
+    workspace: Workspace | None
+    notebook: Notebook
+    in_lab: bool
+    """Whether the Lab was showing."""
 
 
 def save_project(snapshot: Snapshot | Workspace, path: str | Path, ctx: Context | None = None) -> None:
     """After a failure or Stop, an earlier file of that name is as it was."""
-    container.save(path, KIND, _stored(snapshot, _folder(path)), start(None, ctx))
+    save_work(snapshot, Notebook.blank(), False, path, ctx)
+
+
+def save_work(
+    snapshot: Snapshot | Workspace | None,
+    notebook: Notebook,
+    in_lab: bool,
+    path: str | Path,
+    ctx: Context | None = None,
+) -> None:
+    stored: Record
+    if snapshot is None:
+        stored = StoredLab.of(notebook)
+    else:
+        lab = None if notebook.is_blank else StoredLab.of(notebook)
+        stored = replace(_stored(snapshot, _folder(path)), lab=lab, in_lab=in_lab)
+    container.save(path, KIND, stored, start(None, ctx))
 
 
 def load_project(path: str | Path, ctx: Context | None = None) -> Workspace:
     """Nothing in the file is run, no other file is read, and a malformed one raises `DataError`."""
+    if (workspace := load_work(path, ctx).workspace) is None:
+        raise DataError(
+            f"{quoted(Path(path).name)} holds work in the Lab and no table. Open it in the window."
+        )
+    return workspace
+
+
+def load_work(path: str | Path, ctx: Context | None = None) -> Work:
     ctx = start(None, ctx)
     stored = container.load(path, KIND, ctx.child(share=0.5))
-    if not isinstance(stored, StoredProject):
+    if not isinstance(stored, StoredProject | StoredLab):
         raise container.damaged(Path(path), "it holds no project")
     try:
-        return _restored(stored, _folder(path), ctx.child(share=0.5))
+        if isinstance(stored, StoredLab):
+            return Work(None, stored.checked(), True)
+        notebook = Notebook.blank() if stored.lab is None else stored.lab.checked()
+        return Work(_restored(stored, _folder(path), ctx.child(share=0.5)), notebook, stored.in_lab)
     except WorkbenchError as fault:
         raise container.damaged(Path(path), f"its project is malformed: {fault}") from fault
     except MemoryError:

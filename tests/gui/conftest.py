@@ -17,3 +17,18 @@ def app(qtbot, tmp_path):
         window.activateWindow()
         yield driver
         driver.shut_down()
+
+
+@pytest.fixture
+def another(app, qtbot):
+    """Starts a further window with the same settings, as the next launch would."""
+    drivers = []
+
+    def start():
+        drivers.append(Driver(MainWindow(app.shell.folder), qtbot, app.folder))
+        drivers[-1].window.show()
+        return drivers[-1]
+
+    yield start
+    for driver in drivers:
+        driver.shut_down()

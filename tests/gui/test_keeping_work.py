@@ -12,11 +12,9 @@ import lionworkbench as lw
 from lionworkbench.gui.document import Answer, Document
 from lionworkbench.gui.pages import PAGES
 from lionworkbench.gui.widgets.result_area import ResultArea
-from lionworkbench.gui.window import MainWindow
 from lionworkbench.project import table as table_module
 from lionworkbench.project.project_file import load_project, save_project
 from lionworkbench.project.sealed import sealed_count
-from tests.gui.driver import Driver
 from tests.project.worked import customer_lines, forged, worked, write_lines
 
 
@@ -24,20 +22,6 @@ from tests.project.worked import customer_lines, forged, worked, write_lines
 def saved(app):
     save_project(worked(app.folder), app.folder / "work.lion")
     return app.folder / "work.lion"
-
-
-@pytest.fixture
-def another(app, qtbot):
-    drivers = []
-
-    def start():
-        drivers.append(Driver(MainWindow(app.shell.folder), qtbot, app.folder))
-        drivers[-1].window.show()
-        return drivers[-1]
-
-    yield start
-    for driver in drivers:
-        driver.shut_down()
 
 
 def change(app, seed=99):
@@ -74,6 +58,7 @@ def test_edits_and_results_are_changes_and_saving_or_undo_clears_the_mark(app):
     for page in PAGES:
         app.page(page.title)
     assert not app.window.isWindowModified()
+    app.page("Data")  # In the Lab, Undo acts on the scene.
     change(app)
     assert app.window.isWindowModified() and app.window.windowHandle().title().startswith("[*].csv*")
     press(app, app.window.commands.undo)
@@ -100,7 +85,7 @@ def test_cancel_keeps_the_work_on_open_close_and_quit(app, saved):
     change(app)
     asked = app.answer_losses_with(Answer.Cancel)
     app.open_sample("iris")
-    app.window.document.open(None)
+    app.window.commands.close.trigger()
     app.window.close()
     app.settle()
     assert asked == ["work.lion"] * 3 and app.project.seed == 99 and app.window.isVisible()
@@ -166,9 +151,9 @@ def test_a_crash_leaves_a_copy_that_one_window_recovers(app, saved, another):
     crash = (
         "import os, sys; from pathlib import Path; from PySide6.QtWidgets import QApplication\n"
         "from lionworkbench.gui.window import MainWindow\n"
-        "from lionworkbench.project.project_file import load_project\n"
+        "from lionworkbench.project.project_file import load_work\n"
         "qt, folder, path = QApplication([]), *map(Path, sys.argv[1:]); window = MainWindow(folder)\n"
-        "window.document.open(load_project(path), path)\n"
+        "window.document.open_work(load_work(path), path)\n"
         "window.shell.commit('Seed', window.shell.project.replace(seed=99))\n"
         "window.shell.jobs.changed.connect(lambda: any(folder.glob('*/*/project.lion')) and os._exit(9))\n"
         "window.document.autosave.timer.start(0); qt.exec()"

@@ -11,11 +11,16 @@ from lionworkbench.core.resources import resource_path
 from lionworkbench.core.spec import catalog
 from lionworkbench.lab.desk import Desk
 from lionworkbench.lab.generators import Generator, Imbalanced, Moons
+from lionworkbench.lab.gold import HOLES
 from lionworkbench.lab.lesson import Notes
 from lionworkbench.lab.lesson_file import lesson_from, read_lesson, write_lesson
 from lionworkbench.lab.measures import filled
+from lionworkbench.lab.notebook import is_changed
 from lionworkbench.lab.panels import Panel
 from lionworkbench.lab.points import MOST_POINTS, from_columns
+from lionworkbench.project import container
+from lionworkbench.project.project_file import load_work
+from lionworkbench.project.stored_lab import StoredLab
 from tests.lab.scenes import COURSE, Shown, scene_of
 
 
@@ -126,6 +131,44 @@ def test_a_faulty_lesson_is_refused_with_its_cause(where, value, message, tmp_pa
     path.write_text(json.dumps(content))
     with pytest.raises(DataError, match=f"Cannot open the lesson 'a.lesson'.*{message}"):
         read_lesson(path)
+
+
+@pytest.mark.parametrize(
+    ("dig", "message"),
+    [
+        ({"east": [1]}, "for each hole"),
+        ({"east": [101], "north": [1]}, "'east' must"),
+        (None, "'dig' is missing"),
+    ],
+)
+def test_a_faulty_game_is_refused(dig, message):
+    content = json.loads(resource_path("lessons", "14-digging-for-gold.lesson").read_bytes())
+    assert f"You have {HOLES} holes" in lesson_from(content).notes.text[0]
+    with pytest.raises(DataError, match=message):
+        lesson_from(content | {"dig": dig})
+
+
+@pytest.mark.parametrize("generator", catalog(Generator), ids=lambda kind: kind.id)
+def test_stored_work_comes_back_as_no_change(generator):
+    desk = Desk()
+    desk.commit("Generate", desk.scene.generated(generator()))
+    desk.turn_to("trees")
+    desk.commit("Clear", desk.scene.with_points(desk.scene.points.without(slice(None))))
+    for lesson in COURSE:
+        desk.turn_to(lesson.name)
+    again = StoredLab.of(desk.notebook).checked()
+    assert [each.work for each in again.lessons] == [each.work for each in desk.notebook.lessons]
+    assert [each.name for each in again.lessons if is_changed(each)] == ["", "trees"]
+    assert again.find("").scene.generator == generator() and again.lesson.name == COURSE[-1].name
+
+
+@pytest.mark.parametrize(
+    "fault", [{"open_at": "gone"}, {"lessons": (("", "{"),)}, {"lessons": (("", "{}"),)}]
+)
+def test_malformed_stored_work_is_refused(fault, tmp_path):
+    container.save(tmp_path / "a.lion", "project", replace(StoredLab.of(Desk().notebook), **fault))
+    with pytest.raises(DataError, match="cannot be opened"):
+        load_work(tmp_path / "a.lion")
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,13 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QPlainTextEdit, QSizePolicy, QWidget
 
+from lionworkbench.gui.jobs import Lane
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import button, column, field, label, panel, row, show_text
 from lionworkbench.lab.lesson import Notes
 from lionworkbench.lab.lesson_file import SUFFIX, write_lesson
 from lionworkbench.lab.measures import Measures, filled
+from lionworkbench.lab.notebook import original
 from lionworkbench.render.markup import no_mnemonic
 
 _PLAYGROUND = Notes(
@@ -75,7 +77,11 @@ class NotesTab(QWidget):
 
     def show_scene(self) -> None:
         notes = self._desk.lesson.notes
-        if not self._writer.isHidden() and not self._writing and notes != self._written():
+        if (
+            not self._writer.isHidden()
+            and not self._writing
+            and (notes != self._written() or original(self._desk.lesson.name))
+        ):
             self._stop_writing()
         shown = notes or _PLAYGROUND
         show_text(self.text, filled("\n\n".join(shown.text), self._measures))
@@ -95,7 +101,8 @@ class NotesTab(QWidget):
         self.title.setText(notes.title)
         for name, editor in self.fields.items():
             editor.setPlainText("\n\n".join(getattr(notes, name)))
-        self._desk.commit_lesson("Write a lesson", replace(self._desk.lesson, notes=self._written(), name=""))
+        self._desk.make_own(self._written())
+        self._desk.amend(replace(self._desk.lesson, notes=self._written()))
         self._writing = False
         self._reader.hide()
         self._writer.show()
@@ -126,8 +133,14 @@ class NotesTab(QWidget):
             owners[owner].addAction(text, partial(self.fields["formulas"].insertPlainText, f"{{{name}}}"))
 
     def _save(self) -> None:
-        notes, scene = self._written(), self._desk.scene
-        types = [("Lesson", SUFFIX)]
-        self._shell.save_as(
-            "Save the lesson", notes.title, types, lambda path, _: write_lesson(path, notes, scene)
+        shell, notes, lesson = self._shell, self._written(), self._desk.lesson
+        if (path := shell.ask_save_path("Save the lesson", notes.title, [("Lesson", SUFFIX)])) is None:
+            return
+
+        def done(_: object) -> None:
+            shell.told.emit(f"Saved {path.name}.")
+            shell.lab.note_saved(lesson)
+
+        shell.jobs.submit(
+            Lane.FILES, f"Saving {path.name}", lambda _: write_lesson(path, notes, lesson.scene), done
         )

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QTabWidget, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QSizePolicy, QTabWidget, QWidget
 
 from lionworkbench.gui.page import Page
 from lionworkbench.gui.pages.lab.gold import GoldField
@@ -10,14 +10,13 @@ from lionworkbench.gui.pages.lab.notes import NotesTab
 from lionworkbench.gui.pages.lab.settings import ModelsTab, PanelsTab, PointsTab
 from lionworkbench.gui.pages.lab.stage import StageArea
 from lionworkbench.gui.shell import Shell
-from lionworkbench.gui.widgets.controls import Picker, button, clear, column, label, panel, row
-from lionworkbench.lab.desk import playground
-from lionworkbench.lab.lesson_file import SUFFIX, bundled_lessons
+from lionworkbench.gui.widgets.controls import Picker, allow, button, clear, column, label, panel, row
+from lionworkbench.lab.lesson_file import SUFFIX
+from lionworkbench.lab.notebook import is_changed, original
 from lionworkbench.render.markup import tip
 
 _COLUMN_WIDTH = 304
 _LARGER_TEXT, _LARGER_MARKS = 1.3, 1.5
-_OWN_LESSON = "own lesson"
 
 
 class LabPage(Page):
@@ -64,12 +63,12 @@ class LabPage(Page):
         if self._built_to_present != self._desk.presenting:
             self._build()
         lesson = self._desk.lesson
-        choices = [("Playground", "")]
-        choices += [(f"{i}. {each.title}", each.name) for i, each in enumerate(bundled_lessons(), 1)]
-        if own := lesson.notes is not None and not lesson.name:
-            choices.append((lesson.title, _OWN_LESSON))
-        self.lessons.set_choices(choices)
-        self.lessons.set_value(_OWN_LESSON if own else lesson.name)
+        self.lessons.set_choices(self._desk.notebook.contents())
+        self.lessons.set_value(lesson.name)
+        self.again.setHidden(own := original(lesson.name) is None)
+        self.close_lesson.setHidden(not own)
+        why_not = None if is_changed(lesson) else "You have changed nothing here."
+        allow(self.again, why_not, "Takes back your changes here. Undo returns them.")
         for part in (self.tabs, self.stage):
             part.setHidden(lesson.dig is not None)
         self.gold.show_lesson()
@@ -108,18 +107,23 @@ class LabPage(Page):
         self.tabs.currentChanged.connect(self._show_tab)
         self.stage.measured.connect(self.notes_tab.show_measures)
 
-        self.lessons = Picker("Lesson", characters=26)
-        self.lessons.picked.connect(self._open_bundled)
+        self.lessons = Picker("Lesson", characters=30)
+        self.lessons.picked.connect(self._turn_to)
+        self.again = button("Start again", self._desk.start_again)
+        self.close_lesson = button("Close the lesson", self._desk.close_lesson)
         self.present = button("Present", self._toggle_presenting)
         self.present.setCheckable(True)
         self.present.setChecked(presenting)
         self.present.setShortcut("F11")
         self.present.setToolTip(tip("Larger text and marks, for a projector (F11)"))
         question = label(self.question, "muted", wrap=False)
-        heading = row(label(self.title, "title", wrap=False), self.lessons, question, None, spacing=12)
+        question.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        choice = row(self.lessons, self.again, self.close_lesson)
+        heading = row(label(self.title, "title", wrap=False), choice, question, spacing=12)
+        heading.setStretch(2, 1)
         buttons = [button("Open a lesson…", self._browse), self.present]
         if not self.shell.is_open:
-            buttons.insert(0, button("Start screen", lambda: self.shell.open(None)))
+            buttons.insert(0, button("Start screen", self.shell.start_wanted.emit))
         heading.addLayout(row(*buttons))
         self.gold = GoldField(self.shell, self.tabs.maximumWidth())
         right = column(self.banner, self.stage, self.gold)
@@ -130,12 +134,9 @@ class LabPage(Page):
         self._layout.addWidget(content := panel(layout))
         content.show()
 
-    def _open_bundled(self, name: str) -> None:
-        if name != _OWN_LESSON:
-            self._desk.open(
-                next((each for each in bundled_lessons() if each.name == name), None) or playground()
-            )
-            self.tabs.setCurrentIndex(0)
+    def _turn_to(self, name: str) -> None:
+        self._desk.turn_to(name)
+        self.tabs.setCurrentIndex(0)
 
     def _browse(self) -> None:
         if path := self.shell.ask_open_path("Open a lesson", f"Lessons (*{SUFFIX});;All files (*)"):
