@@ -21,6 +21,7 @@ from lionworkbench.optimize.search import Proposal
 from lionworkbench.optimize.space import Input, Setting, Space
 from lionworkbench.optimize.surrogate import MOST_TRIALS, Trials
 from lionworkbench.optimize.tables import table_trials
+from lionworkbench.optimize.tunings import Tuning
 
 
 class Candidate(Record, id="candidate", eq=True):
@@ -99,6 +100,8 @@ class Study(Record, id="study", eq=True):
     """The table's inputs whose bounds or hold the user has set."""
     experiments: tuple[Experiment, ...] = ()
     opinions: tuple[Opinion, ...] = ()
+    tunings: tuple[Tuning, ...] = ()
+    """The searches for a model's own settings whose winners were put to use."""
 
     def __post_init__(self) -> None:
         for inputs in (self.own_inputs, self.changed_inputs):

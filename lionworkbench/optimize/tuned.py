@@ -222,9 +222,7 @@ def trials_table(parameters: Sequence[str], trials: Sequence[Trial], metric: Met
         (place, *(_cell(value) for value in trial.settings), trial.failure or trial.score)
         for place, trial in _best_first(trials, metric)
     )
-    caption = (
-        "The best comes first. These scores made the choice, so they flatter it; an evaluation does not."
-    )
+    caption = "The best comes first. These scores made the choice, so they flatter it."
     return Table("Trials", ("Trial", *parameters, metric.title), rows, caption)
 
 

@@ -10,10 +10,11 @@ from lionworkbench.evaluation.plans import GroupKFold
 from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.evaluation.sealing import seal
 from lionworkbench.evaluation.validation import evaluate
+from lionworkbench.optimize.tunings import tunings_of
 from lionworkbench.project.edits import ExcludeRows
 from lionworkbench.project.project import BASELINE, Inputs, ModelEntry, Project
 from lionworkbench.project.runs import Run, local_time
-from lionworkbench.project.table import ProjectTable
+from lionworkbench.project.table import ProjectTable, digest
 
 
 class SealRows(ExcludeRows, id="seal_rows"):
@@ -33,7 +34,7 @@ class FinalTest(Record, id="final_test"):
     baseline: Evaluation
     finished: str
     seen_before: bool = False
-    """Whether models had been compared on these rows before they were sealed."""
+    """Whether models had been compared, or this one tuned, on these rows before they were sealed."""
 
     @property
     def model_key(self) -> str:
@@ -49,6 +50,11 @@ def choose_seal(project: Project, share: float) -> SealRows:
 
 def seal_of(table: ProjectTable) -> SealRows | None:
     return next((edit for edit in table.edits if isinstance(edit, SealRows)), None)
+
+
+def seal_key(table: ProjectTable) -> str:
+    """Stands for which rows are sealed; empty for none."""
+    return "" if (edit := seal_of(table)) is None else digest(str(edit.row_ids))
 
 
 def sealed_count(table: ProjectTable) -> int:
@@ -79,6 +85,9 @@ def final_test(project: Project, entry: ModelEntry, earlier: Sequence[Run], ctx:
 
     baseline, evaluation = score(BASELINE, 0.02), score(entry, 0.93)
     seen = any(seal_of(project.table) not in run.edits for run in earlier)
+    seen |= any(
+        each.seal != seal_key(project.table) for each in tunings_of(entry.learner, project.study.tunings)
+    )
     return FinalTest(entry.name, project.inputs(entry), evaluation, baseline, local_time(), seen)
 
 

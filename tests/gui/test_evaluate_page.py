@@ -294,3 +294,38 @@ def test_the_best_model_is_selected_until_work_on_one_begins(app):
     app.run()
     scores = cells(page.tab.scores)
     assert scores["tree"]["RMSE"] < scores["ridge"]["RMSE"] and page.model.currentText() == "ridge"
+
+
+def tuned_by_hand(app):
+    app.open_sample("iris")
+    app.shell.commit("Choose", app.project.replace(models=()).with_new_model(lw.KNN(k=90)))
+    page = app.page("Evaluate")
+    app.tab("Tune")
+    app.click("Start")
+    trials = page.tab.view.view
+    app.click("Use these settings")
+    assert page.tab.view.view is trials and page.tab.view.isVisible() and not page.tab.use.isEnabled()
+    return page
+
+
+def test_a_score_that_tuning_flatters_says_so_while_a_chosen_value_stays(app):
+    def warned():
+        return any("'knn' were tuned on the rows" in text for text in app.run().banner.texts)
+
+    tuned_by_hand(app)
+    assert warned()
+    path = app.answer_dialogs_with(app.folder / "tuned.lion")
+    app.window.commands.save.trigger()
+    app.settle()
+    app.open_file(path)
+    change(app, 0, rule="weighted")
+    assert warned() and "were tuned on the rows" in app.page("Report").preview.toPlainText()
+    change(app, 0, k=89)
+    assert not warned()
+
+
+def test_sealing_after_tuning_is_pointed_out(app):
+    page = tuned_by_hand(app)
+    app.click("Seal")
+    app.click(page.seal.test)
+    assert "tuned on these rows before they were sealed" in page.tab.summary.text()

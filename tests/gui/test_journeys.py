@@ -45,10 +45,11 @@ def test_an_analyst_tunes_tests_predicts_reports_and_hands_over(app, public_data
     assert app.shell.workspace.runs.history != untuned
     compared = scores(app)
     assert compared["tree"] > compared["baseline"]
+    assert any("'tree' were tuned on the rows" in text for text in evaluate.banner.texts)
     app.click("Final test")
     (look,) = app.shell.workspace.final_tests
     assert look.name == "tree" and len(look.evaluation.pooled.truth) == 4521 - len(app.project.data)
-    assert look.evaluation.metrics["auc"] > 0.75
+    assert look.evaluation.metrics["auc"] > 0.75 and not look.seen_before
 
     lines = [line.rpartition(";")[0] for line in source.read_text().splitlines()[:201]]
     app.answer_dialogs_with(app.folder / "new.csv").write_text("\n".join(lines))

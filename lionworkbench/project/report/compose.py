@@ -15,6 +15,7 @@ from lionworkbench.project.project import BASELINE
 from lionworkbench.project.report import inputs, outcomes
 from lionworkbench.project.report.outcomes import Standing
 from lionworkbench.project.report.parts import Block, Material, Report, Section, Text
+from lionworkbench.project.tuning import flattery
 
 
 def compose(material: Material, ctx: Context) -> Report:
@@ -58,6 +59,8 @@ def _conclusion(
     for look in outcomes.current_looks(material)[-1:]:
         yield Text(outcomes.look_sentence(look, standing.metrics, ctx))
     warnings = [*outcomes.look_warnings(material), *outcomes.left_out(material)]
+    if flattered := flattery(material.project, material.results):
+        warnings.append(flattered)
     if leaks := [name for f in findings if f.fault is Fault.GIVEAWAY for name in f.columns]:
         warnings.append(f"The scores may be too good, because {listing(leaks)} may give the answer away.")
     yield from (Text(warning, "warning") for warning in warnings)

@@ -150,7 +150,7 @@ def look_warnings(material: Material) -> list[str]:
             f"{looks_sentence(len(looks))} A model that is chosen by its test score looks better than it is."
         )
     if any(look.seen_before for look in looks):
-        warnings.append("Models had been compared on the test rows before those rows were sealed.")
+        warnings.append("Models had been compared or tuned on the test rows before those rows were sealed.")
     if looks and not current_looks(material):
         warnings.append("The final test is out of date: the model or the table has changed since.")
     return warnings

@@ -30,7 +30,8 @@ class Material:
     def key(self) -> Hashable:
         """Stands for everything in the report but the user's notes."""
         project = self.project
-        return project.table, tuple(project.run_key(r.entry) for r in self.results), self.results, self.looks
+        run_keys = tuple(project.run_key(r.entry) for r in self.results)
+        return project.table, run_keys, self.results, self.looks, project.study
 
 
 @dataclass(frozen=True)

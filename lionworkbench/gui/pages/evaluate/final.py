@@ -144,7 +144,7 @@ class FinalTab(Tab):
         if look.model_key not in map(project.decision_key, project.models):
             remarks.append("The model or the table has changed since, so this score is out of date.")
         if look.seen_before:
-            remarks.append("Models had been compared on these rows before they were sealed.")
+            remarks.append("Models had been compared or tuned on these rows before they were sealed.")
 
         def work(ctx: Context) -> tuple[Table, str]:
             named = {look.name: look.evaluation, "the baseline": look.baseline}

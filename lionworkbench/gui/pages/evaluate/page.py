@@ -27,6 +27,7 @@ from lionworkbench.gui.widgets.result_area import ResultArea
 from lionworkbench.project.project import BASELINE
 from lionworkbench.project.results_json import evaluation_notes
 from lionworkbench.project.runs import Result
+from lionworkbench.project.tuning import flattery
 
 _TABS: tuple[type[Tab], ...] = (
     CompareTab,
@@ -130,6 +131,7 @@ class EvaluatePage(Page):
         stale = not self.shell.comparison.running and any(r.evaluation and not r.current for r in results)
         changed = "Settings or data have changed, so some results are out of date." if stale else ""
         self.banner.say("stale", changed, "warning", (("Run", self.shell.run),))
+        self.banner.say("tuned", flattery(self.project, results), "info")
         current = {r.entry.name: r.evaluation for r in results if r.current and r.evaluation}
         failed = {name: evaluation for name, evaluation in current.items() if evaluation.failure}
         details = "\n".join(evaluation.failure_details for evaluation in failed.values()).strip()

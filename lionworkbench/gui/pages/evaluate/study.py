@@ -41,7 +41,7 @@ class StudyTab(Tab):
         self._offered, self._explanation, self.found = key, explanation, None
 
         def show(found: Diagnosis) -> None:
-            self._remembered = {**dict(list(self._remembered.items())[-_REMEMBERED:]), key: found}
+            self.remember(key, found)
             self.show_found(found)
 
         def begin() -> None:
@@ -55,6 +55,9 @@ class StudyTab(Tab):
             begin()
         else:
             self.area.show_message(explanation, (("Start", begin),))
+
+    def remember(self, key: Hashable, found: Diagnosis) -> None:
+        self._remembered = {**dict(list(self._remembered.items())[-_REMEMBERED:]), key: found}
 
     def decline(self, reason: str) -> None:
         self._offered, self.found = None, None

@@ -29,6 +29,7 @@ from lionworkbench.gui.widgets.controls import allow, button, clear, column, lab
 from lionworkbench.gui.widgets.result_area import ResultArea
 from lionworkbench.optimize.ranges import Range, search_ranges
 from lionworkbench.optimize.tuned import CRITERIA, Tuned
+from lionworkbench.project.tuning import with_tuned_settings
 from lionworkbench.render.markup import no_mnemonic, tip
 
 _SETTINGS_WIDTH = 250
@@ -62,6 +63,7 @@ class TuneTab(StudyTab):
         self._learner: Learner | None = None
         self._tuner = Tuned()
         self._ranked_by = ""
+        self._used: Diagnosis | None = None
         self._range_rows = column(spacing=4)
         self.form = SpecForm(hidden=("learner", "ranges"))
         self.form.show_value(self._tuner)
@@ -101,9 +103,12 @@ class TuneTab(StudyTab):
                 return Diagnosis(f"The best settings are {best}.", {"best": best}, found.views, model.notes)
 
             how = f"Tries up to {self._tuner.evaluations} settings of {entry.name}, by cross-validation."
-            self.offer(
-                (project.data_key, project.seed, recipe, project.plan), f"Tuning {entry.name}", how, search
-            )
+            key = project.data_key, project.seed, recipe, project.plan
+            if self._used is not None:
+                # The trials stay in view, although using their winner has changed the model.
+                self.remember(key, self._used)
+            self.offer(key, f"Tuning {entry.name}", how, search)
+        self._used = None
         self._update_use()
 
     def show_found(self, found: Diagnosis) -> None:
@@ -160,16 +165,18 @@ class TuneTab(StudyTab):
 
     def _update_use(self) -> None:
         caveat = "They were chosen on these rows, so the next comparison flatters them a little."
-        allow(self.use, None if self.found else "Search first.", caveat)
+        why_not = None if self.found else "Search first."
+        if self.found and self.found.facts["best"] == self.subject.selected.entry.learner.text():
+            why_not = "The model has these settings."
+        allow(self.use, why_not, caveat)
 
     def _use(self) -> None:
         if self.found is not None:
             entry, best = self.subject.selected.entry, parse(self.found.facts["best"], Learner)
-            project = self.shell.project.with_model(replace(entry, learner=best))
+            project = with_tuned_settings(self.shell.project, entry, self._tuner.learner, best)
+            self._used = self.found
             self.shell.commit(f"Use the tuned settings for {quoted(entry.name)}", project)
-            self.shell.told.emit(
-                f"{entry.name} is now {best}. Its next score flatters it a little; the final test does not."
-            )
+            self.shell.told.emit(f"{entry.name} is now {best}. Run scores it.")
 
     def _add(self) -> None:
         entry = self.subject.selected.entry
