@@ -7,12 +7,13 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.record import Record
-from lionworkbench.core.schema import Kind, Role, Task
+from lionworkbench.core.schema import Column, Kind, Role, Task
 from lionworkbench.core.wording import listing, quoted
 from lionworkbench.io.cells import Declared
 from lionworkbench.io.names import column_called
 from lionworkbench.io.retyping import with_task
-from lionworkbench.io.roles import guess_target, guess_task, with_guessed_roles
+from lionworkbench.io.roles import guess_target, guess_task, reason_to_ignore, with_guessed_roles
+from lionworkbench.numerics.arrays import Floats
 
 _MOST_LEVELS_WITH_STRAYS = 20
 
@@ -40,11 +41,11 @@ def assign_roles(
     asked = _asked_roles(data, wishes)
     categorical = [column_called(data.names, name) for name in wishes.categorical]
     columns = []
-    for column in data.columns:
+    for column, values in zip(data.columns, data.arrays, strict=True):
         known = declared.get(column.name, Declared())
         if known.role is Role.IGNORED or column.kind is Kind.TEXT:
             column = replace(column, role=Role.IGNORED, remark="the file declares it as no feature")
-        elif column.name in strays and len(column.levels) > _MOST_LEVELS_WITH_STRAYS:
+        elif column.name in strays and _too_varied(column, values):
             remark = f"read as text because of {listing(strays[column.name], most=3)}"
             column = replace(column, kind=Kind.TEXT, role=Role.IGNORED, remark=remark)
         columns.append(column)
@@ -73,6 +74,12 @@ def assign_roles(
         *(f"Ignored {listing(names, 10)}: {remark}." for remark, names in by_remark.items())
     )
     return data if wishes.positive is None else data.with_positive(wishes.positive)
+
+
+def _too_varied(column: Column, values: Floats) -> bool:
+    """Whether numbers or dates that were read as text would be useless as a category."""
+    many = len(column.levels) > _MOST_LEVELS_WITH_STRAYS
+    return many or bool(reason_to_ignore(column, values, first=False, unnamed=False))
 
 
 def _asked_roles(data: Dataset, wishes: Wishes) -> dict[str, Role]:

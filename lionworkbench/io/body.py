@@ -89,7 +89,9 @@ class Body:
         while whole and len(self._waiting) > 1 and (reason := self._footer_reason()):
             line, fields = self._waiting.pop()
             self.rows -= 1
-            self.findings.note(f"Skipped line {line}, {quoted(' '.join(filter(None, fields)))}: {reason}.")
+            # An end-of-file mark or padding with zeros is nothing that the user could look for.
+            if text := " ".join(filter(None, fields)).strip("\0\x1a"):
+                self.findings.note(f"Skipped line {line}, {quoted(text)}: {reason}.")
         self.flush()
         # Such a row shifts those below it, which matters when predictions are matched to rows.
         if inner := [line for line, above in self._empty_rows if above < self.rows]:

@@ -143,8 +143,6 @@ class Request:
     limit: int | None = None
     as_text: frozenset[int] = frozenset()
     """The positions of the columns whose cells must not be parsed as numbers on the way."""
-    keeps_unused: bool = False
-    """Whether the columns that `like` lacks stay as written, to be saved again beside predictions."""
 
 
 @dataclass

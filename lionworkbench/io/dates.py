@@ -42,7 +42,9 @@ _SPELLINGS = [
         rf"{_WEEKDAY}{_NAME}[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}{_TIME}",
         r"(?P<year>\d{4})年(?P<month>\d\d?)月(?P<day>\d\d?)日" + _TIME,
         r"(?P<year>(?:19|20)\d\d)-(?P<month>\d\d)",
+        r"(?P<month>\d\d)/(?P<year>(?:19|20)\d\d)",
         rf"{_NAME}[- ](?P<year>\d{{4}})",
+        rf"{_WEEKDAY}{_NAME} +{_DAY}{_TIME} (?P<year>\d{{4}})",
     )
 ]
 _ISO_LINES = re.compile(
@@ -79,6 +81,12 @@ def are_serials(values: Floats) -> bool:
     """Whether numbers could be a spreadsheet's count of days, for dates from 1927 to 2099."""
     known = values[~np.isnan(values)]
     return len(known) > 0 and bool(known.min() >= 10_000 and known.max() < 73_051)
+
+
+def are_run_together(values: Floats) -> bool:
+    """Whether numbers could be dates without their marks, such as 20240331."""
+    known = values[~np.isnan(values)]
+    return len(known) > 0 and bool(known.min() >= 1900_01_01 and known.max() <= 2099_12_31)
 
 
 def days_since_1970(moments: np.ndarray) -> Floats:

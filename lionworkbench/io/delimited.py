@@ -99,6 +99,12 @@ def _doubt_one_column(cells: list[str], findings: Findings) -> None:
             question = f"Every line holds {mark!r}. If that divides the columns, {remedy}."
             findings.doubt(question, "The file was read as one column.")
             return
+    if all("  " in cell for cell in cells):
+        findings.doubt(
+            "The columns seem to be lined up with spaces, but the rows split into different numbers of "
+            "fields. Put quotes around values that hold a space, and a ? in each gap.",
+            "The file was read as one column.",
+        )
 
 
 def _block(stream: TextIO, characters: int) -> str:

@@ -16,10 +16,10 @@ from lionworkbench.io.levels import make_levels
 from lionworkbench.io.missing import marks_among
 from lionworkbench.io.notation import Notation
 from lionworkbench.io.options import ReadOptions
-from lionworkbench.io.roles import words
 from lionworkbench.numerics.arrays import Floats, Mask
 
 _MOST_STRAYS = 8
+_VALUES_FOR_A_WORD = 4
 _MOST_SPELLINGS = 100
 _GLANCE = 40
 
@@ -142,7 +142,8 @@ class Typist:
     def _accept(self, draft: _Draft, failed: Mask, sort: str) -> bool:
         """Whether a column keeps its kind although some texts do not fit, which then become missing."""
         strays, cells = draft.words(failed), int(draft.counts[failed].sum())
-        fitting = len(draft.cells) - len(draft.cells.codes) + int(draft.counts[~failed].sum())
+        parsed_early = len(draft.cells) - len(draft.cells.codes)
+        fitting = parsed_early + int(draft.counts[~failed].sum())
         few = len(strays) <= _MOST_STRAYS and cells <= max(fitting / 4, 1) and fitting >= 2
         if draft.declared.kind is not None:
             if not few and draft.declared.from_training and draft.declared.role is Role.TARGET:
@@ -156,7 +157,8 @@ class Typist:
             what = f"Took {listing(strays)} as missing, because the column holds {sort}"
             self.findings.change(what, draft.name, cells)
             return True
-        if few:
+        # A word for a gap may fill most of a column.
+        if few or mostly_values(len(strays), parsed_early + len(draft.texts) - len(strays)):
             self.findings.strays[draft.name] = tuple(strays)
             self.findings.note(
                 f"{quoted(draft.name)} holds {sort} apart from {listing(strays, _MOST_STRAYS)} in "
@@ -190,10 +192,6 @@ class Typist:
             change("Read numbers with a decimal comma", name, known * comma)
             change(f"Dropped the unit {quoted(parsed.unit)}", name, known * bool(parsed.unit))
         change("Dropped thousands marks", name, draft.counts[parsed.grouped].sum() if parsed.grouped else 0)
-        if {"date", "day"}.intersection(words(name)) and dates.are_serials(values):
-            self.findings.note(
-                f"{quoted(name)} looks like a spreadsheet's day numbers. Change its kind to see the dates."
-            )
         notation = parsed.mark if comma or parsed.grouped else ""
         return Column(name, written=_spellings(draft, parsed.values), notation=notation), values
 
@@ -224,6 +222,11 @@ class Typist:
             )
         kind = Kind.TEXT if declared.kind is Kind.TEXT else Kind.CATEGORICAL
         return Column(draft.name, kind, levels=levels), draft.spread(codes)
+
+
+def mostly_values(words: int, values: int) -> bool:
+    """Whether a column with this many different words and different values is one of values."""
+    return words <= _MOST_STRAYS and values >= _VALUES_FOR_A_WORD * words
 
 
 def _spellings(draft: _Draft, values: Floats) -> tuple[tuple[float, str], ...]:

@@ -21,6 +21,7 @@ from lionworkbench.io.source import check_width
 
 _MOST_COMPARED = 120
 _BODY_ROWS = 40
+_MOST_SUBHEADINGS = 3
 _RULE = re.compile(r":?[-–=+]+:?|")
 
 
@@ -44,16 +45,7 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, like: Schema | None, 
     guess = _Guess(filled, width, options, like)
     start = 0 if options.skip_rows is not None else guess.table_start()
     if start:
-        text = quoted(" ".join(filter(None, filled[0][1])))
-        findings.note(f"Skipped {count(filled[start][0] - 1, 'line')} above the table, starting with {text}.")
-        above = filled[start - 1]
-        if _filled(above[1]) > 1 and not is_comment(above[1][0]) and not guess.has_header(start)[0]:
-            findings.doubt(
-                f"Line {above[0]} has {count(len(above[1]), 'field')}, but the rows below it have {width}. "
-                "If it is the header, check the separator; otherwise set the rows to skip.",
-                "It was skipped.",
-                grave=above[0] + 1 == filled[start][0] and not any(map(_is_value, above[1])),
-            )
+        _tell_skipped(guess, start, findings)
     (line, first), body = filled[start], filled[start + 1 :]
     header, sure = guess.has_header(start)
     if not sure:
@@ -73,11 +65,45 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, like: Schema | None, 
         findings.note("Each row has one more field than the header, so the first column has no name.")
         names = ["", *names]
     check_width(len(names))
-    layout = Layout(names, len(names), line, line + 1)
-    if body and guess.is_subheading(start + 1):
-        findings.note(f"Skipped line {body[0][0]}, which holds units or a rule and no values.")
-        layout.body_line = body[0][0] + 1
-    return layout
+    body_line = line + 1
+    for depth, (below, fields) in enumerate(body[:_MOST_SUBHEADINGS], 1):
+        if guess.continues_header(start + depth, names):
+            names = _joined(names, fields)
+            findings.note(f"Took line {below} as a further line of the header.")
+        elif guess.is_subheading(start + depth):
+            findings.note(f"Skipped line {below}, which holds units, remarks or a rule, and no values.")
+        else:
+            break
+        body_line = below + 1
+    return Layout(names, len(names), line, body_line)
+
+
+def _tell_skipped(guess: "_Guess", start: int, findings: Findings) -> None:
+    rows, width = guess.rows, guess.width
+    (line, _), (above, fields) = rows[start], rows[start - 1]
+    text = quoted(" ".join(filter(None, rows[0][1])))
+    findings.note(f"Skipped {count(line - 1, 'line')} above the table, starting with {text}.")
+    if _filled(fields) > 1 and not is_comment(fields[0]) and not guess.has_header(start)[0]:
+        findings.doubt(
+            f"Line {above} has {count(len(fields), 'field')}, but the rows below it have {width}. "
+            "If it is the header, check the separator; otherwise set the rows to skip.",
+            "It was skipped.",
+            grave=above + 1 == line and not any(map(_is_value, fields)),
+        )
+    elif sum(sum(map(_is_value, row)) > 1 and not is_comment(row[0]) for _, row in rows[:start]) > 1:
+        findings.doubt(
+            f"The lines above line {line} look like another table. To read that one, save it by itself.",
+            f"The table from line {line} on was read.",
+        )
+
+
+def _joined(names: Sequence[str], below: Sequence[str]) -> list[str]:
+    """Two lines of a header as one. A merged cell of a sheet has its text in its first column only."""
+    joined, group = [], ""
+    for name, part in zip(names, below, strict=True):
+        group = name or (group if part else "")
+        joined.append(f"{group} {part}".strip())
+    return joined
 
 
 def _filled(fields: Sequence[str]) -> int:
@@ -131,7 +157,7 @@ class _Guess:
             above, fields = [fields for _, fields in rows[start:later]], rows[later][1]
             sparse = all(_filled(row) <= max(1, 0.6 * _filled(fields)) < _filled(fields) for row in above)
             apart = rows[later][0] > rows[later - 1][0] + 1 and later - start < 10
-            if not (sparse or apart) or len(fields) < self.width - 1:
+            if not (sparse or apart) or len(fields) < self.width - 1 or fields in above:
                 continue
             words, values, repeats = self._votes(later)
             if sparse and not (words or values or repeats) and all(_filled(row) == 1 for row in above):
@@ -230,12 +256,26 @@ class _Guess:
         fields = [text for text in self.rows[position][1] if text]
         return all(text[0] + text[-1] in ("()", "[]") for text in fields)
 
+    def continues_header(self, position: int, names: Sequence[str]) -> bool:
+        """Whether a row under the header has the names that the header leaves blank."""
+        fields = self.rows[position][1]
+        if len(fields) != len(names) or len(self.rows) < position + 3 or self._is_units(position):
+            return False
+        blanks = [j for j, name in enumerate(names) if fields[j] and not name]
+        words, values, repeats = self._votes(position)
+        if not blanks or values or repeats or _RULE.fullmatch(fields[blanks[0]]):
+            return False
+        return (words > 1 and any(names[: blanks[-1]])) or (words > 0 and len(blanks) == _filled(fields))
+
     def is_subheading(self, position: int) -> bool:
-        """Whether the row under the header is a rule, or gives units."""
+        """Whether a row under the header is a rule, gives units, or describes the columns."""
         fields = self.rows[position][1]
         words, values, repeats = self._votes(position)
         if all(map(_RULE.fullmatch, fields)) and self.width > 1 and not repeats:
             return True
         if values or repeats or not words or len(self.rows) < position + 3:
             return False
-        return self._is_units(position) or words >= max(2, min(_filled(fields), _MOST_COMPARED))
+        if self._is_units(position) or words >= max(2, min(_filled(fields), _MOST_COMPARED)):
+            return True
+        # A survey's questions are all different, unlike the words that stand for missing answers.
+        return words > 3 and len(set(filter(None, fields))) == _filled(fields)

@@ -87,7 +87,7 @@ def read(
         _text(sigma),
         *map(_texts, (ignore, features, categorical)),
     )
-    reading, grave_doubts = _load(source, _request(options, like), wishes, ctx or Context())
+    reading, grave_doubts = _load(source, Request(options, _schema(like)), wishes, ctx or Context())
     if grave_doubts:
         raise DataError(grave_doubts[0])
     return reading.data
@@ -104,7 +104,7 @@ def load(
     wishes: Wishes | None = None,
 ) -> Reading:
     """Like `read`, but an ambiguous file gives the likelier reading and `doubts`. `limit` caps the rows."""
-    request = _request(options or ReadOptions(), like, limit)
+    request = Request(options or ReadOptions(), _schema(like), limit)
     return _load(source, request, wishes or Wishes(target), ctx or Context())[0]
 
 
@@ -129,7 +129,8 @@ def _load(source: Any, request: Request, wishes: Wishes, ctx: Context) -> tuple[
     for name in (column_called(names, name) for name in wishes.categorical if schema is None):
         declared[name] = replace(declared.get(name, Declared()), kind=Kind.CATEGORICAL)
     trained = {} if schema is None else _trained_columns(names, has_header, schema)
-    if request.keeps_unused:
+    if schema is not None:
+        # The columns that the model does not use are saved again beside its predictions.
         declared = {name: replace(declared.get(name, Declared()), as_written=True) for name in names}
     for name, column in trained.items():
         declared[name] = Declared(
@@ -148,18 +149,14 @@ def _load(source: Any, request: Request, wishes: Wishes, ctx: Context) -> tuple[
         return _load(source, replace(request, as_text=as_text), wishes, ctx.child(share=1 - ctx.done))
     columns = [column if schema is None else _with_trained_role(column, trained) for column, _ in typed]
     data = Dataset.of(columns, [values for _, values in typed], has_header=has_header, notes=findings.notes)
-    data = data.with_notes(*suspicions(data))
     if schema is None:
         data = assign_roles(data, wishes, declared, unnamed, findings.strays, ctx.child())
+    data = data.with_notes(*suspicions(data, ctx, kinds_guessed=schema is None))
     ctx.progress(1.0)
     doubts, merged = tuple(findings.doubts), tuple(findings.merged)
     return Reading(
         data, typist.notation.resolved(), table.sheets, doubts, findings.strays, merged
     ), findings.grave
-
-
-def _request(options: ReadOptions, like: Model | Schema | None, limit: int | None = None) -> Request:
-    return Request(options, _schema(like), limit, keeps_unused=isinstance(like, Model))
 
 
 def _schema(like: Model | Schema | None) -> Schema | None:

@@ -12,7 +12,7 @@ from lionworkbench.core.wording import count, exact_number, listing, quoted, sug
 from lionworkbench.io import dates, numerals
 from lionworkbench.io.cells import SLICE, Cells, Declared
 from lionworkbench.io.findings import Findings
-from lionworkbench.io.kinds import Typist
+from lionworkbench.io.kinds import Typist, mostly_values
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.numerics.arrays import Floats
 
@@ -81,7 +81,7 @@ def _as_values(column: Column, codes: Floats, kind: Kind, ctx: Context) -> tuple
     cells = Cells([*texts, ""], np.nan_to_num(codes, nan=len(texts)).astype(np.int32))
     rows, failed = cells.counts()[:-1], np.isnan(parsed)
     strays = [column.levels[position] for position in np.flatnonzero(failed)]
-    if rows[failed].sum() > rows[~failed].sum():
+    if rows[failed].sum() > rows[~failed].sum() and not mostly_values(len(strays), len(texts) - len(strays)):
         raise DataError(
             f"{quoted(column.name)} cannot be read as {sort}: it holds {listing(strays, most=3)}."
         )

@@ -14,6 +14,8 @@ from lionworkbench.numerics.arrays import Floats
 IDENTIFIER = "looks like an identifier"
 _IDENTIFIER_WORDS = {"id", "uuid", "guid", "rid", "rowid", "idx"}
 _IDENTIFIER_NAMES = {"index", "no", "nr", "key", "row", "rownames", "row number", "unnamed", "unnamed 0", ""}
+_CODE_WORDS = {"code", "zip", "zipcode", "postcode", "plz"}
+_SMALLEST_SERIAL = 10_000
 _TARGET_NAMES = (
     {"target", "label", "labels", "outcome"},
     {"churn", "churned", "survived", "species", "diagnosis", "attrition", "exited", "fraud", "spam"},
@@ -33,8 +35,7 @@ def words(name: str) -> list[str]:
 
 def reason_to_ignore(column: Column, values: Floats, *, first: bool, unnamed: bool) -> str:
     """Why a column is unlikely to help a model; empty if there is no such reason."""
-    parts = words(column.name)
-    named = unnamed or " ".join(parts) in _IDENTIFIER_NAMES or bool(_IDENTIFIER_WORDS & {parts[0], parts[-1]})
+    named = unnamed or _named_like_an_identifier(column.name)
     if column.kind is Kind.DATETIME:
         return "a date; as a feature it counts days"
     if column.has_levels:
@@ -49,6 +50,22 @@ def reason_to_ignore(column: Column, values: Floats, *, first: bool, unnamed: bo
         return ""
     counting = first and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
     return IDENTIFIER if counting or (named and len(np.unique(values)) == len(values)) else ""
+
+
+def may_hold_codes(data: Dataset) -> list[str]:
+    """The numeric features that may name things and not measure them. Since they repeat, they are in use."""
+    found = []
+    for column in data.features:
+        nameless_first = not data.has_header and column.name == data.names[0]
+        named = _named_like_an_identifier(column.name) or _CODE_WORDS.intersection(words(column.name)[-1:])
+        if column.kind is Kind.NUMERIC and (named or nameless_first):
+            values = data.values(column.name)[:_GLANCE]
+            values = values[~np.isnan(values)]
+            distinct = len(np.unique(values))
+            serial = distinct >= max(20, 0.9 * len(values)) and values.min() >= _SMALLEST_SERIAL
+            if distinct > 2 and _whole(values) and (named or serial):
+                found.append(column.name)
+    return found if len(data.features) > 1 else []
 
 
 def with_guessed_roles(
@@ -100,6 +117,11 @@ def guess_task(column: Column, values: Floats) -> Task:
     codes = len(distinct) <= _MOST_CODES and distinct[0] in (-1, 0, 1) and distinct[-1] <= _MOST_CODES
     named = parts & _CLASS_WORDS and len(distinct) <= min(50, len(known) / 5)
     return Task.CLASSIFICATION if codes or named else Task.REGRESSION
+
+
+def _named_like_an_identifier(name: str) -> bool:
+    parts = words(name)
+    return " ".join(parts) in _IDENTIFIER_NAMES or bool(_IDENTIFIER_WORDS & {parts[0], parts[-1]})
 
 
 def _named_like_a_target(columns: Sequence[Column]) -> Column | None:

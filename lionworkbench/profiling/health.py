@@ -12,12 +12,15 @@ from lionworkbench.core.schema import Kind, Role
 from lionworkbench.core.wording import count, listing, quoted
 from lionworkbench.evaluation.imbalance import leading_metrics
 from lionworkbench.io.reading import Reading
+from lionworkbench.io.roles import may_hold_codes
+from lionworkbench.io.suspicions import placeholders
 from lionworkbench.numerics.arrays import Ints
 from lionworkbench.profiling.duplicates import first_copies
 from lionworkbench.profiling.giveaways import giveaways
 from lionworkbench.profiling.profiles import Profiles
 
 _MOST_SEPARATE_ENTRIES = 5
+_MOST_CODES = 50
 _NAMES_OF_SIGMA = frozenset(
     ("sigma", "\N{GREEK SMALL LETTER SIGMA}", "err", "error", "yerr", "std", "sd", "uncertainty")
 )
@@ -26,6 +29,9 @@ _NAMES_OF_SIGMA = frozenset(
 class Fault(Enum):
     GIVEAWAY = "giveaway"
     STRAY_WORDS = "stray words"
+    PLACEHOLDER = "placeholder"
+    IDENTIFIER = "identifier"
+    CODES = "codes"
     ERROR_BARS = "error bars"
     NO_ANSWER = "no answer"
     DUPLICATES = "duplicates"
@@ -42,6 +48,8 @@ class Finding:
     detail: str
     columns: tuple[str, ...] = ()
     row_ids: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    mark: str = ""
+    """The number that seems to stand for a missing value."""
 
 
 def examine(data: Dataset, profiles: Profiles, reading: Reading, ctx: Context) -> list[Finding]:
@@ -51,6 +59,8 @@ def examine(data: Dataset, profiles: Profiles, reading: Reading, ctx: Context) -
     return [
         *_giveaways(data, ctx.child(share=0.5)),
         *_stray_words(data, reading),
+        *_placeholders(data, reading, ctx),
+        *_codes(data, profiles),
         *_error_bars(data, profiles),
         *_rows_without_an_answer(data),
         *_duplicates(data, profiles, ctx.child(share=0.5)),
@@ -101,6 +111,41 @@ def _stray_words(data: Dataset, reading: Reading) -> Iterator[Finding]:
         )
 
 
+def _placeholders(data: Dataset, reading: Reading, ctx: Context) -> Iterator[Finding]:
+    as_read = reading.data
+    for mark, names in placeholders(data, ctx).items():
+        # A missing mark holds for the whole file, so it is no remedy where the number is also a real value.
+        holders = {
+            data.names[j]
+            for j, values in enumerate(as_read.arrays)
+            if mark in as_read.columns[j].levels
+            or (as_read.columns[j].kind is Kind.NUMERIC and (values == float(mark)).any())
+        }
+        if all(name in names or data.column(name).role is Role.IGNORED for name in holders):
+            found = np.any([data.values(name) == float(mark) for name in names], axis=0)
+            rows = count(int(found.sum()), "row")
+            yield Finding(
+                Fault.PLACEHOLDER,
+                f"{mark} may stand for a missing value",
+                f"It lies far from the other values of {listing(names)}, in {rows}. "
+                "Taken as a number, it distorts means, scales and most models.",
+                tuple(names),
+                data.row_ids[found],
+                mark,
+            )
+
+
+def _codes(data: Dataset, profiles: Profiles) -> Iterator[Finding]:
+    coded = may_hold_codes(data)
+    many = [name for name in coded if profiles.distinct[data.position(name)] > _MOST_CODES]
+    for names in _batches(many):
+        detail = "If the numbers only name rows, people or places, a model can at best memorise them."
+        yield Finding(Fault.IDENTIFIER, f"{listing(names, 3)} may hold identifiers", detail, names)
+    for names in _batches([name for name in coded if name not in many]):
+        detail = "Models now take the numbers as amounts. As a category, each code counts by itself."
+        yield Finding(Fault.CODES, f"{listing(names, 3)} may hold codes", detail, names)
+
+
 def _error_bars(data: Dataset, profiles: Profiles) -> Iterator[Finding]:
     if data.target is None or data.classes or data.sigma is not None or len(data.features) < 2:
         return
@@ -139,7 +184,8 @@ def _duplicates(data: Dataset, profiles: Profiles, ctx: Context) -> Iterator[Fin
             Fault.DUPLICATES,
             f"{count(copies, 'duplicate row')} ({percent(copies / len(data))})",
             "A duplicate equals an earlier row in every column that is not ignored. A model may be tested "
-            "on a copy of a row that it learned from. Keep separate cases that happen to agree.",
+            "on a copy of a row that it learned from. If they are separate cases that agree by chance, "
+            "keep them.",
             row_ids=data.row_ids[involved],
         )
 

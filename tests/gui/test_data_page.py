@@ -201,6 +201,18 @@ def test_each_remedy_clears_its_entry(app):
     assert titles(page) == []
 
 
+def test_placeholders_and_codes_are_mended_from_the_health_list(app):
+    rows = (f"{10_001 + i % 3 * 700},{-999 if i == 4 else 20 + i},{'ab'[i % 2]}\n" for i in range(12))
+    app.open_text("zip,age,label\n" + "".join(rows))
+    app.tab("Health (2)")
+    app.click("Make categorical")
+    app.click("Treat as missing")
+    data = app.project.data
+    assert data.column("zip").levels == ("10001", "10701", "11401")
+    assert list(map(data.column("age").cell, data.values("age")[3:6])) == [23, None, 25]
+    assert titles(app.window.page) == []
+
+
 def test_a_giveaway_is_announced_without_being_looked_for(app):
     app.open_text("row,x,label\n" + "".join(f"{i + 1},{i * 7 % 11},{'ab'[i >= 20]}\n" for i in range(40)))
     page = app.window.page

@@ -54,3 +54,41 @@ def test_rows_left_unsplit_are_doubted(loaded):
     assert "give it as the separator" in loaded(BODY.replace(",", "~")).doubts[0]
     assert "quotes around whole lines" in loaded("".join(f'"{line}"\n' for line in BODY.split())).doubts[0]
     assert not loaded("time\n12:30\n13:45\n14:00\n").doubts
+
+
+def test_columns_lined_up_around_values_with_spaces_are_doubted(loaded):
+    reading = loaded(
+        "name       age  city\nAnn Lee    28   Rome\nBob        45   Oslo\nEve Adams  31   San Jose\n"
+    )
+    assert "lined up with spaces" in reading.doubts[0]
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("Weight,,Plot\nbefore,after,\n", ("Weight before", "Weight after", "Plot")),
+        (",z,y\nx,,\n", ("x", "z", "y")),
+    ],
+)
+def test_a_header_on_two_lines_is_joined(table, header, names):
+    data = table(header + BODY.partition("\n")[2])
+    assert (data.names, rows(data)) == (names, rows(table(BODY)))
+
+
+def test_a_first_row_with_words_for_gaps_is_no_part_of_the_header(table):
+    assert len(table(",a,b\nAl,lost,n.d.\nCy,3,4\nEd,5,6\nFay,7,8\n")) == 4
+
+
+def test_a_surveys_questions_under_the_header_are_skipped(table):
+    answers = "".join(f"{i},{20 + i},{i % 5},{i % 3},{'yes' if i % 2 else 'no'}\n" for i in range(12))
+    data = table("t,q1,q2,q3,q4\nTime,Age?,Pets?,Cars?,Happy?\n{t},{q1},{q2},{q3},{q4}\n" + answers)
+    assert column(data, "q1") == list(range(20, 32))
+    assert noted(data, "Skipped line 2") and noted(data, "Skipped line 3")
+
+
+def test_files_joined_with_a_blank_line_keep_all_rows(table):
+    assert rows(table(BODY + "\n" + BODY)) == 2 * rows(table(BODY))
+
+
+def test_a_table_above_the_table_is_not_dropped_without_asking(loaded):
+    assert "look like another table" in loaded(BODY + "\n" + BODY.replace("x,z,y", "p,q,r")).doubts[0]

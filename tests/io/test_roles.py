@@ -129,6 +129,11 @@ def test_new_rows_are_typed_as_in_training(table, new):
     assert list(model.predict(data).values) == ["no"]
 
 
+def test_columns_that_training_did_not_use_stay_as_written(table):
+    new = table("x,rate,tag\n1,1.10,NA\n2,5%,Na\n", like=table("x,y\n1.5,a\n2.5,b\n").schema)
+    assert rows(new) == [[1, "1.10", "NA"], [2, "5%", "Na"]]
+
+
 def test_words_in_a_column_that_held_numbers_are_refused(table):
     schema = table("x,y\n1.5,a\n2.5,b\n").schema
     with pytest.raises(lw.DataError, match="'x' holds numbers in training, but here it has 'low'"):

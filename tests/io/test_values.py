@@ -44,6 +44,7 @@ def lines(cells, separator="\t"):
         (["01.02.2024", "3.4.2024"], ["2024-02-01", "2024-04-03"]),
         (["5 Jan 2024", "March 3rd, 1999", "07-Sep-85"], ["2024-01-05", "1999-03-03", "1985-09-07"]),
         (["2024/1/5", "2024年2月3日", "2024-07"], ["2024-01-05", "2024-02-03", "2024-07-01"]),
+        (["03/2024", "Fri Jan  5 10:00:00 2024"], ["2024-03-01", "2024-01-05T10:00:00"]),
         (["13/01/2024", "01/13/2024"], ["13/01/2024", "01/13/2024"]),
     ],
     ids=lambda cells: ascii(cells[0]),
@@ -93,6 +94,13 @@ def test_stray_words_are_named_and_can_be_made_missing(loaded, table):
     assert column(table(text, missing=["unknown", "-", -999]), "v")[-4:] == [29.5, None, None, None]
     with pytest.raises(lw.DataError, match="missing mark"):
         table(text, "v")
+
+
+def test_a_word_that_fills_most_of_a_column_of_numbers_is_a_stray(loaded):
+    reading = loaded(lines(["1.5", "2", "7", "9", *["-"] * 20]), header=True)
+    assert reading.strays == {"v": ("-",)}
+    assert column(lw.retype(reading.data, "v", "numeric"), "v")[3:5] == [9, None]
+    assert not loaded(lines(["2", "3", "4", "5more"] * 5), header=True).strays
 
 
 def test_levels_merge_by_case_with_a_way_back(loaded):

@@ -94,3 +94,15 @@ def test_repeats_that_cannot_be_avoided_are_no_fault():
 
 def test_a_share_is_never_rounded_to_nothing_or_everything():
     assert [percent(x) for x in (0, 1e-6, 0.1234, 0.99999, 1)] == ["0%", "<0.1%", "12.3%", ">99.9%", "100%"]
+
+
+def test_sample_numbers_that_repeat_are_flagged(public_data):
+    found = findings_of(lw.read(public_data / "uci/breast-cancer-wisconsin.data"))
+    assert found[Fault.IDENTIFIER].columns == ("column_1",)
+
+
+def test_a_placeholder_is_flagged_unless_it_is_a_real_value_elsewhere():
+    columns = {"age": [31, 999, 45, 62], "y": ["a", "b", "a", "b"]}
+    found = findings_of(table("y", fare=[1, 2, 500, 1200], **columns))[Fault.PLACEHOLDER]
+    assert (found.mark, found.columns, found.row_ids.tolist()) == ("999", ("age",), [1])
+    assert Fault.PLACEHOLDER not in findings_of(table("y", fare=[1, 999, 500, 1200], **columns))

@@ -6,18 +6,19 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
-from lionworkbench.core.schema import Role
+from lionworkbench.core.schema import Kind, Role
 from lionworkbench.core.step import Resampler
 from lionworkbench.core.wording import count
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import button, clear, column, label, panel, row
 from lionworkbench.profiling.health import Fault, Finding
-from lionworkbench.project.edits import DropDuplicates, DropStrays, FilterRows, SetRole, SetRoles
+from lionworkbench.project.edits import DropDuplicates, DropStrays, FilterRows, SetKinds, SetRole, SetRoles
 from lionworkbench.steps.resampling import Oversample
 
 _CHECKED = (
-    "Checked: columns that give the target away, stray words among numbers, rows without a target, duplicate "
-    "rows, class imbalance, constant and mostly missing columns, and levels merged by letter case."
+    "Checked: columns that give the target away, stray words among numbers, placeholders such as -999, "
+    "numbers that are codes, rows without a target, duplicate rows, class imbalance, constant and mostly "
+    "missing columns, and levels merged by letter case."
 )
 
 
@@ -57,6 +58,10 @@ class HealthList(QScrollArea):
                 return "Use it as sigma", partial(edit, SetRole(names[0], Role.SIGMA))
             case Fault.STRAY_WORDS:
                 return "Treat as missing", partial(edit, DropStrays(names))
+            case Fault.PLACEHOLDER:
+                return "Treat as missing", partial(self._add_missing_mark, finding.mark)
+            case Fault.CODES:
+                return "Make categorical", partial(edit, SetKinds(names, Kind.CATEGORICAL))
             case Fault.MERGED_CASE:
                 return "Keep them apart", self._keep_case
         ignore = "Ignore the column" if len(names) == 1 else f"Ignore {count(len(names), 'column')}"
@@ -82,6 +87,14 @@ class HealthList(QScrollArea):
             "Oversample the rare classes", project.replace(steps=(*project.steps, Oversample()))
         )
         self._shell.told.emit("Added the step Oversample to the Prepare page.")
+
+    def _add_missing_mark(self, mark: str) -> None:
+        self._shell.change_table(
+            f"Treat {mark} as missing",
+            lambda table, ctx: table.reread(
+                table.options.replace(missing=(*table.options.missing, mark)), ctx
+            ),
+        )
 
     def _keep_case(self) -> None:
         self._shell.change_table(
