@@ -37,7 +37,7 @@ def read_file(source: Source, request: Request, findings: Findings, ctx: Context
     for what, start in _NOT_TABLES.items():
         if re.match(start, raw[:200].removeprefix(codecs.BOM_UTF8)):
             raise DataError(f"The file is {what}. Save its table as CSV or Excel, and open that.")
-    encoding = options.encoding or guess_encoding(raw, ctx)
+    encoding = options.encoding or guess_encoding(raw)
     if options.encoding is None and not encoding.startswith("utf"):
         findings.note(
             f"The text was read as {encoding}. If letters look wrong, set the encoding, perhaps to utf-8."

@@ -1,6 +1,5 @@
 """Where a table comes from, and how its bytes become text."""
 
-import codecs
 import gzip
 import io
 import os
@@ -74,23 +73,9 @@ class Source:
             raise DataError(f"{quoted(self.name)} holds more than the limit of 2 GB. Open a part of it.")
 
 
-def _is_utf_8(raw: bytes, ctx: Context) -> bool:
-    decoder = codecs.getincrementaldecoder("utf_8")()
-    try:
-        for first in range(0, len(raw), _PIECE):
-            ctx.check()
-            decoder.decode(raw[first : first + _PIECE], final=first + _PIECE >= len(raw))
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
-def guess_encoding(raw: bytes, ctx: Context) -> str:
+def guess_encoding(raw: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    # The guesser decodes all of a file in one call, which would stall the window. UTF-16 holds zeros.
-    if len(raw) > _PIECE and b"\0" not in raw[:_PIECE] and _is_utf_8(raw, ctx):
-        return "utf_8"
     best = from_bytes(raw, cp_isolation=_ENCODINGS).best()
     if best is None:
         raise DataError(
