@@ -14,5 +14,7 @@ def test_the_reference_page_is_current(monkeypatch):
 
 
 def test_every_method_in_the_reference_is_exported_under_its_class_name():
-    specs = [spec for spec in catalog(Spec) if spec.__module__.startswith("lionworkbench.")]
+    ours = [spec for spec in catalog(Spec) if spec.__module__.startswith("lionworkbench.")]
+    # The Lab's generators and panels are parts of lesson files, and not in the reference.
+    specs = [spec for spec in ours if not spec.__module__.startswith("lionworkbench.lab.")]
     assert [spec.__name__ for spec in specs if getattr(lw, spec.__name__, None) is not spec] == []
