@@ -14,14 +14,14 @@ _MOST_CUTS = 150
 Corner = tuple[float, float]
 
 
-def cuts_of(nodes: Nodes, stage: Stage) -> dict[int, Floats]:
+def cuts_of(nodes: Nodes, stage: Stage, root: int = 0) -> dict[int, Floats]:
     """Each question's two ends, by node and level by level. Empty if steps have bent the features."""
     if stage.units is None:
         return {}
     offsets, scales = stage.units
     (left, right), (bottom, top) = stage.points.x_span, stage.points.y_span
     cuts: dict[int, Floats] = {}
-    waiting = [(0, [(left, bottom), (right, bottom), (right, top), (left, top)])]
+    waiting = [(root, [(left, bottom), (right, bottom), (right, top), (left, top)])]
     for node, region in waiting:
         feature, child = nodes.links[node, FEATURE], int(nodes.links[node, CHILD])
         if feature == LEAF or len(cuts) >= _MOST_CUTS:

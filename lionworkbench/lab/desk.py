@@ -11,6 +11,8 @@ _MOST_UNDO_STEPS = 200
 
 
 class Desk:
+    enlarged: bool
+    """Whether the chosen model's picture shows alone."""
     _gesture: str | None
     _saved: dict[str, Lesson]
     """What files hold, by name."""
@@ -97,6 +99,13 @@ class Desk:
         """A change of view, such as the probe or the step, which is no step of the history."""
         self.amend(replace(self.lesson, scene=scene))
 
+    def enlarge(self, index: int | None) -> None:
+        """Shows one model's picture alone, or with None all of them."""
+        self.enlarged = index is not None
+        if index is not None:
+            self.look(replace(self.scene, chosen=index))
+        self._on_change()
+
     def amend(self, lesson: Lesson) -> None:
         """Changes the present step of the history, without adding one."""
         if lesson != self.lesson:
@@ -123,6 +132,7 @@ class Desk:
         self.notebook = notebook
         self._history = [("", notebook)]
         self._place = 0
+        self.enlarged = False
         self._gesture = None
         self._saved = {}
 
@@ -139,5 +149,6 @@ class Desk:
         self._show(self._history[self._place][1])
 
     def _show(self, notebook: Notebook) -> None:
+        self.enlarged &= notebook.open_at == self.notebook.open_at
         self.notebook = notebook
         self._on_change()

@@ -4,6 +4,7 @@ import functools
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy.special
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.description import Chart, Series
@@ -75,9 +76,20 @@ class Survey:
             found |= {"yours": self.dig.trials.results.max(), "optimiser": self.rival.results[:drilled].max()}
         if self.belief is not None:
             found["map_error"] = np.sqrt(np.mean(np.square(self.belief.expected - self.truth.expected)))
+            found |= self._gain_terms(self.belief)
         if self.dig.finished:
             found["richest"] = max(self.truth.expected.max(), found["yours"], found["optimiser"])
         return found
+
+    def _gain_terms(self, belief: Slice) -> dict[str, float]:
+        """The plain expected improvement at the advised hole."""
+        assert belief.up is not None
+        east, north = self.advice
+        cell = np.abs(belief.up.values - north).argmin(), np.abs(belief.across.values - east).argmin()
+        m, s, best = belief.expected[cell], max(belief.std[cell], 1e-9), self.dig.trials.results.max()
+        z = (m - best) / s
+        gain = (m - best) * scipy.special.ndtr(z) + s * np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
+        return {"east": east, "north": north, "m": m, "s": s, "z": z, "gain": gain}
 
     def race(self) -> Chart:
         drilled = len(self.dig.holes)

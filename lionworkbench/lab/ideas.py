@@ -24,6 +24,7 @@ from lionworkbench.learners.probabilistic.kriging import KrigingModel
 from lionworkbench.learners.probabilistic.naive_bayes import BayesTables
 from lionworkbench.learners.support_vectors import SupportVectors
 from lionworkbench.learners.trees.forest import Trees
+from lionworkbench.learners.trees.gradient_boosting import BoostedTrees
 from lionworkbench.learners.trees.nodes import Nodes
 from lionworkbench.learners.trees.tree import DecisionTree
 from lionworkbench.numerics.arrays import Floats
@@ -32,6 +33,7 @@ from lionworkbench.numerics.tree_pruning import split_order
 _MESH = 48
 _MOST_UNITS = 24
 _MOST_COILED = 120
+_EDGE_SEARCH = 1000
 
 Place = tuple[float, float]
 
@@ -139,6 +141,15 @@ def _newest_member(learned: Trees | Bag, stage: Stage, place: Place, ctx: Contex
 
 
 @idea_of.register
+def _newest_round(learned: BoostedTrees, stage: Stage, place: Place, ctx: Context) -> Marks:
+    caption = f"The sum of {count(len(learned.roots), 'round')} of trees."
+    if stage.snapshot is None or not len(learned.roots):
+        return Marks(caption)
+    cuts = [cuts_of(learned.nodes, stage, root) for root in learned.roots[-1].tolist()]
+    return Marks(f"{caption} Lines: the newest round.", tuple(s for each in cuts for s in _faint(each)))
+
+
+@idea_of.register
 def _hidden_units(learned: Network, stage: Stage, place: Place, ctx: Context) -> Marks:
     if len(learned.layers) < 2:
         return Marks()
@@ -147,8 +158,8 @@ def _hidden_units(learned: Network, stage: Stage, place: Place, ctx: Context) ->
     inputs = stage.prepared(x.ravel(), y.ravel(), ctx).X @ layer[:, :-1].T + layer[:, -1]
     strongest = np.argsort(-np.abs(learned.layers[1][:, :-1]).sum(axis=0))[:_MOST_UNITS]
     lines = np.concatenate([contour(x, y, inputs[:, unit]) for unit in strongest])
-    which = "each hidden unit" if len(layer) <= _MOST_UNITS else f"the {_MOST_UNITS} strongest hidden units"
-    return Marks(f"Lines: the boundary of {which}.", (Strokes(lines, "faint"),))
+    which = "" if len(layer) <= _MOST_UNITS else f"the {_MOST_UNITS} strongest "
+    return Marks(f"Lines: {which}hidden units' boundaries.", (Strokes(lines, "faint"),))
 
 
 @idea_of.register
@@ -213,7 +224,8 @@ def _band(learned: KrigingModel, stage: Stage, place: Place, ctx: Context) -> Ma
 @idea_of.register
 def _gaussians(learned: BayesTables, stage: Stage, place: Place, ctx: Context) -> Marks:
     if stage.units is None:
-        return Marks("Each feature is counted in bins." * bool(learned.likelihoods), probe=place)
+        edges = _bin_edges(stage, ctx)
+        return Marks("Lines: the bins that are counted." * bool(edges), edges, probe=place)
     offsets, scales = stage.units
     strokes = tuple(
         Strokes(
@@ -223,6 +235,20 @@ def _gaussians(learned: BayesTables, stage: Stage, place: Place, ctx: Context) -
         for size in (1, 2)
     )
     return Marks("Ellipses: each class's Gaussian, at 1 and 2 deviations.", strokes, probe=place)
+
+
+def _bin_edges(stage: Stage, ctx: Context) -> tuple[Strokes, ...]:
+    """Where an axis that steps have cut into bins goes from one to the next."""
+    points, lines = stage.points, []
+    x, y = (np.linspace(*span, _EDGE_SEARCH) for span in (points.x_span, points.y_span))
+    binned = stage.prepared(x, y, ctx)
+    for column, codes in zip(binned.features, binned.X.T, strict=True):
+        if column.has_levels and column.name in points.names[:2]:
+            across = column.name == points.names[0]
+            along, (low, high) = (x, points.y_span) if across else (y, points.x_span)
+            for edge in ((along[1:] + along[:-1]) / 2)[np.diff(codes) != 0]:
+                lines.append([(edge, low), (edge, high)] if across else [(low, edge), (high, edge)])
+    return (Strokes(np.array(lines), "faint"),) if lines else ()
 
 
 def _row_at(stage: Stage, place: Place, ctx: Context) -> Floats:

@@ -25,7 +25,15 @@ from lionworkbench.lab.lesson import Lesson, Notes
 from lionworkbench.lab.measures import PLACEHOLDER
 from lionworkbench.lab.panels import Panel
 from lionworkbench.lab.points import LARGEST_VALUE, MOST_CLASSES, MOST_POINTS, Points, Span
-from lionworkbench.lab.scene import MOST_MODELS, MOST_PANELS, TEST_SHARE, VALIDATION_SHARE, Scene, Slot
+from lionworkbench.lab.scene import (
+    MOST_MODELS,
+    MOST_PANELS,
+    NO_SLIDER,
+    TEST_SHARE,
+    VALIDATION_SHARE,
+    Scene,
+    Slot,
+)
 from lionworkbench.learners.baseline import Baseline
 
 SUFFIX = ".lesson"
@@ -136,7 +144,7 @@ def check_notes(notes: Notes, scene: Scene) -> None:
         raise DataError("A lesson needs a title.")
     if len(notes.title) + len(text) > _MOST_CHARACTERS:
         raise DataError(f"A lesson's text can have at most {_MOST_CHARACTERS:,} characters.")
-    owners = {"points", *(f"model{i + 1}" for i in range(len(scene.models)))}
+    owners = {"points", "dig", *(f"model{i + 1}" for i in range(len(scene.models)))}
     owners |= {f"panel{i + 1}" for i in range(len(scene.panels))}
     for match in PLACEHOLDER.finditer(text):
         if match[2] not in owners:
@@ -181,8 +189,9 @@ def _slot(fields: _Object) -> Slot:
     learner = parse(fields.get("model", _TEXT), Learner)
     recipe = learner if isinstance(learner, Pipeline) else Pipeline(learner=learner)
     slider, span = fields.get("slider", _TEXT, ""), fields.pair("range", None)
-    slot = Slot(recipe, fields.get("title", _TEXT, ""), slider and resolve(recipe, slider), span)
-    if span and not slider:
+    slides = slider not in ("", NO_SLIDER)
+    slot = Slot(recipe, fields.get("title", _TEXT, ""), resolve(recipe, slider) if slides else slider, span)
+    if span and not slides:
         raise DataError("A 'range' needs a 'slider'.")
     if span:
         fields.list("range", numeric_parameters(recipe)[slot.slider], 2)
@@ -252,7 +261,8 @@ def _stored_scene(scene: Scene) -> Mapping[str, Any]:
 
 def _stored_slot(slot: Slot) -> Mapping[str, Any]:
     span = slot.span if slot.path == slot.slider else None
-    return {"model": slot.recipe.text(full=True), "title": slot.title, "slider": slot.path, "range": span}
+    slider = NO_SLIDER if slot.slider == NO_SLIDER else slot.path
+    return {"model": slot.recipe.text(full=True), "title": slot.title, "slider": slider, "range": span}
 
 
 def _stored_points(points: Points) -> Mapping[str, Any]:

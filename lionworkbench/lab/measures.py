@@ -19,7 +19,7 @@ from lionworkbench.lab.training import Stage
 
 Measures = Mapping[str, float | str]
 
-PLACEHOLDER = re.compile(r"\{((points|model\d|panel\d)\.[\w.]+)(:%)?\}")
+PLACEHOLDER = re.compile(r"\{((points|dig|model\d|panel\d)\.[\w.]+)(:%)?\}")
 
 
 def filled(text: str, measures: Measures) -> str:
@@ -34,6 +34,16 @@ def filled(text: str, measures: Measures) -> str:
         return (f"{value:.0%}" if match[3] else number(value, 3)).replace("-", "−")
 
     return PLACEHOLDER.sub(spelled, text)
+
+
+def filled_formulas(formulas: Sequence[str], measures: Measures) -> str:
+    """A formula that would be a row of dashes is left out."""
+
+    def shows(formula: str) -> bool:
+        names = [match[1] for match in PLACEHOLDER.finditer(formula)]
+        return len(names) < 3 or 2 * sum(name in measures for name in names) >= len(names)
+
+    return filled("\n\n".join(filter(shows, formulas)), measures)
 
 
 def measure(

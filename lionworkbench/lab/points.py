@@ -59,6 +59,11 @@ class Points:
         return sum(self.x_span) / 2, sum(self.y_span) / 2
 
     @property
+    def named_classes(self) -> tuple[str, ...]:
+        """The classes for a legend. Those of one letter get none, which would take room from the pictures."""
+        return self.classes if any(len(name) > 1 for name in self.classes) else ()
+
+    @property
     def paints(self) -> tuple[str, ...]:
         """The classes that a brush offers: those that there are, and one more."""
         if not 0 < len(self.classes) < MOST_CLASSES:

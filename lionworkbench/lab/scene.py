@@ -8,6 +8,7 @@ import numpy as np
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.parameters import Number
 from lionworkbench.core.pipeline import Pipeline
+from lionworkbench.core.wording import number
 from lionworkbench.evaluation.parameter_paths import (
     numeric_parameters,
     short_name,
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 
 MOST_MODELS = 4
 MOST_PANELS = 3
+NO_LIMIT = "no limit"
+NO_SLIDER = "none"
 VALIDATION_SHARE = Number(default=0.3, low=0.0, high=0.6, help="The share of the points that validate.")
 TEST_SHARE = Number(default=0.0, low=0.0, high=0.3, help="The share of the points kept for a final test.")
 
@@ -36,7 +39,10 @@ class Slot:
     recipe: Pipeline
     title: str = ""
     slider: str = ""
-    """A parameter's path. If the recipe has no such parameter, the first one worth tuning stands in."""
+    """A parameter's path. If the recipe has no such parameter, the first one worth tuning stands in.
+
+    `NO_SLIDER` is for a model whose numbers change nothing in its scene.
+    """
     span: Span | None = None
 
     @property
@@ -51,6 +57,8 @@ class Slot:
     @property
     def path(self) -> str | None:
         numbers = numeric_parameters(self.recipe)
+        if self.slider == NO_SLIDER:
+            return None
         if self.slider in numbers:
             return self.slider
         return min(numbers, key=lambda path: not numbers[path].search, default=None)
@@ -58,6 +66,12 @@ class Slot:
     @property
     def value(self) -> float | None:
         return None if self.path is None else value_at(self.recipe, self.path)
+
+    @property
+    def value_text(self) -> str:
+        if self.path is None or self.value is not None:
+            return number(self.value or 0, 3)
+        return NO_LIMIT if numeric_parameters(self.recipe)[self.path].unset == NO_LIMIT else "auto"
 
     def stops(self, most: int) -> Floats:
         """The rising values that the slider offers."""

@@ -54,7 +54,9 @@ def training_key(scene: Scene, recipe: Pipeline) -> tuple[Any, ...]:
 def train(scene: Scene, recipe: Pipeline, ctx: Context) -> Training:
     if not scene.trains.any():
         raise FitError("There are no training points. Paint some, or generate them.")
-    table, watched = scene.points.table(), ctx.child(share=0.8, quiet=True)
+    # A learner that ignores the known noise would remark on a column that the student never sees.
+    points = scene.points if recipe.uses_sigma else replace(scene.points, sigma=None)
+    table, watched = points.table(), ctx.child(share=0.8, quiet=True)
     rows, snapshots = table.take(scene.trains), watched.watch()
     model = recipe.fit(rows, seed=0, ctx=watched)
     # A learner that wraps another's result, as a tuner does, cannot be shown by the other's stages.

@@ -18,6 +18,8 @@ from lionworkbench.render.plot import Plot
 
 _FAINTEST, _STRONGEST = 22, 100
 _DOT = 7.0
+# With this many square pixels for each point, dots have their usual size.
+_ROOM_FOR_A_DOT = 240
 _WIDTHS = {"strong": 2.4, "plain": 1.1, "faint": 0.9, "alert": 1.4}
 # Qt is slow to clip lines that end very far outside the picture.
 _FARTHEST_PIXEL = 20_000
@@ -40,6 +42,7 @@ class _Drawing(pg.GraphicsObject):
         self.area = QRectF()
         self.cursor_shown = False
         self.message = ""
+        self.corner_names: tuple[str, str] | None = None
         self._magnify = magnify
 
     def boundingRect(self) -> QRectF:
@@ -58,18 +61,21 @@ class _Drawing(pg.GraphicsObject):
         if marks.band is not None:
             x, low, high = marks.band
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(theme.with_alpha(colours.accent, 0.16))
+            painter.setBrush(theme.with_alpha(colours.accent, 0.25))
             outline = self._pixels(np.r_[x, x[::-1]], np.r_[low, high[::-1]])
             painter.drawPolygon([*map(QPointF, outline[0].tolist(), outline[1].tolist())])
         for strokes in marks.strokes:
             self._paint_strokes(painter, strokes)
+        self._paint_points(painter, self.shown, marks)
+        # A good fit runs through the points, which would hide it.
         if self.frame is not None and self.frame.answers.sureness is None:
             answers = self.frame.answers
             self._paint_strokes(painter, Strokes(polyline(answers.x, answers.estimates), "strong"))
-        self._paint_points(painter, self.shown, marks)
         if marks.probe is not None or self.cursor_shown:
             x, y = self._pixels(*np.array(self.shown.place)[:, None])
             self._lines(painter, _crosses(x, y, 6 * self._magnify, upright=True), QColor(colours.text), 2)
+        if self.corner_names is not None:
+            self._paint_names(painter, *self.corner_names)
         if marks.label is not None:
             self._paint_label(painter, *marks.label)
         if self.message:
@@ -110,7 +116,9 @@ class _Drawing(pg.GraphicsObject):
         if self.frame is None or len(self.frame.stage.points) != len(points):
             marks = Marks()
         areas = np.ones(len(points)) if marks.weights is None else marks.weights
-        usual = _DOT * np.clip((200 / max(1, len(points))) ** 0.25, 0.6, 1.15)
+        edges = self._transform.mapRect(self.area)
+        room = edges.width() * edges.height() / self._magnify**2 / max(1, len(points))
+        usual = _DOT * np.clip((room / _ROOM_FOR_A_DOT) ** 0.33, 0.57, 1.3)
         sizes = np.round(np.clip(usual * np.sqrt(areas), 3, 26))
         if marks.ringed is not None:
             painter.setPen(self._pen(colours.text, 1.1))
@@ -128,6 +136,13 @@ class _Drawing(pg.GraphicsObject):
             own = (points.codes == code) & scene.trains
             self._dots(painter, x[own], y[own], colours.base, sizes[own] + 1)
             self._dots(painter, x[own], y[own], colours.colour(code), sizes[own])
+
+    def _paint_names(self, painter: QPainter, x: str, y: str) -> None:
+        edges, flag = self._transform.mapRect(self.area).adjusted(4, 0, -4, 0), Qt.AlignmentFlag
+        painter.setFont(QApplication.font())
+        painter.setPen(QColor(theme.current().text))
+        painter.drawText(edges, flag.AlignRight | flag.AlignBottom, x)
+        painter.drawText(edges, flag.AlignLeft | flag.AlignTop, y)
 
     def _paint_label(self, painter: QPainter, x: float, y: float, text: str) -> None:
         painter.setFont(QApplication.font())
@@ -180,24 +195,23 @@ class ScenePlot(Plot):
         self._axes: object = None
         self._named: tuple[str, ...] = ()
         self._holding = False
-        self.ci.setContentsMargins(0, 7, 6, 0)
+        self.ci.setContentsMargins(2, 7, 6, 0)
         self.setMouseTracking(True)
 
     def show_scene(self, scene: Scene, *, legend: bool = False) -> None:
-        """Classes named by one letter get no legend, which would take room from a small picture."""
         points = scene.points
         if (axes := (points.names, points.x_span, points.y_span)) != self._axes:
             self._axes, self._named = axes, ()
             self.show_frame(None)
             self.reset(*points.names[:2])
             self.show_grid(False, False)
-            self.x_axis.setHeight(2 * self.fontMetrics().height() + 2)
+            self._name_axes(*points.names[:2])
             self.box.setMouseEnabled(False, False)
             self._drawing.area = QRectF(points.x_span[0], points.y_span[0], *points.size)
             self.add(self._drawing)
             self.set_extent(points.x_span, points.y_span)
             self.hover_anywhere(self._answer_at)
-        named = points.classes if legend and any(len(name) > 1 for name in points.classes) else ()
+        named = points.named_classes if legend else ()
         if named != self._named:
             self._named = named
             self.legend.clear()
@@ -205,6 +219,14 @@ class ScenePlot(Plot):
                 self.legend.add(name, theme.current().colour(code), "dot")
         self._drawing.shown = scene
         self._drawing.update()
+
+    def _name_axes(self, x: str, y: str) -> None:
+        """Names of one letter stand in the picture's corners, and leave their own rows to it."""
+        inside = len(x) == len(y) == 1
+        self._drawing.corner_names = (x, y) if inside else None
+        for axis in (self.x_axis, self.y_axis):
+            axis.showLabel(not inside)
+        self.x_axis.setHeight((1 if inside else 2) * self.fontMetrics().height() + 2)
 
     def show_frame(self, frame: Frame | None, message: str = "") -> None:
         """The message says why there is no frame."""

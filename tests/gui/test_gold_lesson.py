@@ -1,4 +1,5 @@
 from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QLabel
 
 from lionworkbench.lab.gold import HOLES
 
@@ -14,6 +15,9 @@ def test_a_student_drills_undoes_and_finishes_the_race(app):
     app.type(gold.east.lineEdit(), "80")
     app.click("Drill")
     assert gold.survey.dig.holes == ((20, 70), (80, 50)) and "18 holes left" in gold.status.text()
+    assert any(
+        "At the advised hole" in t and "–" not in t for t in (x.text() for x in gold.findChildren(QLabel))
+    )
     app.window.commands.undo.trigger()
     app.settle()
     assert len(gold.survey.dig.holes) == 1 and "optimiser" not in gold.second.plot.legend.texts

@@ -121,6 +121,7 @@ def test_two_columns_come_from_the_unsealed_rows_and_undo_stays_with_its_page(ap
     data, points = app.project.data, app.shell.lab.scene.points
     assert len(points) == len(data) < 150 and np.array_equal(points.x, data.X[:, 0])
     assert lab.stage.cards[0].frame.stage.model.classes == data.classes
+    assert lab.stage.key.isVisible() and lab.stage.key.classes == data.classes
     assert app.window.commands.undo.text() == "Undo: Take two columns"
     app.page("Data")
     assert app.window.commands.undo.text() == "Undo: Seal"
@@ -192,3 +193,56 @@ def test_presenting_enlarges_text_fits_the_screen_and_survives_a_theme(app, lab)
     assert (app.window.width(), app.window.height()) == (1280, 720)
     app.click("Start screen")
     assert QApplication.font().pointSizeF() == usual
+
+
+def test_one_picture_is_enlarged_and_follows_the_chosen_model(app, lab):
+    first, _, last = cards = lab.stage.cards
+    small = last.picture.size()
+    app.click(last.enlarge)
+    assert [each.isVisible() for each in cards] == [False, False, True]
+    assert last.picture.width() > 1.5 * small.width() and last.picture.height() > 1.5 * small.height()
+    app.tab("Models")
+    app.pick(lab.models_tab.chosen, "1. k nearest neighbours")
+    assert first.isVisible() and not last.isVisible() and not app.window.isWindowModified()
+    app.click("Show all the pictures")
+    assert all(each.isVisible() for each in cards) and last.picture.size() == small
+    app.click(first.enlarge)
+    app.pick(lab.lessons, "5. Growing a tree")
+    assert all(each.isVisible() for each in lab.stage.cards)
+
+
+def test_a_slider_says_when_there_is_no_limit_and_a_useless_one_is_left_out(app, lab):
+    app.tab("Models")
+    app.choose(lab.models_tab.add.menu(), "Decision tree")
+    tree = lab.stage.cards[3]
+    assert tree.value.text() == "no limit" and tree.slider.value() == tree.slider.maximum()
+    app.pick(lab.lessons, "10. Naive Bayes")
+    assert [each.slider.isVisible() for each in lab.stage.cards] == [True, False, True]
+
+
+def test_both_errors_can_be_read_on_every_card_while_presenting(app, lab):
+    app.click("Present")
+    app.tab("Models")
+    for title in ("3. Polynomials and overfitting", "12. Imbalanced classes"):
+        app.pick(lab.lessons, title)
+        app.choose(lab.models_tab.add.menu(), "k nearest neighbours")
+        for errors in (each.errors for each in lab.stage.cards):
+            assert errors.fontMetrics().horizontalAdvance(errors.text()) + errors.indent() <= errors.width()
+    app.click("Present")
+
+
+def test_the_lab_fits_a_full_hd_screen_at_double_size_with_sliders_that_can_be_used(app, lab):
+    for title in ("Playground", "14. Digging for gold", "5. Growing a tree"):
+        app.pick(lab.lessons, title)
+        app.window.resize(960, 540)
+        app.settle()
+        assert (app.window.width(), app.window.height()) == (960, 540)
+    assert lab.stage.player.slider.width() > 150 and all(each.slider.width() > 35 for each in lab.stage.cards)
+
+
+def test_a_formula_waits_for_its_numbers(app, lab):
+    app.pick(lab.lessons, "5. Growing a tree")
+    app.click("Step forward")
+    assert lab.notes_tab.formulas.text() == "gain = impurity − Σ share × impurity"
+    app.click("Step forward")
+    assert "gains 0.219" in lab.notes_tab.formulas.text()

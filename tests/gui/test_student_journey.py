@@ -24,7 +24,7 @@ def paint(app):
 def shown(app):
     """All that the student reads and sees in the open lesson."""
     lab, scene = app.window.page, app.shell.lab.scene
-    pictures = [(card.title.text(), card.value.text(), card.errors.text()) for card in lab.stage.cards]
+    pictures = [(card.title.text(), card.value.text(), card.errors.toolTip()) for card in lab.stage.cards]
     texts = lab.notes_tab.formulas.text(), lab.stage.player.position.text()
     return scene.points.as_csv(), scene.trains.tolist(), scene.chosen, pictures, texts
 

@@ -45,3 +45,9 @@ def test_the_race_is_hole_for_hole_and_the_answer_waits_for_the_end():
     assert found.race().series[1].y[-1] == found.rival.results[:2].max()
     over = drilled([(east, 50) for east in range(30)])
     assert len(over.dig.holes) == HOLES and over.numbers["richest"] >= 9
+
+
+def test_the_gain_in_the_text_is_the_mean_excess_over_the_best():
+    found = drilled([(20, 20), (80, 25), (50, 50), (25, 80), (75, 75)]).numbers
+    grades = np.random.default_rng(0).normal(found["m"], found["s"], 400_000)
+    assert found["gain"] == pytest.approx(np.maximum(grades - found["yours"], 0).mean(), rel=0.02)

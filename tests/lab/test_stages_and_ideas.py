@@ -162,3 +162,21 @@ def test_every_panel_copes_with_few_points_of_every_shape(kind):
     panels = tuple(panel() for panel in catalog(Panel))
     shown = Shown(scene_of(f"{kind.id}(points=6)", "ridge", panels=panels))
     assert len(shown.scene.points) == 6 and any(report.suits for report in shown.reports)
+
+
+def test_naive_bayes_shows_the_edges_of_its_bins():
+    scene = scene_of("blobs(points=400)", "pipeline(steps=[discretize(bins=4)], learner=naive_bayes)")
+    ends = frame_of(scene).marks.strokes[0].segments
+    for axis, values in enumerate((scene.points.x, scene.points.y)):
+        edges = ends[ends[:, 0, axis] == ends[:, 1, axis], 0, axis]
+        assert edges == pytest.approx(np.quantile(values[scene.trains], [0.25, 0.5, 0.75]), abs=0.02)
+
+
+def test_gradient_boosting_changes_only_across_the_cuts_of_its_newest_round():
+    before, after = (
+        frame_of(scene_of("noisy_curve", "gradient_boosting(max_leaves=4)", step=step)) for step in (6, 7)
+    )
+    x, change = after.answers.x, after.answers.estimates - before.answers.estimates
+    cuts = np.sort(after.marks.strokes[0].segments[:, 0, 0])
+    assert len(cuts) == 3 and x[1:][np.abs(np.diff(change)) > 1e-9] == pytest.approx(cuts, abs=x[1] - x[0])
+    assert not after.stage.model.notes

@@ -65,6 +65,8 @@ class FeatureScores(Panel, id="feature_scores"):
             terms = {"score": entry.score, "relevance": entry.relevance, "redundancy": entry.redundancy}
             numbers |= {f"{name}_{j}": value for name, value in terms.items() if value is not None}
             numbers[f"pick_{j}"] = ranking.features[j - 1]
+        second = rows.schema.feature_names.index(ranking.features[1]) + 1
+        numbers |= {f"second_{k}": numbers[f"{k}_{second}"] for k in terms if f"{k}_{second}" in numbers}
         scores = np.array([entry.score for entry in ranking.entries])
         return Report(
             Bars(self.title, self.by.heading, ranking.features, scores, caption=self.by.title), numbers
@@ -141,7 +143,8 @@ class SelectionLeak(ModelPanel, id="selection_leak", title="Selection inside and
             for place, (learner, data) in attempts.items()
         }
         numbers["chance"] = float(rows.class_counts().max() / len(rows)) if rows.classes else 0.0
-        labels = "before the folds", "inside each fold", "guessing"
+        ways = zip(("before the folds", "inside each fold", "guessing"), numbers.values(), strict=True)
+        labels = tuple(f"{way}: {value:.2f}" for way, value in ways)
         caption = f"Selecting among {self.noise:,} features of pure noise."
         bars = Bars(
             self.title, f"cross-validated {name}", labels, np.array([*numbers.values()]), caption=caption

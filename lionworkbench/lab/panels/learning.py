@@ -33,6 +33,9 @@ class TrainingCurve(ModelPanel, id="training_curve"):
         if not training.snapshots:
             raise FitError(f"{name} learns in one go, so it has no training curve.")
         curves = [c for c in training.model.curves if c.track.against.removesuffix("s") == training.unit]
+        caption = f"{name}: {training.unit} by {training.unit}."
+        if not self.errors and any(curve.track.series == "validation" for curve in curves):
+            caption = f"{name}: it validates on filled points that it has set aside."
         if self.errors or not curves:
             curves = [_through_frame(curve, frame) for curve in _stage_errors(training, ctx)]
         quantity = curves[0].track.quantity
@@ -40,9 +43,7 @@ class TrainingCurve(ModelPanel, id="training_curve"):
         series = _so_far([(c.track.series.partition(",")[0], c, i) for i, c in enumerate(curves)], scene.step)
         held_out = next((curve for curve in curves if curve.track.series == "validation"), None)
         numbers = {} if held_out is None else {"best_step": held_out.x[held_out.y.argmin()]}
-        return Report(
-            Chart(self.title, training.unit, quantity, series, caption=f"{name}, as it learns."), numbers
-        )
+        return Report(Chart(self.title, training.unit, quantity, series, caption=caption), numbers)
 
 
 class Race(Panel, id="race", title="Race of energies"):
@@ -112,7 +113,9 @@ class WhatItLearned(ModelPanel, id="what_it_learned"):
         described = model.predictor.describe(model.schema)
         # Its charts would repeat the picture.
         view = next((view for view in described.views if not isinstance(view, Chart)), None)
-        return Report(view or Lines(self.title, (described.summary,)))
+        view = view or Lines(self.title, (described.summary,))
+        about = view.caption.replace("the file's own units", "the picture's units")
+        return Report(replace(view, caption=f"{scene.models[self._index(scene)].name}. {about}".strip()))
 
 
 class ErrorSurface(ModelPanel, id="error_surface"):
@@ -138,7 +141,8 @@ class ErrorSurface(ModelPanel, id="error_surface"):
         names = (
             [f"weight of {name}" for name in stage.points.names[:2]] if classes else ["intercept", "slope"]
         )
-        caption = "Lines of equal training error, without any penalty. The ring is the model now."
+        name = scene.models[self._index(scene)].name
+        caption = f"{name}: lines of equal training error, without any penalty. The ring is the model now."
         numbers = dict(zip(("first", "second"), here.tolist(), strict=True))
         return Report(Chart(self.title, names[0], names[1], tuple(series), caption=caption), numbers)
 
@@ -191,7 +195,7 @@ class BayesSum(ModelPanel, id="bayes_sum", title="Naive Bayes worked out"):
         tables, gaussians = iter(learned.likelihoods), zip(learned.means.T, learned.deviations.T, strict=True)
         for j, (column, value) in enumerate(zip(row.features, row.X[0], strict=True), start=1):
             if column.has_levels:
-                name, factors = f"P({column.name} {column.label(value)} | class)", next(tables)[int(value)]
+                name, factors = f"P(bin of {column.name} | class)", next(tables)[int(value)]
             else:
                 name, (means, deviations) = f"density of {column.name}", next(gaussians)
                 spreads = np.where(deviations > 0, deviations, np.nan)
@@ -208,5 +212,5 @@ class BayesSum(ModelPanel, id="bayes_sum", title="Naive Bayes worked out"):
         numbers = {
             f"{key}_{c + 1}": float(v) for key, (_, values) in terms.items() for c, v in enumerate(values)
         }
-        caption = f"{scene.models[self._index(scene)].name}, at the pointer."
+        caption = f"{scene.models[self._index(scene)].name}: at the pointer."
         return Report(Table(self.title, ("Term", *stage.points.classes), rows, caption), numbers)

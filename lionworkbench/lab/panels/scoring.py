@@ -58,6 +58,10 @@ class ErrorCurve(ModelPanel, id="error_curve", title="Error along the slider"):
         ]
         numbers = {"best": values[best], "training": training[best], "validation": validation[best]}
         caption = f"{slot.name}: validation error is least at {name} = {number(values[best])}."
+        if slot.value is not None and values[0] <= slot.value <= values[-1]:
+            ends = np.array([min(training.min(), validation.min()), max(training.max(), validation.max())])
+            series.append(Series("", np.full(2, float(slot.value)), ends, "dashed", reference=True))
+            caption += " Dashed: now."
         if scene.tests.any():
             numbers["test"] = test[best]
             series.append(Series("test", values[best : best + 1], test[best : best + 1], "rings"))
@@ -86,8 +90,9 @@ class BiasAndVariance(ModelPanel, id="bias_and_variance"):
             for part in ("bias", "variance")
             for end, place in (("first", 0), ("last", -1))
         }
-        series = tuple(replace(s, name=s.name.replace(" and ", ", ")) for s in chart.series[1:])
-        caption = f"{slot.name}, trained again on bootstrap samples."
+        numbers |= {"first": values[0], "last": values[-1]}
+        series = tuple(replace(s, name=s.name.replace(" and ", " + ")) for s in chart.series[1:])
+        caption = f"{slot.name}: trained again on bootstrap samples."
         quantity = "error rate" if scene.points.classes else "squared error"
         view = replace(
             chart, series=series, y_label=quantity, log_y=not scene.points.classes, caption=caption

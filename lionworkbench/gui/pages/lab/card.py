@@ -6,24 +6,26 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QIcon, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QSlider, QToolButton
 
 from lionworkbench.core.errors import SpecError
 from lionworkbench.core.wording import UNDEFINED, number
 from lionworkbench.gui.pages.lab.follower import STOPPED, Follower, Request
 from lionworkbench.gui.shell import Shell
-from lionworkbench.gui.style import swatch
-from lionworkbench.gui.widgets.controls import Picker, column, label, panel, row
+from lionworkbench.gui.style import icon, swatch
+from lionworkbench.gui.widgets.controls import Picker, column, icon_button, label, panel, row
 from lionworkbench.gui.widgets.framed import FramedPlot
 from lionworkbench.lab.frames import COARSE, FINE, Frame, is_current, take_frame
 from lionworkbench.lab.panels.panel import model_code
-from lionworkbench.lab.scene import Slot
+from lionworkbench.lab.scene import NO_LIMIT, Slot
 from lionworkbench.lab.training import training_key
 from lionworkbench.render import theme
 from lionworkbench.render.markup import no_mnemonic, tip
 from lionworkbench.render.scene_plot import ScenePlot
 
 _STOPS = 61
+_ENLARGE, _SHRINK = "Show this picture alone", "Show all the pictures"
 # The seconds between which a moving picture keeps its detail.
 _BRISK, _SLUGGISH = 0.03, 0.06
 
@@ -52,13 +54,14 @@ class Card(FramedPlot):
         self.follower.late.connect(self._show_delay)
 
         self.title = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.title.setIcon(swatch(theme.current().colour(model_code(index))))
+        self._swatch = swatch(theme.current().colour(model_code(index)))
         self.title.clicked.connect(self._choose)
         self.errors, self.value = label(look="muted", wrap=False), label(wrap=False)
         self.errors.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.title.setMinimumWidth(40)
         self.errors.setIndent(4)
-        self.tools.addLayout(column(row(self.title, None), self.errors, spacing=0))
+        self.enlarge = icon_button("enlarge", _ENLARGE, self._toggle_size)
+        self.tools.addLayout(column(row(self.title, None, self.enlarge, spacing=0), self.errors, spacing=0))
         self.tools.setContentsMargins(4, 2, 4, 0)
 
         self.parameter = Picker("Parameter to slide", characters=6)
@@ -67,6 +70,9 @@ class Card(FramedPlot):
         self.slider.valueChanged.connect(self._slide)
         self.slider.sliderReleased.connect(self._desk.release)
         self.value.setFixedWidth(self.fontMetrics().horizontalAdvance("0.000555"))
+        # On a narrow card the list gives way first.
+        self.parameter.setMinimumWidth(3 * self.fontMetrics().height())
+        self.slider.setMinimumWidth(3 * self.fontMetrics().height())
         self._sliding = panel(row(self.parameter, self.slider, self.value, margin=4))
         policy = self._sliding.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
@@ -90,7 +96,16 @@ class Card(FramedPlot):
 
     def show_scene(self) -> None:
         scene = self._desk.scene
-        self.picture.show_scene(scene, legend=self._index == len(scene.models) - 1)
+        alone = self._desk.enlarged
+        self.picture.show_scene(scene, legend=alone or len(scene.models) == 1)
+        self.enlarge.setHidden(len(scene.models) == 1)
+        if (action := _SHRINK if alone else _ENLARGE) != self.enlarge.accessibleName():
+            self.enlarge.setIcon(icon("shrink" if alone else "enlarge"))
+            self.enlarge.setAccessibleName(action)
+            self.enlarge.setToolTip(tip(action))
+        # A third class would have the first model's colour.
+        if (plain := len(scene.points.classes) > model_code(0)) != self.title.icon().isNull():
+            self.title.setIcon(QIcon() if plain else self._swatch)
         font = self.title.font()
         font.setBold(scene.chosen == self._index)
         self.title.setFont(font)
@@ -101,6 +116,11 @@ class Card(FramedPlot):
             self._show_errors(self.frame)
         self.follower.catch_up()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self.frame is not None and self._index < len(self._desk.scene.models) and self._trained:
+            self._show_errors(self.frame)
+
     def _show_slot(self, slot: Slot) -> None:
         self.name = slot.name
         self.title.setText(no_mnemonic(slot.name))
@@ -110,16 +130,21 @@ class Card(FramedPlot):
         self._stops = slot.stops(_STOPS)
         self.parameter.set_choices((_in_words(name), path) for path, name in slot.sliders.items())
         self.parameter.set_value(slot.path)
-        self.value.setText("auto" if slot.value is None else number(slot.value, 3))
+        self.parameter.setToolTip(tip(self.parameter.currentText()))
+        self.value.setText(slot.value_text)
         self.slider.setAccessibleName(f"{self.parameter.currentText()} of {slot.name}")
         self.slider.blockSignals(True)
         self.slider.setRange(0, max(0, len(self._stops) - 1))
         if slot.path is not None:
-            self.slider.setValue(int(np.abs(self._stops - (slot.value or 0)).argmin()))
+            now = self._stops[-1] if slot.value_text == NO_LIMIT else slot.value or 0
+            self.slider.setValue(int(np.abs(self._stops - now).argmin()))
         self.slider.blockSignals(False)
 
     def _choose(self) -> None:
         self._desk.look(replace(self._desk.scene, chosen=self._index))
+
+    def _toggle_size(self) -> None:
+        self._desk.enlarge(None if self._desk.enlarged else self._index)
 
     def _pick_parameter(self, path: str) -> None:
         scene = self._desk.scene
@@ -160,7 +185,9 @@ class Card(FramedPlot):
         self.frame, self.failure = frame, ""
         self.picture.show_frame(frame)
         self._show_errors(frame)
-        self._explain(frame.marks.caption, *frame.stage.model.notes)
+        abstains = frame.stage.points.classes and np.isnan(frame.answers.estimates).any()
+        blank = " Blank: no answer, which is an error." if abstains else ""
+        self._explain(f"{frame.marks.caption}{blank}".strip(), *frame.stage.model.notes)
         self.arrived.emit()
 
     def _show_errors(self, frame: Frame) -> None:
@@ -169,8 +196,11 @@ class Card(FramedPlot):
             UNDEFINED if np.isnan(error) else f"{error:.1%}" if classes else number(error, 3)
             for error in (frame.training_error, frame.validation_error)
         )
-        self.errors.setText(f"{'Error' if classes else 'RMSE'}: train {training}, validation {validation}")
-        self.errors.setToolTip(tip(self.errors.text()))
+        text = f"{'Error' if classes else 'RMSE'}: train {training}, validation {validation}"
+        shorter = text.replace("validation", "val."), f"train {training}, val. {validation}"
+        width = self.errors.fontMetrics().horizontalAdvance
+        self.errors.setText(next((x for x in (text, *shorter) if width(x) + 14 <= self.width()), shorter[-1]))
+        self.errors.setToolTip(tip(text))
 
     def _show_delay(self) -> None:
         if not self._trained:

@@ -15,6 +15,7 @@ from lionworkbench.gui.widgets.controls import Picker, allow, button, column, la
 from lionworkbench.gui.widgets.framed import FramedPlot
 from lionworkbench.lab.gold import GROUND, SIZE, Dig, Survey, survey
 from lionworkbench.lab.lesson import Notes
+from lionworkbench.lab.measures import filled, filled_formulas
 from lionworkbench.optimize.pictures import Quantity
 from lionworkbench.optimize.surrogate import Trials
 from lionworkbench.render.beliefs import Look, Markers, draw_markers, draw_slice
@@ -33,6 +34,8 @@ class GoldField(QWidget):
         self._follower.done.connect(self._show_survey)
         self._text, self._formula, self._things_to_try, self.status = label(), label(), label(), label()
         self.east, self.north = (NumberField(name, _METRES) for name in GROUND.names)
+        for field in (self.east, self.north):
+            field.setFixedWidth(self.fontMetrics().horizontalAdvance("100") + 38)
         self.layer, self._truth_heading = (
             Picker("Second map", _LAYERS, characters=18),
             label("The real field", wrap=False),
@@ -57,8 +60,9 @@ class GoldField(QWidget):
         formula.setLayout(column(self._formula, margin=7))
         parts = self._text, formula, label("Try this", "heading"), self._things_to_try, None
         notes = QScrollArea(widgetResizable=True)
-        notes.setFrameShape(QFrame.Shape.NoFrame)
-        notes.setWidget(panel(column(*parts, spacing=7, margin=4)))
+        notes.setProperty("look", "card")
+        notes.setWidget(page := panel(column(*parts, spacing=7, margin=10)))
+        page.setBackgroundRole(page.palette().ColorRole.Base)
         notes.setAccessibleName("Lesson")
         notes.setFixedWidth(column_width)
         place = label("East", wrap=False), self.east, label("North", wrap=False), self.north
@@ -70,15 +74,23 @@ class GoldField(QWidget):
         self.hide()
 
     def show_lesson(self) -> None:
-        notes, dig = self._desk.lesson.notes or Notes(""), self._desk.lesson.dig
+        dig = self._desk.lesson.dig
         self.setHidden(dig is None)
         if dig is not None:
-            self._text.setText("\n\n".join(notes.text))
-            self._formula.setText("\n".join(notes.formulas))
-            self._things_to_try.setText("\n".join(f"{i}. {x}" for i, x in enumerate(notes.things_to_try, 1)))
+            self._show_notes()
             for each in self._drilling:
                 allow(each, "All the holes are drilled. Try a new field." if dig.finished else None)
             self._follower.catch_up()
+
+    def _show_notes(self) -> None:
+        notes = self._desk.lesson.notes or Notes("")
+        measures = (
+            {f"dig.{name}": value for name, value in self.survey.numbers.items()} if self.survey else {}
+        )
+        tries = [f"{number}. {line}" for number, line in enumerate(notes.things_to_try, start=1)]
+        self._text.setText(filled("\n\n".join(notes.text), measures))
+        self._formula.setText(filled_formulas(notes.formulas, measures))
+        self._things_to_try.setText(filled("\n\n".join(tries), measures))
 
     def _wanted(self) -> Request | None:
         dig = self._desk.lesson.dig
@@ -106,9 +118,10 @@ class GoldField(QWidget):
 
     def _show_survey(self, _: object, found: Survey, __: float) -> None:
         self.survey = found
+        self._show_notes()
         self.status.setText(_status(found))
         draw_chart(self.race.plot, found.race())
-        self.race.plot.set_extent((0.5, len(found.rival.points) + 0.5), (0, 10))
+        self.race.plot.set_extent((0.5, len(found.rival.points) + 0.5), (-0.5, 10.5))
         self._draw()
 
     def _draw(self) -> None:
@@ -131,7 +144,7 @@ class GoldField(QWidget):
                 draw_slice(frame.plot, found.belief, quantity, title, [yours])
             else:
                 frame.plot.reset(*GROUND.names)
-                frame.plot.set_extent((-2, SIZE + 2), (-2, SIZE + 2))
+                frame.plot.set_extent((-5, SIZE + 5), (-5, SIZE + 5))
                 draw_markers(frame.plot, yours.points[:, 0], yours.points[:, 1], yours)
             frame.plot.box.setMouseEnabled(False, False)
 

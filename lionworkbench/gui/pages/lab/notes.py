@@ -12,7 +12,7 @@ from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import button, column, field, label, panel, row, show_text
 from lionworkbench.lab.lesson import Notes
 from lionworkbench.lab.lesson_file import SUFFIX, write_lesson
-from lionworkbench.lab.measures import Measures, filled
+from lionworkbench.lab.measures import Measures, filled, filled_formulas
 from lionworkbench.lab.notebook import original
 from lionworkbench.render.markup import no_mnemonic
 
@@ -21,13 +21,14 @@ _PLAYGROUND = Notes(
     (
         "Each picture is a real model, trained on the filled points and validated on the hollow ones. "
         "Its colour is stronger where it is surer.",
-        "The lessons are in the list at the top.",
+        "The lessons are in the list at the top. Your changes to each stay, and Save keeps them all.",
     ),
     (),
     (
         "Drag a point, paint more, or erase some.",
         "Move the slider under a picture.",
         "Press Play to watch the models learn.",
+        "Press the arrows beside a model's name to enlarge its picture.",
         "Choose other shapes and methods on the Points and Models tabs.",
     ),
 )
@@ -55,6 +56,7 @@ class NotesTab(QWidget):
         self.fields = {name: QPlainTextEdit(tabChangesFocus=True) for name in _FIELDS}
         for name, editor in self.fields.items():
             editor.setAccessibleName(_FIELDS[name])
+            editor.setProperty("look", "card")
             editor.textChanged.connect(self._take_text)
             policy = QSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
             policy.setVerticalStretch(1)
@@ -85,8 +87,8 @@ class NotesTab(QWidget):
             self._stop_writing()
         shown = notes or _PLAYGROUND
         show_text(self.text, filled("\n\n".join(shown.text), self._measures))
-        self.formulas.setText(filled("\n\n".join(shown.formulas), self._measures))
-        self._formula_box.setHidden(not shown.formulas)
+        self.formulas.setText(filled_formulas(shown.formulas, self._measures))
+        self._formula_box.setHidden(not self.formulas.text())
         self._try_heading.setHidden(not shown.things_to_try)
         tries = (f"{number}. {line}" for number, line in enumerate(shown.things_to_try, start=1))
         show_text(self.things_to_try, filled("\n\n".join(tries), self._measures))

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QSizePolicy, QTabWidget, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QTabWidget, QWidget
 
 from lionworkbench.gui.page import Page
 from lionworkbench.gui.pages.lab.gold import GoldField
@@ -108,6 +108,7 @@ class LabPage(Page):
         self.stage.measured.connect(self.notes_tab.show_measures)
 
         self.lessons = Picker("Lesson", characters=30)
+        self.lessons.setToolTip(tip(self.question))
         self.lessons.picked.connect(self._turn_to)
         self.again = button("Start again", self._desk.start_again)
         self.close_lesson = button("Close the lesson", self._desk.close_lesson)
@@ -116,11 +117,9 @@ class LabPage(Page):
         self.present.setChecked(presenting)
         self.present.setShortcut("F11")
         self.present.setToolTip(tip("Larger text and marks, for a projector (F11)"))
-        question = label(self.question, "muted", wrap=False)
-        question.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.lessons.setMinimumWidth(180)
         choice = row(self.lessons, self.again, self.close_lesson)
-        heading = row(label(self.title, "title", wrap=False), choice, question, spacing=12)
-        heading.setStretch(2, 1)
+        heading = row(label(self.title, "title", wrap=False), choice, None, spacing=12)
         buttons = [button("Open a lesson…", self._browse), self.present]
         if not self.shell.is_open:
             buttons.insert(0, button("Start screen", self.shell.start_wanted.emit))

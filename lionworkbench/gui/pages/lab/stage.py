@@ -1,10 +1,12 @@
 """The pictures and panels of a scene, under the brush and the player."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QSizePolicy, QSplitter, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QGridLayout, QSizePolicy, QSplitter, QWidget
 
 from lionworkbench.gui.pages.lab.brush import Brush
 from lionworkbench.gui.pages.lab.card import Card
+from lionworkbench.gui.pages.lab.class_key import ClassKey
 from lionworkbench.gui.pages.lab.follower import Follower, Request
 from lionworkbench.gui.pages.lab.panel_box import PanelBox
 from lionworkbench.gui.pages.lab.player import Player
@@ -12,6 +14,10 @@ from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import clear, column, panel, row
 from lionworkbench.lab.measures import Measures, measure
 from lionworkbench.lab.panels.panel import Frames
+
+# Lets the window fit a screen of 1920 pixels at 200% scaling.
+_LEAST_WIDTH = 480
+_LINES_FOR_ONE_ROW = 47
 
 
 class StageArea(QWidget):
@@ -23,6 +29,7 @@ class StageArea(QWidget):
         self.cards: list[Card] = []
         self.boxes: list[PanelBox] = []
         self._lesson = ""
+        self._arranged: list[int] = []
         self._measured_key: object = None
         self._measures = Follower(shell.jobs, self._wanted_measures, self)
         self._measures.done.connect(self._show_measures)
@@ -34,17 +41,30 @@ class StageArea(QWidget):
             grid.setContentsMargins(0, 0, 0, 0)
             grid.setSpacing(6)
             self._splitter.addWidget(panel(grid))
-        tools = row(self.brush, self.player, spacing=18)
-        tools.setStretch(1, 1)
-        layout = column(tools, self._splitter)
-        layout.setStretch(1, 1)
+        self._tools, self.key = row(), ClassKey()
+        self._tools.addWidget(self.brush, 0, Qt.AlignmentFlag.AlignLeft)
+        self._tools.addWidget(self.player, 1)
+        layout = column(self._tools, self.key, self._splitter)
+        layout.setStretch(2, 1)
         self.setLayout(layout)
+        self.setMinimumWidth(_LEAST_WIDTH)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """The player takes a row of its own where its slider would be too short to use."""
+        super().resizeEvent(event)
+        narrow = self.width() < _LINES_FOR_ONE_ROW * self.fontMetrics().height()
+        self._tools.setDirection(
+            QBoxLayout.Direction.TopToBottom if narrow else QBoxLayout.Direction.LeftToRight
+        )
+        self._tools.setSpacing(2 if narrow else 18)
 
     def show_scene(self) -> None:
         scene = self._desk.scene
         other_lesson, self._lesson = self._desk.lesson.name != self._lesson, self._desk.lesson.name
         if other_lesson or (len(scene.models), len(scene.panels)) != (len(self.cards), len(self.boxes)):
             self._lay_out(len(scene.models), len(scene.panels))
+        self._arrange([scene.chosen] if self._desk.enlarged else list(range(len(self.cards))))
+        self.key.show_classes(scene.points.named_classes if len(self._arranged) > 1 else ())
         self.brush.show_scene()
         for card in self.cards:
             card.show_scene()
@@ -60,27 +80,38 @@ class StageArea(QWidget):
             follower.retire()
 
     def _lay_out(self, models: int, panels: int) -> None:
-        """Four pictures stand two by two, with the panels beside them."""
         self._retire_views()
         clear(self._card_grid)
         clear(self._box_grid)
-        square = models == 4
+        self._arranged = []
         self.cards = [Card(self._shell, index, self._magnify, self._moving) for index in range(models)]
         self.boxes = [PanelBox(self._shell, index, self._frames) for index in range(panels)]
-        for index, card in enumerate(self.cards):
+        for card in self.cards:
             card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             card.arrived.connect(self._follow_cards)
             card.follower.stopped.connect(self.player.pause)
             self.brush.serve(card.picture)
-            self._card_grid.addWidget(card, *(divmod(index, 2) if square else (0, index)))
-        for index, box in enumerate(self.boxes):
+        for box in self.boxes:
             box.arrived.connect(self._measures.catch_up)
-            self._box_grid.addWidget(box, *((index, 0) if square else (0, index)))
-        self._splitter.setOrientation(Qt.Orientation.Horizontal if square else Qt.Orientation.Vertical)
-        self._splitter.widget(1).setHidden(not panels)  # type: ignore[union-attr]
-        self._splitter.setSizes([6400, 3600] if square else [6300, 3700])
         self.player.pause()
         self.measured.emit({})
+
+    def _arrange(self, shown: list[int]) -> None:
+        """The panels go beside one picture, or four that stand two by two, and under the others."""
+        if shown == self._arranged:
+            return
+        self._arranged, square = shown, len(shown) in (1, 4)
+        for index, card in enumerate(self.cards):
+            place = shown.index(index) if index in shown else 0
+            self._card_grid.removeWidget(card)
+            self._card_grid.addWidget(card, *(divmod(place, 2) if square else (0, place)))
+            card.setVisible(index in shown)
+        for index, box in enumerate(self.boxes):
+            self._box_grid.removeWidget(box)
+            self._box_grid.addWidget(box, *((index, 0) if square else (0, index)))
+        self._splitter.setOrientation(Qt.Orientation.Horizontal if square else Qt.Orientation.Vertical)
+        self._splitter.widget(1).setHidden(not self.boxes)  # type: ignore[union-attr]
+        self._splitter.setSizes([6000, 4000] if len(shown) == 1 else [6300, 3700])
 
     def _follow_cards(self) -> None:
         self.player.show_trainings([card.frame.stage.training for card in self.cards if card.frame])
