@@ -16,6 +16,7 @@ from lionworkbench.core.errors import FitError, SpecError
 from lionworkbench.core.learner import Learner
 from lionworkbench.core.pipeline import Pipeline
 from lionworkbench.core.prediction import Prediction
+from lionworkbench.core.schema import Schema
 from lionworkbench.core.spec_text import parse
 from lionworkbench.core.step import Step
 from lionworkbench.core.wording import count, number, quoted
@@ -129,6 +130,7 @@ def predict(options: Namespace, ctx: Context) -> Output:
     check_destination(options.out, options.file, options.model_file)
     ctx.announce(f"Opening {options.model_file.name}")
     model = load_model(options.model_file, ctx=ctx.child(share=0.1))
+    remarks = _check_roles(options, model.schema)
     data = read_table(options, ctx.child(share=0.2), like=model)
     ctx.announce(f"Predicting {count(len(data), 'row')}")
     prediction = predict_rows(model, data, ctx.child(share=0.5))
@@ -146,7 +148,21 @@ def predict(options: Namespace, ctx: Context) -> Output:
         else dict(zip(model.classes, probabilities.T, strict=True)),
         "std": prediction.std,
     }
-    return Output(document, text, prediction.notes)
+    return Output(document, text, (*remarks, *prediction.notes))
+
+
+def _check_roles(options: Namespace, schema: Schema) -> list[str]:
+    """A model keeps its columns' roles. An option may repeat one, but not contradict it."""
+    trained = {"target": schema.target.name, "task": schema.task.value, "positive": schema.target.positive}
+    for name, value in trained.items():
+        if (given := getattr(options, name)) not in (None, value):
+            had = "none" if value is None else quoted(value)
+            raise SpecError(
+                f"--{name} is {quoted(given)}, but the model was trained with {had}. "
+                f"Leave --{name} out, or train another model."
+            )
+    idle = [f"--{name}" for name in ("sigma", "ignore", "feature", "categorical") if getattr(options, name)]
+    return [f"{name} has no effect here: columns keep their kinds and roles from training." for name in idle]
 
 
 def _prediction_rows(data: Dataset, prediction: Prediction) -> Table:

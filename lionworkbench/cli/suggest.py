@@ -14,9 +14,9 @@ from lionworkbench.core.description import Table
 from lionworkbench.core.errors import DataError, SpecError
 from lionworkbench.core.schema import Column, Kind, Role, Task
 from lionworkbench.core.wording import count, number, quoted
-from lionworkbench.numerics.arrays import Mask
+from lionworkbench.numerics.arrays import Floats, Mask
 from lionworkbench.optimize.search import propose
-from lionworkbench.optimize.space import Input, Space, typed_number, typed_setting
+from lionworkbench.optimize.space import Input, Setting, Space, typed_amount, typed_setting
 from lionworkbench.optimize.tables import table_inputs, table_trials
 
 _FAILURE_MARKS = ["failed", "Failed", "FAILED"]
@@ -42,13 +42,11 @@ def suggest(options: Namespace, ctx: Context) -> Output:
     trials, _ = table_trials(data, space, options.maximize, ctx, failed)
     proposals = propose(trials, options.count, ctx.child("trials", len(trials.points), share=1.0))
     for each in space.inputs:
-        if each.free and each.whole and "integer" not in bounds.get(each.name, ""):
+        if each.free and each.whole and not each.date and "integer" not in bounds.get(each.name, ""):
             ctx.note(f"{quoted(each.name)} is kept whole, like its values. End its bounds in :real if not.")
         elif each.name not in holds and not each.free:
             ctx.note(f"{quoted(each.name)} has only one value to take. Give it --bounds to vary it.")
-    suggestions = [
-        {"point": space.settings(p.point), "expected": p.expected, "std": p.std} for p in proposals
-    ]
+    suggestions = [{"point": _cells(space, p.point), "expected": p.expected, "std": p.std} for p in proposals]
     rows = tuple(
         (*(_shown(each, code) for each, code in zip(space.inputs, p.point, strict=True)), p.expected, p.std)
         for p in proposals
@@ -133,11 +131,15 @@ def _bounded(guessed: Input, text: str, unseen: bool) -> Input:
     low, high, *manners = text.split(":") if ":" in text else ("", "", "")
     if any(manner not in _MANNERS for manner in manners):
         raise SpecError(f"Cannot read the bounds {quoted(text)} of {name}. {_FORM}")
-    ends = [typed_number(end, f"Each bound of {name}") for end in (low, high)]
+    ends = [typed_amount(guessed, end, f"Each bound of {name}") for end in (low, high)]
     manner = {"whole": guessed.whole and "." not in low + high, "log": guessed.log and ends[0] > 0}
     for word in manners:
         manner |= _MANNERS[word]
-    return Input(guessed.name, ends[0], ends[1], manner["whole"], manner["log"])
+    return Input(guessed.name, ends[0], ends[1], manner["whole"], manner["log"], date=guessed.date)
+
+
+def _cells(space: Space, point: Floats) -> dict[str, Setting]:
+    return {each.name: each.cell(code) for each, code in zip(space.inputs, point, strict=True)}
 
 
 def _shown(described: Input, code: float) -> str:

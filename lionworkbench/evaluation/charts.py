@@ -20,6 +20,8 @@ from lionworkbench.numerics.arrays import Floats
 
 Named = Mapping[str, Evaluation]
 
+NO_ERROR_BARS = "This model gives no error bars. Kriging, least squares and forests do."
+
 _UNIT = np.array([0.0, 1.0])
 
 
@@ -109,6 +111,22 @@ def predicted_against_actual(evaluation: Evaluation) -> Chart:
         (Series("test rows", rows.truth, rows.prediction.estimates, "points"), _guide("exact", span, span)),
         caption="Each row is predicted by a model that did not train on it.",
     )
+
+
+def error_bars(evaluation: Evaluation) -> Chart:
+    """`predicted_against_actual`, with a bar of one standard deviation each way if the model gives one."""
+    chart, rows = predicted_against_actual(evaluation), evaluation.pooled
+    if (std := rows.prediction.std) is None:
+        return replace(chart, caption=NO_ERROR_BARS)
+    points, guide = chart.series
+    misses = np.abs(rows.truth - points.y)
+    within = [np.mean(misses <= bars * std) for bars in (1, 2)]
+    caption = (
+        f"The truth lay within one error bar for {within[0]:.0%} of the rows, and within two "
+        f"for {within[1]:.0%}. Bars of the right size would give about 68% and 95%."
+    )
+    barred = replace(points, low=points.y - std, high=points.y + std)
+    return replace(chart, title="Error bars", series=(barred, guide), caption=caption)
 
 
 def residuals(evaluation: Evaluation) -> Chart:

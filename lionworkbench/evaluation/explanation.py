@@ -10,13 +10,13 @@ from lionworkbench.core.errors import DataError, FitError, SpecError
 from lionworkbench.core.learner import Learner, Model
 from lionworkbench.core.matching import conform
 from lionworkbench.core.prediction import Prediction
-from lionworkbench.core.schema import Column
+from lionworkbench.core.schema import Column, Kind
 from lionworkbench.core.wording import count, number, quoted
 from lionworkbench.evaluation.design import Design, Division
 from lionworkbench.evaluation.metrics import Metric, find_metric
 from lionworkbench.evaluation.plans import KFold, LeaveOneOut, Plan
 from lionworkbench.evaluation.scoring import ScoredRows, Scores
-from lionworkbench.evaluation.surfaces import model_feature, plot_scale
+from lionworkbench.evaluation.surfaces import model_feature
 from lionworkbench.evaluation.sweeps import QUICK_PLAN, Diagnosis
 from lionworkbench.numerics.arrays import Floats
 
@@ -139,25 +139,26 @@ def partial_dependence(
     code = model.schema.positive_code if class_code is None else class_code
     codes = list(range(len(model.classes))) if code is None else [code]
     names = [model.classes[code] for code in codes] or [model.schema.target.name]
-    x_label, x = plot_scale(column, grid)
+    dates = column.kind is Kind.DATETIME
     means = np.empty((len(grid), len(names)))
     for i, value in enumerate(grid):
         changed = rows.with_column(feature, column, np.full(len(rows), value))
         outputs, kind = model_outputs(model.predict(changed, ctx=ctx.child(share=1 / len(grid), quiet=True)))
         means[i] = outputs[:, codes or [0]].mean(axis=0)
         quantity = f"mean {kind}" if len(names) > 1 else f"mean {kind} of {names[0]}"
-        for name, mean in zip(names, means[i], strict=True):
-            ctx.record(Track(quantity, x_label, name), x[i], mean)
+        # A curve in progress has no axis of dates.
+        for name, mean in () if dates else zip(names, means[i], strict=True):
+            ctx.record(Track(quantity, feature, name), value, mean)
     title = f"Partial dependence on {feature}"
     caption = f"The mean over {count(len(rows), 'row')}. It shows what the model does, not what causes what."
     labels = tuple(map(column.label, grid))
     view: View
     if not column.has_levels:
         series = tuple(
-            Series(name, x, means[:, j], "marked_line", class_code=codes[j] if codes else None)
+            Series(name, grid, means[:, j], "marked_line", class_code=codes[j] if codes else None)
             for j, name in enumerate(names)
         )
-        view = Chart(title, x_label, quantity, series, caption=caption)
+        view = Chart(title, feature, quantity, series, caption=caption, dates_x=dates)
     elif len(names) == 1:
         view = Bars(title, quantity, labels, means[:, 0], caption=caption)
     else:
@@ -186,7 +187,9 @@ def _grid(column: Column, values: Floats) -> Floats:
     low, high = np.nanquantile(values, [0.02, 0.98])
     if low == high:
         low, high = distinct[0], distinct[-1]
-    return np.linspace(low, high, _GRID_POINTS)
+    steps = np.linspace(low, high, _GRID_POINTS)
+    whole_days = column.kind is Kind.DATETIME and np.array_equal(distinct, np.round(distinct))
+    return np.unique(np.round(steps)) if whole_days else steps
 
 
 def model_outputs(prediction: Prediction) -> tuple[Floats, str]:

@@ -109,8 +109,8 @@ class LeaveOneOut(Plan, id="leave_one_out", title="Leave one out"):
     def objection(self, data: Dataset) -> str | None:
         if len(data) > _MOST_SINGLE_ROW_FOLDS:
             return (
-                f"leave_one_out would train {len(data):,} models, and its limit is "
-                f"{_MOST_SINGLE_ROW_FOLDS:,}. Use kfold, which is as reliable on this many rows."
+                f"{self.title} would train {len(data):,} models, and its limit is "
+                f"{_MOST_SINGLE_ROW_FOLDS:,}. Use cross-validation (kfold), which is as reliable here."
             )
         return super().objection(data)
 
@@ -135,12 +135,12 @@ class GroupKFold(Plan, id="group_kfold", title="Grouped cross-validation"):
 
     def objection(self, data: Dataset) -> str | None:
         if not self.column:
-            return "group_kfold needs the column that names the groups, such as a patient or a site."
+            return f"{self.title} needs the column that names the groups, such as a patient or a site."
         if self.column not in data:
             nearest = suggestion(self.column, data.names)
-            return f"group_kfold: there is no column called {quoted(self.column)}. {nearest}"
+            return f"There is no column called {quoted(self.column)} to group by. {nearest}"
         if data.column(self.column).role is Role.TARGET:
-            return f"group_kfold cannot group by the target, {quoted(self.column)}. Choose another column."
+            return f"Rows cannot be grouped by the target, {quoted(self.column)}. Choose another column."
         return super().objection(data)
 
     def usable(self, data: Dataset) -> Dataset:

@@ -20,7 +20,6 @@ _MARGIN = 0.05
 _MOST_LEVELS = 250
 _MOST_NAMED = 4
 _MOST_POINTS = 5000
-_DAYS_A_YEAR = 365.2425
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,12 +113,14 @@ def fitted_curve(model: Model, data: Dataset, ctx: Context | None = None) -> Cha
         remarks.append("A bar is the row's sigma, above and below.")
     if fit.std is not None:
         remarks.append("The band is the prediction's standard deviation, above and below.")
-    label, along = plot_scale(column, grid)
     series = (
-        Series("rows", plot_scale(column, x[shown])[1], y[shown], "points", *_bounds(y[shown], sigma)),
-        Series("fit", along, fit.estimates, "line", *_bounds(fit.estimates, fit.std)),
+        Series("rows", x[shown], y[shown], "points", *_bounds(y[shown], sigma)),
+        Series("fit", grid, fit.estimates, "line", *_bounds(fit.estimates, fit.std)),
     )
-    return Chart("Fitted curve", label, model.schema.target.name, series, caption=" ".join(remarks))
+    caption, dates = " ".join(remarks), column.kind is Kind.DATETIME
+    return Chart(
+        "Fitted curve", column.name, model.schema.target.name, series, caption=caption, dates_x=dates
+    )
 
 
 def model_feature(model: Model, name: str) -> Column:
@@ -127,13 +128,6 @@ def model_feature(model: Model, name: str) -> Column:
     if name not in names:
         raise DataError(f"The model has no feature called {quoted(name)}. {suggestion(name, names)}")
     return model.schema.features[names.index(name)]
-
-
-def plot_scale(column: Column, values: Floats) -> tuple[str, Floats]:
-    """An axis label and the values to draw. A chart has only number axes, so dates become years."""
-    if column.kind is Kind.DATETIME:
-        return f"{column.name} (year)", 1970 + values / _DAYS_A_YEAR
-    return column.name, values
 
 
 def _axis(column: Column, values: Floats, resolution: int) -> Axis:

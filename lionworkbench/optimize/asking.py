@@ -9,7 +9,7 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.learner import Model
-from lionworkbench.core.wording import listing, number, quoted, suggestion
+from lionworkbench.core.wording import listing, quoted, suggestion
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.optimize.sampling import highest
 from lionworkbench.optimize.space import Input, Space
@@ -118,7 +118,7 @@ def _beyond_ranges(data: Dataset, space: Space, point: Floats, ctx: Context) -> 
         if each.levels:
             unseen += [] if (values == value).any() else [each.text(value)]
         elif not np.isnan(values).all() and not np.nanmin(values) <= value <= np.nanmax(values):
-            span = f"{number(np.nanmin(values))} to {number(np.nanmax(values))}"
+            span = each.span(np.nanmin(values), np.nanmax(values))
             warnings.append(
                 f"{quoted(each.name)} at {each.text(value)} is outside the data, which runs from {span}."
             )

@@ -8,6 +8,7 @@ import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import DataError
+from lionworkbench.core.wording import count
 from lionworkbench.numerics.arrays import Floats, Mask
 from lionworkbench.numerics.blas import single_blas_thread
 from lionworkbench.numerics.gaussian_process import Kernel
@@ -59,6 +60,12 @@ class Opinions:
     @property
     def rated(self) -> Mask:
         return ~np.isnan(self.ratings)
+
+    def tally(self) -> str:
+        """As in "14 choices and 1 rating"."""
+        ratings = int(self.rated.sum())
+        kinds = {"choice": len(self) - ratings, "rating": ratings}
+        return " and ".join(count(amount, kind) for kind, amount in kinds.items() if amount)
 
 
 @dataclass(frozen=True)

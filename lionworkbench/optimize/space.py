@@ -10,13 +10,16 @@ import numpy as np
 
 from lionworkbench.core.errors import SpecError
 from lionworkbench.core.record import Record
-from lionworkbench.core.wording import exact_number, number, quoted, suggestion
+from lionworkbench.core.schema import iso_date, iso_days
+from lionworkbench.core.wording import number, quoted, suggestion
 from lionworkbench.numerics.arrays import Floats, Mask
 
 Setting = float | str
 
 _LARGEST = 1e150
+_SECONDS_A_DAY = 86_400
 _DIGITS = 3
+_FIRST_DAY, _LAST_DAY = iso_days("0001-01-01"), iso_days("9999-12-31T23:59:59.999")
 
 
 class Input(Record, id="search_input", eq=True):
@@ -31,6 +34,8 @@ class Input(Record, id="search_input", eq=True):
     levels: tuple[str, ...] = ()
     fixed: float | str | None = None
     """The setting that it is held at, which may lie outside the bounds."""
+    date: bool = False
+    """Whether its numbers are days since 1970, which are shown and typed as dates."""
 
     def __post_init__(self) -> None:
         name = quoted(self.name)
@@ -40,6 +45,8 @@ class Input(Record, id="search_input", eq=True):
             raise SpecError(f"The choices of {name} must differ from each other.")
         if not (abs(self.low) <= _LARGEST and abs(self.high) <= _LARGEST):
             raise SpecError(f"The bounds of {name} must be finite numbers, of a size below 1e150.")
+        if self.date and (self.log or not (self.low >= _FIRST_DAY and self.high <= _LAST_DAY)):
+            raise SpecError(f"The bounds of {name} must be dates in the years 1 to 9999, on a plain scale.")
         if self.low > self.high:
             raise SpecError(f"The lower bound of {name} must not be above its upper bound.")
         if self.log and self.low <= 0:
@@ -81,6 +88,8 @@ class Input(Record, id="search_input", eq=True):
             return float(self.levels.index(setting))
         if isinstance(setting, str) or not abs(setting) <= _LARGEST:
             raise SpecError(f"{name} takes a finite number, not {quoted(str(setting))}.")
+        if self.date and not _FIRST_DAY <= setting <= _LAST_DAY:
+            raise SpecError(f"{name} takes a date in the years 1 to 9999.")
         if self.log and setting <= 0:
             raise SpecError(f"{name} has a logarithmic scale, so it takes only numbers above 0.")
         return float(setting)
@@ -90,8 +99,16 @@ class Input(Record, id="search_input", eq=True):
             return self.levels[int(code)]
         return int(code) if self.whole and float(code).is_integer() else float(code)
 
+    def cell(self, code: float) -> Setting:
+        """A setting for a table or a program, in which a date is ISO text."""
+        return iso_date(code) if self.date else self.setting(code)
+
     def text(self, code: float) -> str:
-        return self.levels[int(code)] if self.levels else f"{code + 0.0:.10g}"
+        return cell if isinstance(cell := self.cell(code), str) else f"{code + 0.0:.10g}"
+
+    def span(self, low: float, high: float) -> str:
+        spell = iso_date if self.date else number
+        return f"{spell(low)} to {spell(high)}"
 
     def summary(self) -> str:
         """As in "1 to 8, whole"."""
@@ -99,8 +116,8 @@ class Input(Record, id="search_input", eq=True):
             return f"held at {self.text(self.code(self.fixed))}"
         if self.levels:
             return ", ".join(self.levels[:8]) + (", …" if len(self.levels) > 8 else "")
-        manner = ", whole" * self.whole + ", logarithmic" * self.log
-        return f"{number(self.low)} to {number(self.high)}{manner}"
+        manner = ", whole" * (self.whole and not self.date) + ", logarithmic" * self.log
+        return self.span(self.low, self.high) + manner
 
     def stretched(self, values: Floats) -> Floats:
         """The values on the scale where equal steps matter equally."""
@@ -115,6 +132,8 @@ class Input(Record, id="search_input", eq=True):
         values = 10**places if self.log else places
         if self.discrete:
             values = np.round(values)
+        elif tidy and self.date:
+            values = np.round(values * _SECONDS_A_DAY) / _SECONDS_A_DAY
         elif tidy:
             size = np.minimum(values, self.high - self.low) if self.log else self.high - self.low
             step = 10 ** (np.floor(np.log10(size)) - _DIGITS + self.log)
@@ -242,10 +261,20 @@ def typed_setting(described: Input, text: str) -> Setting:
     """What a person typed for an input. Raises `SpecError` if it cannot take that."""
     if described.levels:
         return described.setting(described.code(text if text in described.levels else text.strip()))
-    value = typed_number(text, quoted(described.name))
+    value = typed_amount(described, text, quoted(described.name))
     if described.whole and not value.is_integer():
-        raise SpecError(f"{quoted(described.name)} takes a whole number, not {exact_number(value)}.")
+        wanted = "a date with no time of day" if described.date else "a whole number"
+        raise SpecError(f"{quoted(described.name)} takes {wanted}, not {described.text(value)}.")
     return described.code(value)
+
+
+def typed_amount(described: Input, text: str, what: str) -> float:
+    """A number or a date, as the input takes."""
+    if not described.date:
+        return typed_number(text, what)
+    if math.isnan(days := iso_days(text)):
+        raise SpecError(f"{what} must be a date such as 2024-03-31, not {quoted(text)}.")
+    return days
 
 
 def typed_number(text: str, what: str) -> float:

@@ -89,6 +89,10 @@ class Logbook:
     """Each trial's position in the study; None for a row of the table."""
     notes: tuple[str, ...]
 
+    def name(self, place: int) -> str:
+        """As in "row 12" and "trial 3"."""
+        return ("" if self.experiments[place] is None else "trial ") + self.labels[place]
+
 
 class Study(Record, id="study", eq=True):
     """It has two sides, and keeps both: the inputs of the open table, and inputs that the user defines."""
@@ -183,9 +187,16 @@ class Study(Record, id="study", eq=True):
         labels = tuple(f"row {row_id + 1:,}" for row_id in row_ids.tolist())
         return Logbook(trials, labels, (None,) * len(labels), ctx.notes)
 
+    def result_name(self, data: Dataset) -> str:
+        return self._target(data) or "result"
+
+    def own_experiments(self, data: Dataset) -> dict[int, Experiment]:
+        """Those of the present side and target, by their positions."""
+        target = self._target(data)
+        return {index: each for index, each in enumerate(self.experiments) if each.target == target}
+
     def logbook(self, table_rows: Logbook, data: Dataset) -> Logbook:
-        rows, space, target = table_rows.trials, table_rows.trials.space, self._target(data)
-        ours = {index: each for index, each in enumerate(self.experiments) if each.target == target}
+        rows, space, ours = table_rows.trials, table_rows.trials.space, self.own_experiments(data)
         points = space.stacked(space.point(each.candidate.by_name) for each in ours.values())
         results = np.array([each.result for each in ours.values()], dtype=np.float64)
         # A trial that lacks a setting stays in view, so that the setting can be typed in.
@@ -241,7 +252,7 @@ class Study(Record, id="study", eq=True):
 
 
 def _merged(column: Input, changed: Input | None) -> Input:
-    if changed is None or bool(changed.levels) != bool(column.levels):
+    if changed is None or (bool(changed.levels), changed.date) != (bool(column.levels), column.date):
         return column
     if column.levels:
         return replace(column, fixed=changed.fixed if changed.fixed in column.levels else None)

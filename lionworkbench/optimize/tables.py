@@ -8,7 +8,7 @@ import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
-from lionworkbench.core.schema import Column
+from lionworkbench.core.schema import Column, Kind
 from lionworkbench.core.wording import count, quoted
 from lionworkbench.numerics.arrays import Floats, Ints, Mask
 from lionworkbench.optimize.space import Input, Setting, Space
@@ -33,7 +33,7 @@ def table_inputs(data: Dataset, ctx: Context) -> tuple[Input, ...]:
     if inputs and Space(tuple(inputs)).size <= len(data) <= _GLANCE:
         complete = data.X[~np.isnan(data.X).any(axis=1)]
         if len(np.unique(complete, axis=0)) >= Space(tuple(inputs)).size:
-            return tuple(replace(each, whole=False) for each in inputs)
+            return tuple(replace(each, whole=each.whole and each.date) for each in inputs)
     return tuple(inputs)
 
 
@@ -44,6 +44,8 @@ def _input(column: Column, values: Floats) -> Input:
     if not len(present):
         return Input(column.name)
     low, high, some = float(present.min()), float(present.max()), np.unique(present[:_GLANCE])
+    if column.kind is Kind.DATETIME:
+        return Input(column.name, low, high, whole=bool((present == np.round(present)).all()), date=True)
     whole = max(-low, high) < 2**53 and not column.written and bool((present == np.round(present)).all())
     whole = whole and int(np.gcd.reduce((some - low).astype(np.int64))) == 1
     log = 0 < _LOG_RATIO * low <= high and len(some) > 3 and bool(np.median(some) < high / 20)

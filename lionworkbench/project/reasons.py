@@ -112,8 +112,9 @@ def _owners(schema: Schema, prepared: Schema, transforms: Sequence[Transform]) -
 def _path(answers: Sequence[str]) -> Lines:
     if not answers:
         return Lines("The tree's path", ("The tree asks no question, so every row gets this prediction.",))
-    lines = tuple(f"{step}. {answer}" for step, answer in enumerate(answers, start=1))
-    return Lines("The tree's path", lines, "The row's answers to the tree's questions, from root to leaf.")
+    # A tree may ask about a category again and again, each time among fewer levels.
+    lines = tuple(f"{step}. {answer}" for step, answer in enumerate(dict.fromkeys(answers), start=1))
+    return Lines("The tree's path", lines, "The row's answers from root to leaf, each given once.")
 
 
 def _neighbours(model: Model, ids: Ints, distances: Floats, training: Dataset | None) -> Table:

@@ -24,8 +24,8 @@ def flattery(project: Project, results: Iterable[Result]) -> str:
     # A search never sees a separate test file.
     if not names or project.test is not None:
         return ""
-    scores = "its score is" if len(names) == 1 else "their scores are"
+    scores = "its score" if len(names) == 1 else "their scores"
     return (
-        f"The settings of {listing(names)} were tuned on the rows that score them, so {scores} a little too "
-        "good. A final test on sealed rows is free of that."
+        f"The settings of {listing(names)} were tuned on the scored rows, so {scores} may be too good. "
+        "A final test can tell."
     )

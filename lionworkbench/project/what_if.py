@@ -12,6 +12,7 @@ from lionworkbench.core.matching import conform
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.schema import Column, Kind, iso_date
 from lionworkbench.core.wording import number, quoted
+from lionworkbench.evaluation.charts import NO_ERROR_BARS
 from lionworkbench.evaluation.explanation import model_outputs
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.profiling.profiles import level_counts
@@ -115,7 +116,9 @@ def _answer(model: Model, prediction: Prediction) -> str:
 
 def _certainty(prediction: Prediction) -> str:
     if prediction.evidence is None:
-        return "" if prediction.std is None else "The ± is one standard deviation."
+        if prediction.std is None:
+            return "" if prediction.classes else NO_ERROR_BARS
+        return "The ± is the error bar: one standard deviation."
     outputs, measure = model_outputs(prediction)
     spell = "{:.1%}".format if prediction.probabilities is not None else number
     leading = np.argsort(-outputs[0], kind="stable")[:_MOST_CLASSES_TOLD]

@@ -51,6 +51,7 @@ def draw_slice(plot: Plot, cut: Slice, quantity: Quantity, title: str, markers: 
     for axis, side in ((plot.x_axis, across), (plot.y_axis, up)):
         if side is not None:
             axis.labels, axis.whole = side.input.levels, side.input.whole and not side.input.log
+            axis.dates = side.input.date
     if up is None:
         _draw_curve(plot, cut, quantity, title)
     else:

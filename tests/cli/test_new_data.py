@@ -109,3 +109,11 @@ def test_placeholder_for_a_numeric_target_is_no_obstacle(cli, write, tmp_path):
 
 def test_file_read_as_one_column_says_so(cli, write):
     assert "Check --separator" in cli.refusal("evaluate", write("t.csv", "x~y", "1~a", "2~b"))
+
+
+def test_column_options_may_repeat_the_training_but_not_contradict_it(cli, model, training):
+    plain = cli.json("predict", model, training)
+    assert cli.json("predict", model, training, "--target", "pay", "--task", "classification") == plain
+    assert "trained with 'pay'" in cli.refusal("predict", model, training, "--target", "size")
+    assert "trained with 'classification'" in cli.refusal("predict", model, training, "--task", "regression")
+    assert "--ignore has no effect" in cli.json("predict", model, training, "--ignore", "size")["notes"][0]

@@ -82,3 +82,11 @@ def test_a_wrong_request_is_refused(cli, write, bakes, options, message):
 
 def test_an_empty_table_needs_bounds(cli, write):
     assert "Give --bounds" in cli.refusal("suggest", write("new.csv", "x,cost"), "--minimize")
+
+
+def test_a_date_is_bounded_and_proposed_as_a_date(cli, write):
+    lines = [f"2024-04-{day:02},{50 - (day - 17) ** 2 / 7:.2f}" for day in (1, 4, 9, 12, 21, 26, 30)]
+    path = write("crops.csv", "sown,crop", *lines)
+    (point,) = points(cli.json("suggest", path, "--maximize", "--bounds", "sown=2024-04-10:2024-04-25"))
+    assert "2024-04-15" <= point["sown"] <= "2024-04-19" and len(point["sown"]) == 10
+    assert "a date such as" in cli.refusal("suggest", path, "--maximize", "--bounds", "sown=19800:19830")

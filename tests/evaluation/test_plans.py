@@ -62,7 +62,7 @@ def test_leave_one_out_of_the_mean():
     data = plane(30)
     result = lw.evaluate(lw.Baseline(), data, lw.LeaveOneOut())
     assert result.metrics["rmse"] == pytest.approx(data.y.std() * 30 / 29)
-    with pytest.raises(lw.DataError, match="Use kfold"):
+    with pytest.raises(lw.DataError, match="Use cross-validation"):
         lw.evaluate(lw.Baseline(), plane(10_001), lw.LeaveOneOut())
 
 

@@ -204,6 +204,8 @@ def test_history_compares_two_runs_and_returns_to_one(app, qtbot):
     app.shell.commit("", app.project.replace(steps=(lw.Oversample(),)))
     app.run()
     app.tab("History")
+    newest = page.tab.frame.table.grid.table.rows[0]
+    assert newest[3:6] == ("Decision tree (max_depth=1)", lw.Oversample.title, "Cross-validation")
     page.tab.frame.table.selectAll()
     app.settle()
     assert "better than" in page.tab.sentence.text()
@@ -310,7 +312,7 @@ def tuned_by_hand(app):
 
 def test_a_score_that_tuning_flatters_says_so_while_a_chosen_value_stays(app):
     def warned():
-        return any("'knn' were tuned on the rows" in text for text in app.run().banner.texts)
+        return any("'knn' were tuned on the scored rows" in text for text in app.run().banner.texts)
 
     tuned_by_hand(app)
     assert warned()
@@ -319,7 +321,7 @@ def test_a_score_that_tuning_flatters_says_so_while_a_chosen_value_stays(app):
     app.settle()
     app.open_file(path)
     change(app, 0, rule="weighted")
-    assert warned() and "were tuned on the rows" in app.page("Report").preview.toPlainText()
+    assert warned() and "were tuned on the scored rows" in app.page("Report").preview.toPlainText()
     change(app, 0, k=89)
     assert not warned()
 

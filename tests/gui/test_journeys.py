@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from PySide6.QtCore import Qt
+
 import lionworkbench
 
 
@@ -45,7 +47,7 @@ def test_an_analyst_tunes_tests_predicts_reports_and_hands_over(app, public_data
     assert app.shell.workspace.runs.history != untuned
     compared = scores(app)
     assert compared["tree"] > compared["baseline"]
-    assert any("'tree' were tuned on the rows" in text for text in evaluate.banner.texts)
+    assert any("'tree' were tuned on the scored rows" in text for text in evaluate.banner.texts)
     app.click("Final test")
     (look,) = app.shell.workspace.final_tests
     assert look.name == "tree" and len(look.evaluation.pooled.truth) == 4521 - len(app.project.data)
@@ -79,3 +81,46 @@ def test_an_analyst_tunes_tests_predicts_reports_and_hands_over(app, public_data
     accuracies = [result["metrics"]["accuracy"] for result in (*printed["results"], printed["baseline"])]
     assert accuracies == list(compared.values())
     assert not app.errors
+
+
+def test_an_engineer_gets_error_bars_and_a_better_mix(app, public_data):
+    source = Path(shutil.copy(public_data / "uci" / "Concrete_Data.xls", app.folder))
+    use(app, app.window.commands.open, source.name)
+    data = app.project.data
+    assert (len(data), len(data.features), data.classes) == (1030, 8, ())
+
+    evaluate = app.run()
+    assert evaluate.model.currentText() == "forest"
+    assert evaluate.tab.subject.selected.evaluation.metrics["r2"] > 0.9
+    app.tab("Residuals")
+    app.pick(evaluate.tab.kind, "Error bars")
+    assert "The truth lay within one error bar" in evaluate.tab.frame.caption.text()
+
+    predict = app.page("Predict")
+    app.click("Try one row")
+    assert " ± " in predict.what_if.answer.text()
+    app.pick(predict.model, "ridge")
+    assert "no error bars" in predict.what_if.details.text()
+
+    optimize = app.page("Optimize")
+    inputs, age = optimize.inputs, data.features[-1].name
+    assert not inputs.list.verticalScrollBar().maximum()
+    app.qtbot.keyClick(inputs.list, Qt.Key.Key_End)
+    app.qtbot.keyClick(inputs.list, Qt.Key.Key_Space)
+    app.settle()
+    assert (inputs.heading.text(), inputs.held.text()) == (age, "28")
+    app.click("Propose")
+    (trial,) = app.project.study.experiments
+    mix, trials = trial.candidate.by_name, app.tab("Trials")
+    assert mix[age] == 28 and trial.expected + trial.std > data.y[data.values(age) == 28].max()
+    assert all(data.values(name).min() <= mix[name] <= data.values(name).max() for name in mix)
+    assert trials.settings.isVisible() and dict(trials.settings.table.grid.table.rows) == mix
+    app.type(trials.result, "84.5")
+    assert "The best result so far is 84.5, in trial 1." in trials.summary.text()
+
+    told = app.page("Report").preview.toPlainText()
+    assert "The best result so far is 84.5, in trial 1." in told and "within one error bar" in told
+    assert all(f"{setting:g}" in told.partition("The experiment")[2] for setting in mix.values())
+    report = app.answer_dialogs_with(app.folder / "report.pdf")
+    app.click("Save as PDF…")
+    assert report.read_bytes().startswith(b"%PDF") and not app.errors

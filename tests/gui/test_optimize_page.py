@@ -1,4 +1,5 @@
 import json
+from datetime import date, timedelta
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QLineEdit
 import lionworkbench as lw
 from lionworkbench.cli import main
 from lionworkbench.gui.pages import PAGES
+from lionworkbench.project.edits import RenameColumn, SetRole
 from lionworkbench.project.project_file import load_project
 from lionworkbench.project.sealed import choose_seal
 
@@ -135,6 +137,10 @@ def test_an_experiment_starts_from_bounds_alone(app):
             app.click("Propose")
         app.type(tab.result, f"{taste(settings(app)[done]['heat'], 3, settings(app)[done]['x2']):.4f}")
     assert max(each.result for each in app.project.study.experiments) > 8.98
+    app.tab("Ask a model")
+    app.click("Go to Map")
+    assert page.tabs.currentWidget().slice is not None
+    app.tab("Trials")
     app.click("Add an input")
     assert "missing settings" in tab.banner.texts[0]
     for each in PAGES:
@@ -187,3 +193,47 @@ def test_the_best_model_is_asked_first_and_its_answer_can_be_tried(app, page):
     assert page.tabs.currentWidget().title == "Trials"
     assert settings(app) == [tab.advice.space.settings(tab.advice.point)]
     assert app.project.study.experiments[0].expected == tab.advice.value
+
+
+def test_a_date_is_shown_and_typed_as_a_date_on_every_page(app):
+    days = [date(2024, 3, 1) + timedelta(3 * step) for step in range(30)]
+    lines = [
+        f"{day},{n * 7 % 11 + 0.5},{80 - (n - 15) ** 2 / 7 + n * 7 % 11:.2f}\n" for n, day in enumerate(days)
+    ]
+    app.open_text("sown,water,crop\n" + "".join(lines))
+    app.shell.edit_table(SetRole("sown", "feature"))
+    app.settle()
+    page = app.page("Optimize")
+    assert page.inputs.list.item(0).text() == "sown: 2024-03-01 to 2024-05-27"
+    app.type(page.inputs.low, "19800")
+    assert "a date such as" in page.banner.texts[0] and page.inputs.low.text() == "2024-03-01"
+    app.type(page.inputs.low, "2024-05-01")
+    app.click("Propose")
+    proposed = app.tab("Trials").table.grid.table.rows[-1][4]
+    assert date(2024, 5, 1) <= date.fromisoformat(proposed) <= days[-1]
+    assert app.tab("Map").frame.plot.x_axis.text_of(19800) == "2024-03-18"
+    assert app.tab("Ask a model").frame.table.grid.table.rows[0][1] == str(days[-1])
+    select_input(app, page, 0, tick=True)
+    assert page.inputs.held.text() == str(days[14])
+
+    evaluate = app.page("Evaluate")
+    app.tab("Explain")
+    explain = evaluate.tab
+    app.pick(explain.kind, "Partial dependence")
+    app.pick(explain.feature, "sown")
+    assert explain.view.currentWidget().plot.x_axis.text_of(19800) == "2024-03-18"
+    app.page("Predict")
+    what_if = app.tab("What if")
+    assert what_if.form.fields[0].box.text() == str(days[14])
+    assert f"sown = {days[14]}" in what_if.reason.view.labels
+
+
+def test_the_settings_show_beside_the_list_only_when_it_is_too_wide(app, page):
+    app.click("Propose")
+    tab = app.tab("Trials")
+    assert not tab.settings.isVisible()
+    for name in ("heat", "eggs", "flour"):
+        app.shell.edit_table(RenameColumn(name, f"{name}, as the recipe of the day gives it"))
+        app.settle()
+    assert tab.settings.isVisible() and dict(tab.settings.table.grid.table.rows) == settings(app)[0]
+    assert not tab.settings.table.horizontalScrollBar().maximum()

@@ -251,3 +251,12 @@ def test_a_date_among_many_features_is_found_by_name(app):
     assert field(page, "day").box.text() == "2024-01-14"
     app.type(field(page, "day").box, "2024-01-28")
     assert page.what_if.answer.text() == "target: 27.5"
+
+
+def test_a_path_gives_each_answer_once(app):
+    sizes = {"a": 1.5, "b": 2.5, "c": 10.5, "d": 40.5}
+    app.open_text("kind,size\n" + "".join(f"{kind},{size}\n" for kind, size in sizes.items()) * 12)
+    app.shell.commit("Choose", app.project.replace(models=()).with_new_model(lw.Tree()))
+    app.page("Predict")
+    tab = app.tab("What if")
+    assert tab.answer.text() == "size: 1.5" and tab.reason.view.lines == ("1. kind is a",)

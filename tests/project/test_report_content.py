@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -6,6 +8,8 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.wording import score
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.source import Source
+from lionworkbench.optimize.space import Input
+from lionworkbench.optimize.study import Candidate, Experiment, Opinion, Study
 from lionworkbench.project.edits import RenameColumn, SetRole
 from lionworkbench.project.project import BASELINE, Project
 from lionworkbench.project.report.compose import compose
@@ -115,3 +119,51 @@ def test_without_a_target_the_data_is_still_described():
     edit(workspace, SetRole("target", "ignored"))
     found = sections(workspace)
     assert "No target is set" in words(found["Conclusion"]) and len(tables(found["The data"])[0].rows) == 3
+
+
+def test_an_experiment_is_told_with_its_trials_and_its_favourite():
+    table = ProjectTable.open(Source.from_text("result\n", "New experiment"), ReadOptions(), Context())
+    bakes = [Candidate.of({"heat": heat, "flour": "rye"}) for heat in (170.125, 190, 210, 230)]
+    study = Study(
+        of_table=False,
+        maximize=False,
+        own_inputs=(Input("heat", 150, 250), Input("flour", levels=("rye", "wheat"))),
+        experiments=(
+            Experiment(bakes[0], result=7.123456),
+            Experiment(bakes[1], result=3.5, expected=4.0, std=0.25),
+            Experiment(bakes[2], failed=True),
+            Experiment(bakes[3]),
+        ),
+        opinions=(Opinion(bakes[2], over=bakes[0]),),
+    )
+    found = sections(Workspace(Project(table, study=study)))
+    assert list(found) == ["Conclusion", "The experiment"]
+    assert words(found["Conclusion"]) == (
+        "The search for the lowest result has 4 trials: 2 measured, 1 pending, 1 failed. "
+        "The best result so far is 3.5, in trial 2. "
+        "After 1 choice, the favourite is heat = 210, flour = rye."
+    )
+    inputs, trials = tables(found["The experiment"])
+    assert inputs.rows[0] == ("heat", "150 to 250", "210", "190")
+    assert trials.rows[:2] == (
+        ("1", "7.123456", "–", "–", "170.125", "rye"),
+        ("2", "3.5", "4", "0.25", "190", "rye"),
+    )
+    assert [row[1] for row in trials.rows[2:]] == ["failed", "pending"]
+
+
+def test_trials_count_only_for_the_target_that_they_measured():
+    workspace = opened(lambda value, _: round(value, 3), "ridge")
+    trial = Experiment(Candidate.of({"signal": 1, "noise": 0}), "target", result=99)
+    workspace.commit("Try", workspace.project.replace(study=Study(experiments=(trial,))))
+    assert "The best result so far is 99, in trial 1." in words(sections(workspace)["Conclusion"])
+    edit(workspace, SetRole("noise", "target"))
+    assert "The experiment" not in sections(workspace)
+
+
+def test_error_bars_are_checked_against_the_held_out_rows():
+    workspace = run(opened(lambda value, _: round(value, 3), "least_squares", rows=4000))
+    told = words(sections(workspace)["Where least_squares goes wrong"])
+    # The noise is normal and the model is the true one.
+    one, two = map(int, re.findall(r"for (\d+)%", told))
+    assert abs(one - 68) <= 2 and abs(two - 95) <= 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QTextBrowser
 
@@ -48,6 +48,9 @@ class Preview(QTextBrowser):
     def resizeEvent(self, event: QResizeEvent) -> None:
         spare = max(0, self.width() - WIDTH - 4 * _MARGIN) // 2
         self.setViewportMargins(spare, 0, spare, 0)
+        # With room to spare, only a table's rounding would call for a scroll bar, of one pixel.
+        bar = Qt.ScrollBarPolicy
+        self.setHorizontalScrollBarPolicy(bar.ScrollBarAlwaysOff if spare else bar.ScrollBarAsNeeded)
         super().resizeEvent(event)
 
 

@@ -12,7 +12,7 @@ from lionworkbench.evaluation.uncertainty import difference, interval
 from lionworkbench.profiling.health import Fault, Finding, examine
 from lionworkbench.profiling.profiles import profile
 from lionworkbench.project.project import BASELINE
-from lionworkbench.project.report import inputs, outcomes
+from lionworkbench.project.report import experiment, inputs, outcomes
 from lionworkbench.project.report.outcomes import Standing
 from lionworkbench.project.report.parts import Block, Material, Report, Section, Text
 from lionworkbench.project.tuning import flattery
@@ -26,15 +26,29 @@ def compose(material: Material, ctx: Context) -> Report:
         sections.append(Section(title, tuple(blocks)))
         ctx.progress(done)
 
+    name = project.table.source.name
+    made = f"{date.today().isoformat()} · Made with LION Workbench {VERSION} and seed {project.seed}"
+    work = experiment.work_done(project, ctx)
+    searches = [experiment.work_sentence(each) for each in work]
+    trials = [block for each in work for block in experiment.work_blocks(each)]
+    if not (project.study.of_table or len(project.table.reading.data)):
+        add("Conclusion", [Text(" ".join(searches) or "Nothing has been tried yet.", "lead")], 0.5)
+        # The conclusion has just said what the section would open with.
+        add("The experiment", trials[1:], 0.95)
+        return Report("An experiment", made, tuple(section for section in sections if section.blocks))
     profiles = profile(data, ctx.child(share=0.1))
     findings = examine(data, profiles, project.table.reading, ctx.child(share=0.15))
     if obstacle := project.obstacle():
-        add("Conclusion", [Text(f"Nothing has been learned yet. {obstacle}", "lead")], 0.3)
+        add(
+            "Conclusion",
+            [Text(f"Nothing has been learned yet. {obstacle}", "lead"), *map(Text, searches)],
+            0.3,
+        )
         add("The data", inputs.data_blocks(project, profiles, findings), 0.4)
         add("Final test", outcomes.final_blocks(material, (), ctx), 0.9)
     else:
         standing = Standing.of(material)
-        add("Conclusion", _conclusion(material, standing, findings, ctx), 0.35)
+        add("Conclusion", [*_conclusion(material, standing, findings, ctx), *map(Text, searches)], 0.35)
         add("The data", inputs.data_blocks(project, profiles, findings), 0.4)
         add("The recipe", inputs.recipe_blocks(project), 0.4)
         add("Which features matter", inputs.ranking_blocks(project, ctx.child(share=0.15)), 0.55)
@@ -43,9 +57,9 @@ def compose(material: Material, ctx: Context) -> Report:
             mistakes = outcomes.mistakes_blocks(standing.named[best], standing.keys[best], ctx)
             add(f"Where {best} goes wrong", mistakes, 0.9)
         add("Final test", outcomes.final_blocks(material, standing.metrics, ctx), 0.95)
-    name = project.table.source.name
+    if trials:
+        add("The experiment", trials, 0.95)
     title = f"A look at {name}" if data.target is None else f"Predicting {data.target.name}"
-    made = f"{date.today().isoformat()} · Made with LION Workbench {VERSION} and seed {project.seed}"
     return Report(title, f"{name} · {made}", tuple(sections))
 
 
@@ -55,7 +69,7 @@ def _conclusion(
     if standing.models:
         yield from _verdict(material, standing, ctx)
     else:
-        yield Text("No model has a current result, so there is no conclusion yet.", "lead")
+        yield Text("No model has a current result, so there is no conclusion yet on which is best.", "lead")
     for look in outcomes.current_looks(material)[-1:]:
         yield Text(outcomes.look_sentence(look, standing.metrics, ctx))
     warnings = [*outcomes.look_warnings(material), *outcomes.left_out(material)]
@@ -108,12 +122,17 @@ def _in_plain_terms(evaluation: Evaluation, baseline: Evaluation | None) -> str:
     guess = (
         ""
         if baseline is None
-        else f", against {baseline.metrics['accuracy']:.1%} for guessing the commonest class"
+        else f", against {_percentage(baseline.metrics['accuracy'])} for guessing the commonest class"
     )
-    sentence = f"On rows that it never saw, it is right {own['accuracy']:.1%} of the time{guess}."
+    sentence = f"On rows that it never saw, it is right {_percentage(own['accuracy'])} of the time{guess}."
     if (positive := evaluation.schema.target.positive) is None or not own["recall"] > 0:
         return sentence
     return (
         f"{sentence} It finds {own['recall']:.0%} of the rows that are {quoted(positive)}, and when it says "
         f"{quoted(positive)} it is right {own['precision']:.0%} of the time."
     )
+
+
+def _percentage(share: float) -> str:
+    """Rounded as the score beside it is, so that 0.733 is never also 73.2%."""
+    return f"{round(share, 3):.1%}"

@@ -40,7 +40,8 @@ def data_blocks(project: Project, profiles: Profiles, findings: Sequence[Finding
         sentences.append(f"Sealed for the final test, and left out of all else: {count(sealed, 'row')}.")
     yield Text(" ".join((*sentences, _target_sentence(project))))
     yield from Items.of(
-        "How the file was read", dict.fromkeys((_format(table.reading), *read.notes, *table.reading.doubts))
+        "How the file was read",
+        dict.fromkeys((_format(table.reading, table.options.sheet), *read.notes, *table.reading.doubts)),
     )
     edits = [
         f"{edit.label} ({count(lost, 'row')} left out)." if lost else f"{edit.label}."
@@ -132,18 +133,20 @@ def _values(profiles: Profiles, j: int) -> str:
     return profiles.summary(j)
 
 
-def _format(reading: Reading) -> str:
+def _format(reading: Reading, chosen_sheet: str | None) -> str:
     used, names = reading.resolved, {mark: name for name, mark in SEPARATORS.items()}
     parts = (
-        used.sheet and f"sheet {quoted(used.sheet)}",
+        # Where the reader chose among several sheets, its own note says which.
+        used.sheet and (chosen_sheet or len(reading.sheets) < 2) and f"sheet {quoted(used.sheet)}",
         used.encoding and f"encoding {used.encoding.replace('_', '-')}",
         used.separator and f"separator {names.get(used.separator) or quoted(used.separator)}",
-        used.decimal and f"decimal {'comma' if used.decimal == ',' else 'point'}",
+        used.decimal and f"a decimal {'comma' if used.decimal == ',' else 'point'}",
         used.skip_rows and f"{count(used.skip_rows, 'line')} skipped",
         used.missing and f"{listing(used.missing)} taken as missing",
         "a header row" if reading.data.has_header else "no header row",
     )
-    return f"Read with {', '.join(part for part in parts if part)}."
+    *told, last = (part for part in parts if part)
+    return f"Read with {' and '.join(filter(None, (', '.join(told), last)))}."
 
 
 def _in_words(spec: Spec) -> str:

@@ -121,6 +121,8 @@ def mistakes_blocks(evaluation: Evaluation, key: int, ctx: Context) -> Iterator[
     if not evaluation.classes:
         for chart in (charts.predicted_against_actual(evaluation), charts.residuals(evaluation)):
             yield Figure(_thinned(chart, ctx), (key, key))
+        if evaluation.pooled.prediction.std is not None:
+            yield from Items.of("Its error bars", [charts.error_bars(evaluation).caption])
         return
     yield from _confusion(evaluation)
     table = charts.per_class_table(evaluation)

@@ -54,6 +54,10 @@ class Items:
         return (cls(title, every[:_MOST_ITEMS] + rest),) if every else ()
 
 
+class Numeral(str):
+    """A cell that is spelled out already, and lines up as numbers do."""
+
+
 @dataclass(frozen=True)
 class Sheet:
     table: Table

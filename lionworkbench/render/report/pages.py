@@ -12,7 +12,7 @@ from PySide6.QtGui import QFont, QImage, QTextDocument
 from lionworkbench.core.description import Cell
 from lionworkbench.core.resources import resource_path
 from lionworkbench.core.wording import UNDEFINED, score
-from lionworkbench.project.report.parts import Block, Figure, Report, Sheet
+from lionworkbench.project.report.parts import Block, Figure, Numeral, Report, Sheet
 from lionworkbench.render.markup import one_line
 from lionworkbench.render.report.figures import Pictures
 
@@ -107,6 +107,5 @@ def _cell(value: Cell) -> str:
 
 def _numeric(sheet: Sheet) -> list[bool]:
     """For each column, whether it holds numbers."""
-    return [
-        not any(isinstance(row[j], str) for row in sheet.table.rows) for j in range(len(sheet.table.header))
-    ]
+    columns = ([row[j] for row in sheet.table.rows] for j in range(len(sheet.table.header)))
+    return [all(isinstance(c, Numeral) or not isinstance(c, str) for c in cells) for cells in columns]

@@ -147,7 +147,7 @@ class CompareTab(Tab):
             look.bold = column in keys and found.leaders[keys[column]] == result.entry.name
             look.right = column > 0
             if column == 0:
-                look.swatch, look.tip = model_colour(result.entry), str(result.entry.learner)
+                look.swatch, look.tip = model_colour(result.entry), result.entry.learner.titled()
                 look.text += f" ({states[row]})" if states[row] else ""
             if result is found.subject.selected:
                 look.wash = theme.with_alpha(theme.current().accent_wash, 0.7)

@@ -97,15 +97,15 @@ class HistoryTab(Tab):
 
 def _cells(run: Run, project: Project, key: str) -> tuple[Cell, ...]:
     evaluation, target = run.evaluation, run.evaluation.schema.target
-    steps = ", ".join(map(str, (*run.steps, *run.entry.steps)))
+    steps = "; ".join(step.titled() for step in (*run.steps, *run.entry.steps))
     table = "as now" if run.data_key == project.data_key else f"earlier, predicting {target.name}"
     value = "failed" if evaluation.failure else evaluation.metrics.get(key)
-    plan = str(evaluation.plan or "test file")
+    plan = evaluation.plan.titled() if evaluation.plan else "Separate file"
     return (
         run.finished[5:].replace("T", " "),
         run.entry.name,
         value,
-        str(run.entry.learner),
+        run.entry.learner.titled(),
         steps,
         plan,
         evaluation.seed,

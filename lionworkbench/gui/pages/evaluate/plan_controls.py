@@ -44,7 +44,7 @@ class PlanControls(QWidget):
         self.seed.set_value(project.seed)
         test, plan = project.test, project.plan
         warning = plan.objection(project.data) or plan.caution(project.data) or ""
-        show_text(self.warning, "" if test else warning.replace(plan.id, plan.title))
+        show_text(self.warning, "" if test else warning)
         show_text(
             self.test_name,
             f"Trained on every row, and scored on the {count(len(test.data), 'row')} of {test.name}."

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSplitter
 
 from lionworkbench.core.description import Chart
 from lionworkbench.core.schema import Schema
-from lionworkbench.evaluation.charts import predicted_against_actual, residuals
+from lionworkbench.evaluation.charts import error_bars, predicted_against_actual, residuals
 from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.evaluation.summaries import worst_rows
 from lionworkbench.gui.page import model_colour
@@ -19,7 +19,11 @@ from lionworkbench.gui.widgets.framed import FramedPlot
 from lionworkbench.render import theme
 from lionworkbench.render.charts import draw_chart
 
-_KINDS = (("Residuals", residuals), ("Predicted against actual", predicted_against_actual))
+_KINDS = (
+    ("Residuals", residuals),
+    ("Predicted against actual", predicted_against_actual),
+    ("Error bars", error_bars),
+)
 _WORST = 50
 _CLICK_PIXELS = 7
 _MOST_RINGS = 300

@@ -54,8 +54,14 @@ class AskTab(Tab):
         if key != self._asked:
             self._asked = key
             self.banner.say("outside", "")
-        if obstacle := project.obstacle():
-            self.area.show_message(f"A model learns from the table. {obstacle}")
+        if not len(project.table.reading.data):
+            self.area.show_message(
+                "A model learns from a table, and this project has none. Map shows what your trials predict.",
+                (("Go to Map", lambda: self.tab_wanted.emit("Map")),),
+            )
+        elif obstacle := project.obstacle():
+            go = ("Go to Data", lambda: self.shell.go_to("Data"))
+            self.area.show_message(f"A model learns from the table. {obstacle}", (go,))
         elif not subject.study.of_table:
             use = ("Use the table's features", lambda: use_table(self.shell, True))
             self.area.show_message("A model knows only the table's features.", (use,))

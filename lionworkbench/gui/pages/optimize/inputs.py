@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from lionworkbench.core.errors import SpecError
@@ -24,13 +25,14 @@ from lionworkbench.gui.widgets.controls import (
     panel,
     row,
 )
-from lionworkbench.optimize.space import Input, Setting, typed_number, typed_setting
+from lionworkbench.optimize.space import Input, Setting, typed_amount, typed_setting
 from lionworkbench.optimize.study import Study
 from lionworkbench.optimize.tables import typical_setting
 from lionworkbench.render.markup import one_line, tip
 
 _KINDS = (("Any number", "real"), ("Whole number", "whole"), ("One of some choices", "levels"))
-_FEWEST_ROWS, _MOST_ROWS = 3, 7
+_FEWEST_ROWS, _MOST_ROWS = 3, 9
+_NARROWEST_NAME, _TICK_WIDTH = 80, 44
 
 
 class InputsPanel(QWidget):
@@ -52,7 +54,9 @@ class InputsPanel(QWidget):
         self.name, self.low, self.high, self.levels, self.held = (QLineEdit() for _ in range(5))
         self.kind, self.held_level = Picker("Kind", _KINDS), Picker("Held at")
         self.log = QCheckBox("Logarithmic scale")
+        self.heading = label(look="heading")
         self._fields = {
+            "heading": self.heading,
             "name": field("Name", self.name),
             "kind": field("Kind", self.kind),
             "bounds": panel(column(row(field("From", self.low), field("To", self.high)), self.log)),
@@ -92,10 +96,30 @@ class InputsPanel(QWidget):
                 self.list.setCurrentRow(min(place, len(inputs) - 1))
             for index, each in enumerate(inputs):
                 if len(inputs) != len(old) or each != old[index]:
-                    _describe(self.list.item(index), each)
+                    self._describe(index)
         rows = int(np.clip(len(inputs), _FEWEST_ROWS, _MOST_ROWS))
         self.list.setFixedHeight(rows * max(self.list.sizeHintForRow(0), self.fontMetrics().height() + 6) + 4)
         self._show_selected()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            with QSignalBlocker(self.list):
+                for index in range(len(self._inputs)):
+                    self._describe(index)
+
+    def _describe(self, index: int) -> None:
+        """A long name gives way to the bounds. It shows in full once it is selected."""
+        each, item, metrics = self._inputs[index], self.list.item(index), self.fontMetrics()
+        summary = f": {one_line(each.summary())}"
+        room = self.width() - _TICK_WIDTH - metrics.horizontalAdvance(summary)
+        room -= self.list.verticalScrollBar().sizeHint().width() * (len(self._inputs) > _MOST_ROWS)
+        name = metrics.elidedText(
+            one_line(each.name), Qt.TextElideMode.ElideRight, max(_NARROWEST_NAME, room)
+        )
+        item.setText(name + summary)
+        item.setToolTip(tip(f"{each.name}\n{each.summary()}"))
+        item.setCheckState(Qt.CheckState.Checked if each.fixed is None else Qt.CheckState.Unchecked)
 
     def add(self) -> None:
         taken = {each.name for each in self._inputs}
@@ -118,11 +142,13 @@ class InputsPanel(QWidget):
         shown = set[str]()
         if each is not None:
             held = each.fixed is not None
-            shown = {"name", "kind", *["levels"] * bool(each.levels)} if own else set()
+            shown = {"name", "kind", *["levels"] * bool(each.levels)} if own else {"heading"}
             if each.levels:
                 shown |= {"held_level"} if held else set()
             else:
-                shown |= {"held"} if held else {"kind", "bounds"}
+                shown |= {"held"} if held else {"bounds"} if each.date else {"kind", "bounds"}
+            self.heading.setText(one_line(each.name, 120))
+            self.log.setVisible(not each.date)
             self.kind.set_choices(_KINDS if own else _KINDS[:2])
             self.kind.set_value("levels" if each.levels else "whole" if each.whole else "real")
             self.log.setChecked(each.log)
@@ -130,12 +156,10 @@ class InputsPanel(QWidget):
             self.held_level.set_value(each.fixed)
             texts = {
                 self.name: each.name,
-                self.low: _brief(each.low),
-                self.high: _brief(each.high),
+                self.low: _brief(each, each.low),
+                self.high: _brief(each, each.high),
                 self.levels: ", ".join(each.levels),
-                self.held: ""
-                if each.fixed is None or isinstance(each.fixed, str)
-                else exact_number(each.fixed),
+                self.held: _exact(each, each.fixed) if isinstance(each.fixed, int | float) else "",
             }
             for box, text in texts.items():
                 if box.text() != text and not box.isModified():
@@ -178,12 +202,6 @@ class InputsPanel(QWidget):
         change_study(self._shell, "Hold all inputs" if held else "Free all inputs", change)
 
 
-def _describe(item: QListWidgetItem, each: Input) -> None:
-    item.setText(f"{one_line(each.name, 22)}: {one_line(each.summary())}")
-    item.setToolTip(tip(f"{each.name}\n{each.summary()}"))
-    item.setCheckState(Qt.CheckState.Checked if each.fixed is None else Qt.CheckState.Unchecked)
-
-
 def _of_kind(kind: str, old: Input) -> Input:
     if kind == "levels":
         return old if old.levels else Input(old.name, levels=("A", "B"))
@@ -192,7 +210,7 @@ def _of_kind(kind: str, old: Input) -> Input:
 
 def _with_bound(lower: bool, text: str, old: Input) -> Input:
     """A bound that passes the other takes it along, so that the two can be typed in either order."""
-    value = typed_number(text, "A bound")
+    value = typed_amount(old, text, "A bound")
     if lower:
         return replace(old, low=value, high=max(value, old.high))
     return replace(old, low=min(value, old.low), high=value)
@@ -204,6 +222,11 @@ def _with_levels(text: str, old: Input) -> Input:
     return replace(old, levels=levels, fixed=old.fixed if old.fixed in (None, *levels) else levels[0])
 
 
-def _brief(bound: float) -> str:
+def _exact(described: Input, value: float) -> str:
+    return described.text(value) if described.date else exact_number(value)
+
+
+def _brief(described: Input, bound: float) -> str:
     """Short enough that its box cannot hide an exponent."""
-    return exact if len(exact := exact_number(bound)) <= 12 else f"{bound:.6g}"
+    exact = _exact(described, bound)
+    return exact if described.date or len(exact) <= 12 else f"{bound:.6g}"

@@ -152,9 +152,8 @@ def _from_results(subject: Subject, ctx: Context) -> tuple[Belief, list[Markers]
         places = np.flatnonzero(which & whole)
         results = trials.results[places] if look in ("tried", "best") else None
         hints = [
-            f"{'Trial ' * (book.experiments[p] is not None)}{book.labels[p]}: "
-            f"{name if results is None else number(trials.results[p])}"
-            for p in places
+            f"{book.name(p).capitalize()}: {name if results is None else number(trials.results[p])}"
+            for p in places.tolist()
         ]
         return Markers(name, look, trials.points[places], hints, results)
 

@@ -5,7 +5,6 @@ from functools import partial
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.description import Bars, Table
-from lionworkbench.core.wording import count
 from lionworkbench.gui.pages.optimize.tab import Tab, change_study
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import allow, button, column, label, panel, row
@@ -62,9 +61,7 @@ class PreferencesTab(Tab):
 
     def refresh(self) -> None:
         key, opinions = self._key, self.subject.study.judged(self.subject.space)
-        ratings = int(opinions.rated.sum())
-        tally = f"{count(len(opinions) - ratings, 'choice')} and {count(ratings, 'rating')}"
-        learned = f"Learned from {tally}. A is the best so far, and B is the most promising rival."
+        learned = f"Learned from {opinions.tally()}. A is the best so far, and B is the most promising rival."
         self.summary.setText(learned if len(opinions) else _PURPOSE)
         allow(self.forget_button, None if len(opinions) else "You have judged nothing yet.")
 

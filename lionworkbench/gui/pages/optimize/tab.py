@@ -30,8 +30,7 @@ class Subject:
 
     @property
     def result_name(self) -> str:
-        target = self.project.data.target
-        return target.name if self.study.of_table and target is not None else "result"
+        return self.study.result_name(self.project.data)
 
     @cached_property
     def logbook(self) -> Logbook:

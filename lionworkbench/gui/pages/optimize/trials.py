@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QLineEdit
 
 from lionworkbench.core.context import Context
@@ -17,6 +17,7 @@ from lionworkbench.core.parameters import Number
 from lionworkbench.core.wording import count, exact_number, number
 from lionworkbench.gui.forms.editors import NumberField
 from lionworkbench.gui.jobs import Lane
+from lionworkbench.gui.pages.optimize.settings_table import SettingsTable
 from lionworkbench.gui.pages.optimize.tab import Subject, Tab, change_study
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import allow, button, column, label, panel, row
@@ -28,6 +29,12 @@ from lionworkbench.optimize.study import Study
 from lionworkbench.render import theme
 
 _RESULT, _FIRST_INPUT = 1, 4
+_TIPS = {
+    2: "The result that was predicted when the trial was proposed.",
+    3: "How unsure that prediction was: one standard deviation.",
+}
+_BESIDE_TABLE = 32
+_WIDEST_RESULT = 10
 _FAILED, _PENDING = "failed", "pending"
 
 
@@ -43,14 +50,15 @@ class _TrialGrid(TableGrid):
             if math.isnan(trials.results[place]):
                 result = _FAILED if trials.failed[place] else _PENDING
             point = zip(inputs, trials.points[place].tolist(), strict=True)
-            settings = (None if math.isnan(code) else each.setting(code) for each, code in point)
+            settings = (None if math.isnan(code) else each.cell(code) for each, code in point)
             foreseen = (None, None) if own is None else (own.expected, own.std)
             rows.append((self._book.labels[place], result, *foreseen, *settings))
         header = ("Trial", subject.result_name, "Expected", "Std", *subject.space.names)
         super().__init__(Table("Trials", header, tuple(rows)), self._decorated)
         right = [False, True, True, True, *(not each.levels for each in inputs)]
         self.headings = tuple(
-            replace(heading, right=right[j], accented=j == _RESULT) for j, heading in enumerate(self.headings)
+            replace(heading, right=right[j], accented=j == _RESULT, tip=_TIPS.get(j, ""))
+            for j, heading in enumerate(self.headings)
         )
 
     def flags(self, index: Index) -> Qt.ItemFlag:
@@ -94,6 +102,7 @@ class TrialsTab(Tab):
         self.own_button = button("Add my own", self._add_own)
         self.summary, self.frame = label(), FramedTable(shell, "Trials")
         self.table, self.entry_label = self.frame.table, label(wrap=False)
+        self.settings = FramedTable(shell, "", SettingsTable(shell, "Settings of the selected trial"))
         self.result = QLineEdit()
         self.result.setAccessibleName("Result of the selected trial")
         self.result.setFixedWidth(8 * self.fontMetrics().height())
@@ -109,9 +118,12 @@ class TrialsTab(Tab):
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.ContiguousSelection)
         self.table.moved.connect(self._show_entry)
         self.result.returnPressed.connect(self._record)
-        layout = column(self.summary, self.frame, row(self.entry_label, *self._entry, None, spacing=8))
+        tables = row(self.frame, self.settings, spacing=10)
+        tables.setStretch(0, 3)
+        tables.setStretch(1, 2)
+        layout = column(self.summary, tables, row(self.entry_label, *self._entry, None, spacing=8))
         layout.setStretch(1, 1)
-        amount = label("trials at once", wrap=False)
+        amount = label("at a time", wrap=False)
         self.arrange(panel(layout), self.propose_button, self.count, amount, None, self.own_button, margin=8)
 
     def refresh(self) -> None:
@@ -132,12 +144,27 @@ class TrialsTab(Tab):
         self.area.show_content()
         if self._shown != (shown := (subject.key, subject.study.experiments)):
             self._shown, place, cell = shown, self._place, max(_RESULT, self.table.currentIndex().column())
+            listed = self.table.grid.size
             self.table.set_grid(_TrialGrid(subject, self._edit_soon))
+            # A long name of the result would push what is expected of it out of sight.
+            widest = _WIDEST_RESULT * self.fontMetrics().height()
+            self.table.setColumnWidth(_RESULT, min(widest, self.table.columnWidth(_RESULT)))
+            self._fit_settings()
             self.summary.setText(_summary(subject))
             if place is None or place >= len(subject.logbook.labels):
                 self._select_pending()
+            elif len(subject.logbook.labels) > listed:
+                self._select_pending(listed)
             else:
                 self._select(place, cell)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_settings()
+
+    def _fit_settings(self) -> None:
+        """Where a row is too wide to be read whole, the selected one is also listed downwards."""
+        self.settings.setVisible(self.table.columns_header.length() > self.width() - _BESIDE_TABLE)
 
     @property
     def _place(self) -> int | None:
@@ -172,6 +199,20 @@ class TrialsTab(Tab):
         )
         for widget in self._entry:
             allow(widget, None if typed else "Select a trial that was proposed or added here.")
+        if place is not None:
+            self._show_settings(place)
+
+    def _show_settings(self, place: int) -> None:
+        book = self.subject.logbook
+        pairs = zip(self.subject.space.inputs, book.trials.points[place].tolist(), strict=True)
+        rows = tuple((each.name, None if math.isnan(code) else each.cell(code)) for each, code in pairs)
+
+        def decorate(position: int, column: int, look: Look) -> None:
+            if column and isinstance(cell := rows[position][1], float):
+                look.text = f"{cell:.10g}"
+
+        header = ("Input", book.name(place).capitalize())
+        self.settings.table.set_grid(TableGrid(Table("Settings", header, rows), decorate))
 
     def _allow_proposing(self) -> None:
         why_not = self.subject.obstacle or ("The next trials are being chosen." if self._proposing else None)
@@ -279,6 +320,5 @@ def _summary(subject: Subject) -> str:
     tally = ", ".join(f"{int(which.sum()):,} {state}" for state, which in states.items() if which.any())
     if (best := trials.best) is None:
         return f"{tally}. Run each pending trial, and type in its result."
-    name = subject.logbook.labels[best]
-    place = name if subject.logbook.experiments[best] is None else f"trial {name}"
+    place = subject.logbook.name(best)
     return f"{tally}. The best result so far is {number(trials.results[best])}, in {place}."

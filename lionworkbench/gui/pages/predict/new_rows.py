@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from lionworkbench.core.context import Context
 from lionworkbench.core.description import Table
 from lionworkbench.core.wording import count
-from lionworkbench.evaluation.charts import predicted_against_actual
+from lionworkbench.evaluation.charts import NO_ERROR_BARS, error_bars
 from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.confusion_matrix import ConfusionMatrix
@@ -68,7 +68,7 @@ class PredictionsTable(FramedTable):
             self.caption.setText("std is the error bar: one standard deviation of the prediction.")
         elif prediction.probabilities is None:
             self.caption.setText(
-                f"This model gives no {'probabilities' if prediction.classes else 'error bars'}."
+                "This model gives no probabilities." if prediction.classes else NO_ERROR_BARS
             )
         else:
             self.caption.setText("")
@@ -124,5 +124,6 @@ class ScoresPanel(ResultArea):
         if evaluation.classes:
             self.confusion.show_evaluation(evaluation, model_name)
         else:
-            draw_chart(self.plot.plot, predicted_against_actual(evaluation), legend=False)
-            self.plot.caption.setText("A point on the dashed line is predicted exactly.")
+            chart = error_bars(evaluation)
+            draw_chart(self.plot.plot, chart, legend=False)
+            self.plot.caption.setText(f"A point on the dashed line is predicted exactly. {chart.caption}")

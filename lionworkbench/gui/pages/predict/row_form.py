@@ -5,7 +5,7 @@ import math
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QFrame, QLineEdit, QScrollArea, QSizePolicy, QSlider, QWidget
+from PySide6.QtWidgets import QFrame, QLineEdit, QScrollArea, QSlider, QWidget
 
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.schema import Column, Kind
@@ -34,8 +34,7 @@ class ValueField(QWidget):
     def __init__(self, position: int, feature: Column, ordinary: Ordinary) -> None:
         super().__init__()
         self.position, self.feature, self._ordinary = position, feature, ordinary
-        self.name, self.problem = label(one_line(feature.name, 80), wrap=False), label(look="error")
-        self.name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.name, self.problem = label(one_line(feature.name, 80)), label(look="error")
         self.name.setToolTip(tip(feature.name))
         self.problem.hide()
         if feature.has_levels:

@@ -1,0 +1,22 @@
+"""A table with a row for each input, in which long names give way to the values."""
+
+from PySide6.QtGui import QResizeEvent
+
+from lionworkbench.gui.widgets.grids import Grid
+from lionworkbench.gui.widgets.table_view import TableView
+
+_NARROWEST_NAMES = 90
+
+
+class SettingsTable(TableView):
+    def set_grid(self, grid: Grid) -> None:
+        super().set_grid(grid)
+        self._fit_names()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_names()
+
+    def _fit_names(self) -> None:
+        values = sum(map(self.columnWidth, range(1, len(self.grid.headings))))
+        self.setColumnWidth(0, max(_NARROWEST_NAMES, self.viewport().width() - values))
