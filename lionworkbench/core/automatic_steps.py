@@ -8,6 +8,7 @@ import numpy as np
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Table, View
+from lionworkbench.core.errors import require
 from lionworkbench.core.parameters import choice, flag, integer
 from lionworkbench.core.schema import Column, Kind
 from lionworkbench.core.step import Condition, Transform, Transformer, replace_features
@@ -34,6 +35,11 @@ class Filling(Transform, id="filling"):
     def views(self) -> tuple[View, ...]:
         rows = tuple((c.name, c.cell(fill)) for c, fill in zip(self.columns, self.fills, strict=True))
         return (Table("Fill values", ("Feature", "A missing value becomes"), rows),)
+
+    def verify(self) -> None:
+        require(self.fills.shape == (len(self.columns),))
+        for column, fill in zip(self.columns, self.fills.tolist(), strict=True):
+            require(not column.has_levels or (fill.is_integer() and 0 <= fill < len(column.levels)))
 
     def sources(self, made: Collection[str]) -> Collection[str]:
         return made
@@ -106,6 +112,9 @@ class Rescaling(Transform, id="rescaling"):
         rows = tuple(zip(self.names, self.offsets.tolist(), self.scales.tolist(), strict=True))
         return (Table("Scaling", ("Feature", "Subtract", "Divide by"), rows),)
 
+    def verify(self) -> None:
+        require(self.offsets.shape == self.scales.shape == (len(self.names),))
+
     def sources(self, made: Collection[str]) -> Collection[str]:
         return made
 
@@ -155,6 +164,11 @@ class Indicators(Transform, id="indicators"):
             made[feature.name] = list(zip(columns, rows, strict=True))
             first += len(columns)
         return replace_features(data, made).holding(read_only(matrix.T))
+
+    def verify(self) -> None:
+        require(len(self.codes) == len(self.columns))
+        for column, codes in zip(self.columns, self.codes, strict=True):
+            require(codes.ndim == 1 and ((codes >= 0) & (codes < len(column.levels))).all())
 
     def sources(self, made: Collection[str]) -> Collection[str]:
         encoded = [c.name for c in self.columns if any(name.startswith(f"{c.name}=") for name in made)]

@@ -1,10 +1,11 @@
 """Results as plain data, which the window, the command line and reports each draw in their way."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from lionworkbench.core.curves import Curve
+from lionworkbench.core.schema import Column
 from lionworkbench.numerics.arrays import Floats
 
 Cell = float | int | str | None
@@ -42,6 +43,10 @@ class Chart:
     log_x: bool = False
     log_y: bool = False
     caption: str = ""
+    class_colours: Sequence[int] = ()
+    """Each class's place in the palette. Without them, it is the class's code."""
+    dates_x: bool = False
+    """Whether the x values are days since 1970."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,7 @@ class Bars:
     caption: str = ""
     of_classes: bool = False
     """The labels are the classes, in order, so each bar takes its class's colour."""
+    class_colours: Sequence[int] = ()
 
 
 @dataclass(frozen=True)
@@ -90,6 +96,7 @@ class TreeDiagram:
     root: TreeNode
     classes: tuple[str, ...] = ()
     caption: str = ""
+    class_colours: Sequence[int] = ()
 
 
 @dataclass(frozen=True)
@@ -114,6 +121,12 @@ class Description:
     """Numbers, text, lists and dicts for a program: the "model" object of `train --json`."""
     views: tuple[View, ...] = ()
     """The most telling one first."""
+
+
+def in_class_colours(view: View, target: Column) -> View:
+    if isinstance(view, Chart | Bars | TreeDiagram):
+        return replace(view, class_colours=target.colour_codes)
+    return view
 
 
 def curve_charts(curves: Iterable[Curve]) -> tuple[Chart, ...]:

@@ -19,3 +19,9 @@ class FitError(WorkbenchError):
 
 class Cancelled(BaseException):
     """The user pressed Stop. Not an `Exception`, so that code which survives failures lets it pass."""
+
+
+def require(consistent: object) -> None:
+    """For `verify`: refuses a stored model whose parts do not fit together."""
+    if not consistent:
+        raise DataError("The saved model is damaged: its parts do not fit together. Train it again.")

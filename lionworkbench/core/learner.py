@@ -11,7 +11,7 @@ from lionworkbench.core.accepts import Accepts
 from lionworkbench.core.context import Context, start
 from lionworkbench.core.curves import TRAINING_ENERGY, Curve
 from lionworkbench.core.dataset import Dataset, require_dataset
-from lionworkbench.core.description import Description, curve_charts
+from lionworkbench.core.description import Description, curve_charts, in_class_colours
 from lionworkbench.core.errors import FitError
 from lionworkbench.core.matching import conform, drop_unseen_levels
 from lionworkbench.core.prediction import Prediction
@@ -130,7 +130,8 @@ class Model(Record, id="model"):
         for curve in self.curves:
             if curve.track == TRAINING_ENERGY:
                 facts["energy"] = curve.y.tolist()
-        return Description(own.summary, facts, (*own.views, *curve_charts(self.curves)))
+        views = (in_class_colours(view, self.schema.target) for view in own.views)
+        return Description(own.summary, facts, (*views, *curve_charts(self.curves)))
 
 
 def _refuse_overflow(prediction: Prediction, data: Dataset) -> None:

@@ -172,6 +172,8 @@ class FittedPipeline(Predictor, id="pipeline"):
     def verify(self, schema: Schema) -> None:
         if self.prepared.classes != schema.classes:
             raise DataError("The model's steps and its learner disagree about the classes.")
+        for transform in self.transforms:
+            transform.verify()
         self.final.verify(self.prepared)
 
     def needed_features(self, schema: Schema) -> Collection[str]:

@@ -1,8 +1,12 @@
 """What a table's columns are, apart from their values."""
 
 import math
-from datetime import datetime, timedelta
+from collections.abc import Sequence
+from dataclasses import field
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
+from functools import cached_property
+from itertools import count
 
 from lionworkbench.core.record import Record
 from lionworkbench.core.wording import exact_number
@@ -54,6 +58,8 @@ class Column(Record, id="column", eq=True):
     """After rescaling steps, a value in the file's own units is `offset + scale * value`."""
     notation: str = ""
     """The decimal mark or date order that the file used, so that new rows are read the same way."""
+    levels_as_read: tuple[str, ...] = field(default=(), compare=False)
+    """They decide the colours, so that a level keeps its own when another is left out or merged."""
 
     @property
     def has_levels(self) -> bool:
@@ -62,6 +68,16 @@ class Column(Record, id="column", eq=True):
     @property
     def source(self) -> str:
         return self.origin or self.name
+
+    @cached_property
+    def colour_codes(self) -> Sequence[int]:
+        """Each level's place in the palette. A level with a new name takes the first that is free."""
+        if self.levels_as_read in ((), self.levels):
+            return range(len(self.levels))
+        places = {level: place for place, level in enumerate(self.levels_as_read)}
+        taken = {places[level] for level in self.levels if level in places}
+        free = (place for place in count() if place not in taken)
+        return tuple(places[level] if level in places else next(free) for level in self.levels)
 
     def in_file_units(self, value: float) -> float:
         return self.offset + self.scale * value
@@ -110,6 +126,15 @@ class Schema(Record, id="schema", eq=True):
 
 def task_of(target: Column) -> Task:
     return Task.CLASSIFICATION if target.has_levels else Task.REGRESSION
+
+
+def iso_days(text: str) -> float:
+    """The inverse of `iso_date`; NaN for any other text."""
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        return math.nan
+    return (moment - _EPOCH.replace(tzinfo=moment.tzinfo and UTC)) / timedelta(days=1)
 
 
 def iso_date(days: float) -> str:

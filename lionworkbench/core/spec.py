@@ -70,12 +70,20 @@ class Spec:
 
     def text(self, *, full: bool = False) -> str:
         """The spec as `parse` reads it. Files store it in full, so that a new default changes nothing."""
-        arguments = [
+        arguments = self._arguments(full)
+        return f"{self.id}({arguments})" if arguments else self.id
+
+    def titled(self) -> str:
+        """For a person, as in "Cross-validation (folds=5)"."""
+        arguments = self._arguments(False)
+        return f"{self.title} ({arguments})" if arguments else self.title
+
+    def _arguments(self, full: bool) -> str:
+        return ", ".join(
             f"{name}={value_text(getattr(self, name), parameter, full=full)}"
             for name, parameter in self.parameters().items()
             if full or getattr(self, name) != parameter.default
-        ]
-        return f"{self.id}({', '.join(arguments)})" if arguments else self.id
+        )
 
     def __str__(self) -> str:
         return self.text()

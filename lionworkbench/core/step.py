@@ -42,6 +42,9 @@ class Transform(Record):
         """What is worth showing of what the step learned."""
         return ()
 
+    def verify(self) -> None:
+        """Raises `DataError` if arrays from a file do not fit together. NumPy would stretch some to fit."""
+
     def sources(self, made: Collection[str]) -> Collection[str] | None:
         """The incoming features that the outgoing ones in `made` depend on; None for all of them."""
         return None

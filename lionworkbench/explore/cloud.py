@@ -100,6 +100,16 @@ def scatter(data: Dataset, across: str, up: str, colour: str | None, spread: boo
     return Cloud(*columns, Points(x, y), colouring(data, colour), data.row_ids, told, " ".join(parts))
 
 
+def piles_up(data: Dataset, across: str, up: str) -> bool:
+    """Whether most points would lie hidden under others, because the numbers take few values."""
+    if any(data.column(name).has_levels for name in (across, up)):
+        return False
+    step = max(1, len(data) // _SAMPLE_ROWS)
+    spots = data.values(across)[::step] + 1j * data.values(up)[::step]
+    spots = spots[~np.isnan(spots)]
+    return 4 * len(np.unique(spots)) < len(spots)
+
+
 def jitter(row_ids: Ints, rng: np.random.Generator) -> Floats:
     """Offsets within a band of width 1. They go by row id, so excluding rows moves no other point."""
     return rng.uniform(-_JITTER, _JITTER, row_ids.max(initial=0) + 1)[row_ids]

@@ -12,7 +12,7 @@ from lionworkbench.core.wording import count, exact_number, listing, quoted
 from lionworkbench.io import dates, numerals
 from lionworkbench.io.cells import Cells, Declared
 from lionworkbench.io.findings import Findings
-from lionworkbench.io.levels import make_levels
+from lionworkbench.io.levels import coloured, make_levels
 from lionworkbench.io.missing import marks_among
 from lionworkbench.io.notation import Notation
 from lionworkbench.io.options import ReadOptions
@@ -221,7 +221,7 @@ class Typist:
                 f"{quoted(draft.name)} holds {listing(added)}, which the file does not declare."
             )
         kind = Kind.TEXT if declared.kind is Kind.TEXT else Kind.CATEGORICAL
-        return Column(draft.name, kind, levels=levels), draft.spread(codes)
+        return Column(draft.name, kind, levels=levels, levels_as_read=coloured(levels)), draft.spread(codes)
 
 
 def mostly_values(words: int, values: int) -> bool:

@@ -15,6 +15,7 @@ from lionworkbench.numerics.arrays import Floats
 
 _GUARDED = re.compile(r"'+[-=+@].", re.DOTALL)
 _INVISIBLE = {0: None, 0xFEFF: None, 0x200B: None, 0xA0: " ", 0x202F: " "}
+_MOST_COLOURED = 40
 _MOST_SORTED = 100_000
 """A column with more texts than this names its rows, so its texts are kept as they come."""
 
@@ -33,6 +34,11 @@ def in_order(levels: Iterable[str]) -> list[str]:
         if (values := plain_values(ordered, mark)) is not None:
             return [ordered[position] for position in np.argsort(values, kind="stable")]
     return ordered
+
+
+def coloured(levels: tuple[str, ...]) -> tuple[str, ...]:
+    """The levels, if they are few enough to be known by their colours."""
+    return levels if len(levels) <= _MOST_COLOURED else ()
 
 
 def make_levels(

@@ -13,6 +13,7 @@ from lionworkbench.io import dates, numerals
 from lionworkbench.io.cells import SLICE, Cells, Declared
 from lionworkbench.io.findings import Findings
 from lionworkbench.io.kinds import Typist, mostly_values
+from lionworkbench.io.levels import coloured
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.numerics.arrays import Floats
 
@@ -68,7 +69,8 @@ def _as_levels(column: Column, values: Floats, ctx: Context) -> tuple[Column, Fl
         ctx.check()
         levels += (written.get(value) or spell(value) for value in distinct[start : start + SLICE].tolist())
     codes = np.where(np.isnan(values), np.nan, np.searchsorted(distinct, values))
-    return replace(column, kind=Kind.CATEGORICAL, levels=tuple(levels), written=()), codes
+    column = replace(column, kind=Kind.CATEGORICAL, levels=tuple(levels), written=())
+    return replace(column, levels_as_read=coloured(column.levels)), codes
 
 
 def _as_values(column: Column, codes: Floats, kind: Kind, ctx: Context) -> tuple[Column, Floats, list[str]]:

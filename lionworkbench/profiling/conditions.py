@@ -1,14 +1,13 @@
 """Which rows meet a condition, or hold a text that is searched for."""
 
 import math
-from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import DataError
-from lionworkbench.core.schema import Column, Kind
+from lionworkbench.core.schema import Column, Kind, iso_days
 from lionworkbench.core.wording import quoted, suggestion
 from lionworkbench.numerics.arrays import Floats, Ints, Mask
 
@@ -59,7 +58,7 @@ def value_of(column: Column, text: str) -> float:
             return column.levels.index(text)
         nearest = suggestion(text, column.levels[:_MOST_SUGGESTED])
         raise DataError(f"{quoted(column.name)} has no level {quoted(text)}. {nearest}")
-    value = _days(text) if column.kind is Kind.DATETIME else _number(text)
+    value = iso_days(text) if column.kind is Kind.DATETIME else _number(text)
     if not math.isfinite(value):
         example = "a date such as 2024-03-31" if column.kind is Kind.DATETIME else "a number such as 1250.5"
         raise DataError(f"For {quoted(column.name)}, write {example}, not {quoted(text)}.")
@@ -68,7 +67,7 @@ def value_of(column: Column, text: str) -> float:
 
 def search(data: Dataset, text: str, ctx: Context) -> Ints:
     """The positions of the rows with a level that contains the text, or with that very number or day."""
-    found, number, day = np.zeros(len(data), bool), _number(text), np.floor(_days(text))
+    found, number, day = np.zeros(len(data), bool), _number(text), np.floor(iso_days(text))
     for done, (column, values) in enumerate(zip(data.columns, data.arrays, strict=True)):
         ctx.progress(done / len(data.columns))
         if column.has_levels:
@@ -93,11 +92,3 @@ def _number(text: str) -> float:
         return float(text)
     except ValueError:
         return math.nan
-
-
-def _days(text: str) -> float:
-    try:
-        moment = datetime.fromisoformat(text.strip())
-    except ValueError:
-        return math.nan
-    return (moment - datetime(1970, 1, 1, tzinfo=moment.tzinfo and UTC)) / timedelta(days=1)

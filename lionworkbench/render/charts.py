@@ -13,7 +13,8 @@ from lionworkbench.core.wording import number
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.render import theme
 from lionworkbench.render.legend import Mark
-from lionworkbench.render.plot import Plot
+from lionworkbench.render.lines import Line
+from lionworkbench.render.plot import Plot, room_if_flat
 from lionworkbench.render.points import points
 
 _MARKS: dict[str, Mark] = {"dashed": "dashed", "points": "dot", "rings": "ring"}
@@ -24,6 +25,7 @@ _MOST_ERROR_BARS = 2000
 def draw_chart(plot: Plot, chart: Chart, colours: Sequence[QColor] = (), *, legend: bool = True) -> None:
     """`colours`, one for each series, is for series that stand for models."""
     plot.reset(chart.x_label, chart.y_label, log_x=chart.log_x, log_y=chart.log_y)
+    plot.x_axis.dates = chart.dates_x
     # A rate that happens to be only ever 0 or 1 is no count.
     counts = any((s.x[:1000] > 1).any() for s in chart.series)
     plot.x_axis.whole = counts and all(np.array_equal(s.x[:1000], np.round(s.x[:1000])) for s in chart.series)
@@ -33,8 +35,10 @@ def draw_chart(plot: Plot, chart: Chart, colours: Sequence[QColor] = (), *, lege
             colour = QColor(theme.current().muted)
         elif colours:
             colour = colours[index]
+        elif series.class_code is not None:
+            colour = theme.current().class_colour(series.class_code, chart.class_colours)
         else:
-            colour = theme.current().colour(plain if series.class_code is None else series.class_code)
+            colour = theme.current().colour(plain)
             plain += 1
         draw_series(plot, series, colour)
         if legend and series.name and len(chart.series) > 1:
@@ -42,6 +46,11 @@ def draw_chart(plot: Plot, chart: Chart, colours: Sequence[QColor] = (), *, lege
             name, bracket, score = series.name.rpartition(" (")
             text, suffix = (name, bracket + score) if name and len(score) < 28 else (series.name, "")
             plot.legend.add(text, colour, _MARKS.get(series.style, "line"), suffix)
+    heights = [values for s in chart.series for values in (s.y, s.low, s.high) if values is not None]
+    plot.set_extent(
+        room_if_flat([_placed(series.x, chart.log_x) for series in chart.series]),
+        room_if_flat([_placed(values, chart.log_y) for values in heights]),
+    )
 
 
 def draw_series(plot: Plot, series: Series, colour: QColor, *, width: float = 2.0) -> None:
@@ -58,9 +67,7 @@ def draw_series(plot: Plot, series: Series, colour: QColor, *, width: float = 2.
             )
     if not scattered:
         style = Qt.PenStyle.DashLine if series.style == "dashed" else Qt.PenStyle.SolidLine
-        # Qt strokes wide lines very slowly once they have many vertices.
-        pen = pg.mkPen(colour, width=1 if series.reference or len(x) > 1500 else width, style=style)
-        plot.add(pg.PlotCurveItem(x, y, pen=pen, connect="finite", antialias=True))
+        plot.add(Line(x, y, pg.mkPen(colour, width=1 if series.reference else width, style=style)))
     if series.style == "rings":
         plot.add(pg.ScatterPlotItem(x, y, pen=pg.mkPen(colour, width=1.5), brush=None, size=12))
     elif series.style in ("points", "marked_line"):
@@ -78,7 +85,7 @@ def draw_bars(plot: Plot, bars: Bars, colours: Sequence[QColor] = ()) -> None:
     if not len(places):
         return
     if bars.of_classes:
-        colours = [theme.current().colour(code) for code in range(len(places))]
+        colours = [theme.current().class_colour(code, bars.class_colours) for code in range(len(places))]
     fill: dict[str, Any] = {"brushes": list(colours)} if colours else {"brush": theme.current().colour(0)}
     plot.add(pg.BarGraphItem(x0=0, x1=values, y=places, height=0.68, pen=pg.mkPen(None), **fill))
     errors = np.zeros(len(places)) if bars.errors is None else np.nan_to_num(bars.errors)

@@ -20,9 +20,10 @@ from lionworkbench.numerics.arrays import Floats, Ints, Mask
 from lionworkbench.render import theme
 from lionworkbench.render.charts import draw_heatmap
 from lionworkbench.render.legend import Mark
+from lionworkbench.render.lines import Line
 from lionworkbench.render.markup import one_line
 from lionworkbench.render.picking import PickingPlot
-from lionworkbench.render.plot import Plot
+from lionworkbench.render.plot import Plot, room_if_flat
 from lionworkbench.render.points import points, shades
 
 Highlighter = Callable[[Mask], None]
@@ -40,7 +41,8 @@ def group_colours(groups: Groups) -> list[QColor]:
     muted = QColor(colours.muted)
     others = muted.lighter(165) if colours is theme.LIGHT else muted.darker(190)
     return [
-        colours.colour(code) if code >= 0 else others if code == OTHERS else muted for code in groups.levels
+        colours.colour(code) if code >= 0 else others if code == OTHERS else muted
+        for code in groups.colour_codes
     ]
 
 
@@ -55,7 +57,10 @@ def draw_cloud(plot: PickingPlot, cloud: Cloud) -> Highlighter:
         codes, colours = colouring.members, group_colours(colouring)
         _add_key(plot, colouring, "dot")
     plot.add(everything := points(marks.x, marks.y, codes, colours, outlined=True))
-    spans = [(-0.6, len(c.levels) - 0.4) if c.has_levels else None for c in (cloud.across, cloud.up)]
+    spans = [
+        (-0.6, len(column.levels) - 0.4) if column.has_levels else room_if_flat([values])
+        for column, values in ((cloud.across, marks.x), (cloud.up, marks.y))
+    ]
     plot.set_extent(*spans)
 
     def describe(x: float, y: float) -> str:
@@ -131,11 +136,11 @@ def draw_boxes(plot: PickingPlot, plots: BoxPlots) -> Highlighter:
             y = place + HALF_HEIGHT * np.array([0, 0, 0, 0, -0.5, 0.5, -0.5, 0.5])
             top_and_bottom = [place - HALF_HEIGHT, place + HALF_HEIGHT]
             items += [
-                pg.PlotCurveItem(x, y, pen=pen, connect="pairs"),
+                Line(x, y, pen, connect="pairs"),
                 pg.BarGraphItem(
                     x0=[box.q1], x1=[box.q3], y=[place], height=2 * HALF_HEIGHT, pen=pen, brush=fill
                 ),
-                pg.PlotCurveItem([box.median] * 2, top_and_bottom, pen=pg.mkPen(ink, width=2)),
+                Line(np.full(2, box.median), np.array(top_and_bottom), pg.mkPen(ink, width=2)),
                 pg.ScatterPlotItem(
                     [box.mean], [place], symbol="d", size=11, pen=ink, brush=theme.current().base
                 ),
@@ -144,7 +149,7 @@ def draw_boxes(plot: PickingPlot, plots: BoxPlots) -> Highlighter:
     for item in (*items, dots):
         plot.add(item)
     margin = max(0, 3 - len(groups)) / 2 + 0.6
-    plot.set_extent(None, (-margin, len(groups) - 1 + margin))
+    plot.set_extent(room_if_flat([marks.x]), (-margin, len(groups) - 1 + margin))
 
     def describe(x: float, y: float) -> str:
         tile = plots.tiles.tile_at((x, y), plot.pixel)
@@ -160,7 +165,7 @@ def draw_correlations(plot: Plot, found: Correlations) -> None:
     rows = columns = tuple(one_line(name, 24) for name in names)
     if len(names) > _MOST_NAMED_ACROSS:
         columns = tuple(str(place + 1) for place in range(len(names)))
-        rows = tuple(f"{name} {place}" for name, place in zip(rows, columns, strict=True))
+        rows = tuple(f"{name} ({place})" for name, place in zip(rows, columns, strict=True))
     draw_heatmap(plot, Heatmap("Correlations", "", "", rows, columns, found.r.round(2)), limit=1.0)
     plot.setAccessibleName("Heat map of correlations")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
@@ -17,6 +17,7 @@ from lionworkbench.explore.edges import calendar_edges
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.render import theme
 from lionworkbench.render.legend import Legend
+from lionworkbench.render.lines import Guide
 from lionworkbench.render.markup import one_line, tip
 
 _HOVER_PIXELS = 14
@@ -56,7 +57,7 @@ class Axis(pg.AxisItem):
 
     def labelString(self) -> str:
         """The axis's name, cut short where it would run out of the plot."""
-        room = self.height() + 20 if self.orientation == "left" else self.width() + 60
+        room = self.height() + 8 if self.orientation == "left" else self.width() + 60
         name = self._metrics().elidedText(self.labelText, _CUT, int(room))
         return f"<span style='color: {theme.current().text}'>{html.escape(name)}</span>"
 
@@ -64,6 +65,11 @@ class Axis(pg.AxisItem):
         if self.label is not None:
             self.label.setHtml(self.labelString())
         super().resizeEvent(event)
+
+    def boundingRect(self) -> QRectF:
+        """A little past the ends, or else the labels of the first and last ticks are dropped."""
+        across, up = (0, 8) if self.orientation == "left" else (12, 0)
+        return QRectF(super().boundingRect()).adjusted(-across, -up, across, up)
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
         room = 42 if self.orientation == "left" else min(80, size / 4)
@@ -123,6 +129,16 @@ class Axis(pg.AxisItem):
         return QFontMetrics(self.font())
 
 
+def room_if_flat(arrays: Sequence[Floats]) -> tuple[float, float] | None:
+    """An extent for values that are all the same, round which an automatic range would drift."""
+    ends = [end.reduce(values) for values in arrays if len(values) for end in (np.fmin, np.fmax)]
+    ends = [float(end) for end in ends if not np.isnan(end)]
+    if not ends or max(ends) - min(ends) > 1e-12 * abs(ends[0]):
+        return None
+    room = max(0.5, 1e-3 * abs(ends[0]))
+    return ends[0] - room, ends[0] + room
+
+
 class Plot(pg.GraphicsLayoutWidget):
     """Drag to pan, scroll to zoom and double-click to see everything again."""
 
@@ -156,6 +172,8 @@ class Plot(pg.GraphicsLayoutWidget):
         for axis, name, log in zip((self.x_axis, self.y_axis), self._names, (log_x, log_y), strict=True):
             axis.labels, axis.dates, axis.whole, axis.logMode, axis.picture = (), False, False, log, None
             axis.setLabel(name)
+            # Only a resize centres the name, whose length has just changed.
+            axis.resizeEvent()
         self.box.invertY(False)
         self.box.setMouseEnabled(True, True)
         self.show_grid(True, True)
@@ -190,7 +208,7 @@ class Plot(pg.GraphicsLayoutWidget):
     ) -> Any:
         """A dashed line across the whole plot."""
         pen = pg.mkPen(colour or theme.current().muted, style=Qt.PenStyle.DashLine)
-        line = pg.InfiniteLine(x if y is None else y, angle=90 if y is None else 0, pen=pen)
+        line = Guide(x if y is None else y, angle=90 if y is None else 0, pen=pen)
         self.item.addItem(line, ignoreBounds=True)
         return line
 

@@ -7,6 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QColor
 
+from lionworkbench.core.schema import Column
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.render import theme
 from lionworkbench.render.raster import Raster
@@ -40,10 +41,7 @@ def shades(values: Floats, low: float, high: float) -> tuple[Ints, list[QColor]]
     return codes, [*colours, QColor(theme.current().muted)]
 
 
-def class_shades(values: Floats, classes: int) -> tuple[Ints, list[QColor]]:
+def class_shades(values: Floats, column: Column) -> tuple[Ints, list[QColor]]:
     """Codes and colours for `points` that show a class; grey where it is missing."""
-    colours = [theme.current().colour(code) for code in range(classes)]
-    return np.where(np.isnan(values), classes, values).astype(np.int64), [
-        *colours,
-        QColor(theme.current().muted),
-    ]
+    colours = [*map(theme.current().colour, column.colour_codes), QColor(theme.current().muted)]
+    return np.where(np.isnan(values), len(column.levels), values).astype(np.int64), colours

@@ -3,17 +3,15 @@
 import numpy as np
 from PySide6.QtCore import QRectF
 
-from lionworkbench.core.schema import Column
 from lionworkbench.core.wording import number
 from lionworkbench.evaluation.surfaces import DecisionGrid
-from lionworkbench.numerics.arrays import Floats
+from lionworkbench.explore.cloud import jitter
 from lionworkbench.render import theme
 from lionworkbench.render.charts import draw_image
 from lionworkbench.render.plot import Plot
 from lionworkbench.render.points import class_shades, points, shades
 
 _FAINTEST, _STRONGEST = 28, 105
-_JITTER = 0.36
 
 
 def draw_regions(plot: Plot, grid: DecisionGrid) -> None:
@@ -21,7 +19,7 @@ def draw_regions(plot: Plot, grid: DecisionGrid) -> None:
     plot.use_columns(grid.x.column, grid.y.column)
     plot.show_grid(False, False)
     if grid.classes:
-        codes, colours = class_shades(grid.point_truth, len(grid.classes))
+        codes, colours = class_shades(grid.point_truth, grid.target)
         pixels = _class_pixels(grid)
         plot.legend.add_heading(grid.target.name)
         for name, colour in zip(grid.classes, colours, strict=False):
@@ -36,7 +34,11 @@ def draw_regions(plot: Plot, grid: DecisionGrid) -> None:
     draw_image(
         plot, pixels, QRectF(grid.x.low, grid.y.low, grid.x.high - grid.x.low, grid.y.high - grid.y.low)
     )
-    x, y = jittered(grid.point_x, grid.x.column, 0), jittered(grid.point_y, grid.y.column, 1)
+    # A category's rows are spread over its band, since they would all fall on one line.
+    x, y = (
+        values + jitter(grid.point_ids, np.random.default_rng(side)) if axis.column.has_levels else values
+        for side, (axis, values) in enumerate(((grid.x, grid.point_x), (grid.y, grid.point_y)))
+    )
     plot.add(points(x, y, codes, colours, outlined=True))
     plot.set_extent((grid.x.low, grid.x.high), (grid.y.low, grid.y.high))
     plot.hover_points(
@@ -45,16 +47,9 @@ def draw_regions(plot: Plot, grid: DecisionGrid) -> None:
     plot.hover_anywhere(lambda x, y: f"{_answer_at(grid, x, y)}\n{plot.position_text(x, y)}")
 
 
-def jittered(values: Floats, column: Column, seed: int) -> Floats:
-    """A category's rows are spread over its band, since they would all fall on one line."""
-    if not column.has_levels:
-        return values
-    return values + np.random.default_rng(seed).uniform(-_JITTER, _JITTER, len(values))
-
-
 def _class_pixels(grid: DecisionGrid) -> np.ndarray:
     """Stronger where the model is surer, and blank where it abstains."""
-    codes, colours = class_shades(grid.estimates, len(grid.classes))
+    codes, colours = class_shades(grid.estimates, grid.target)
     chance = 1 / len(grid.classes)
     sureness = (
         0.7 if grid.confidence is None else np.clip((grid.confidence - chance) / ((1 - chance) or 1), 0, 1)

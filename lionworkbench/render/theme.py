@@ -1,5 +1,6 @@
 """The colours of the window and of every plot, light and dark."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,12 +27,15 @@ class Theme:
     error: str
     error_wash: str
     series: tuple[str, ...]
-    """Okabe and Ito's colours, which stay apart under the common kinds of colour blindness."""
+    """The first eight follow Okabe and Ito, and stay apart under the common kinds of colour blindness."""
 
     def colour(self, index: int) -> QColor:
-        """The colour of a class, by its code, or of a model, by its key."""
+        """The colour of a level, by its colour code, or of a model, by its key."""
         turn, place = divmod(index, len(self.series))
-        return QColor(self.series[place]).lighter((100, 145, 65, 120, 80)[turn % 5])
+        return QColor(self.series[place]).darker((100, 150, 85)[turn % 3])
+
+    def class_colour(self, code: int, colour_codes: Sequence[int]) -> QColor:
+        return self.colour(colour_codes[code] if colour_codes else code)
 
 
 LIGHT = Theme(
@@ -49,7 +53,10 @@ LIGHT = Theme(
     warning_wash="#fdf3d7",
     error="#b3261e",
     error_wash="#fbe4e2",
-    series=("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#6a3d9a", "#9c8f12"),
+    series=(
+        *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#6a3d9a", "#9c8f12"),
+        *("#7a4419", "#e0218a", "#8fc93a", "#1a237e", "#a50f2d", "#19c3c3", "#14532d", "#a99be8"),
+    ),
 )
 DARK = Theme(
     name="dark",
@@ -66,7 +73,10 @@ DARK = Theme(
     warning_wash="#40371c",
     error="#f2928a",
     error_wash="#482623",
-    series=("#3d9bd9", "#e69f00", "#1fb88c", "#d98cb7", "#ee7326", "#a5dcf7", "#a583d6", "#f0e442"),
+    series=(
+        *("#3d9bd9", "#e69f00", "#1fb88c", "#d98cb7", "#ee7326", "#a5dcf7", "#a583d6", "#f0e442"),
+        *("#a9805b", "#f23ca6", "#9be05a", "#6467f2", "#e8404a", "#2ee6d6", "#4c8c3c", "#f5d9b8"),
+    ),
 )
 
 _current = LIGHT

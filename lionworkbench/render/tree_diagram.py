@@ -103,13 +103,13 @@ class TreeView(QGraphicsView):
         if self._diagram is None:
             return
         self._place(self._diagram.root, (), 0.0)
-        self._add_key(self._diagram.classes)
+        self._add_key(self._diagram)
         self.setSceneRect(self.scene().itemsBoundingRect().adjusted(-_MARGIN, -_MARGIN, _MARGIN, _MARGIN))
 
     def _place(self, node: TreeNode, path: Path, top: float) -> float:
         """Lays out a subtree from `top` down, and returns where the next one may start."""
         assert self._diagram is not None
-        item = self.nodes[path] = NodeItem(node, path, path in self._open, self._diagram.classes, self.font())
+        item = self.nodes[path] = NodeItem(node, path, path in self._open, self._diagram, self.font())
         self.scene().addItem(item)
         left = len(path) * (_WIDTH + _BRANCH)
         if path not in self._open or not node.children:
@@ -143,13 +143,14 @@ class TreeView(QGraphicsView):
             fitting -= 1
         return " ".join(words[:fitting]), " ".join(words[fitting:])
 
-    def _add_key(self, classes: tuple[str, ...]) -> None:
+    def _add_key(self, diagram: TreeDiagram) -> None:
         area = self.scene().itemsBoundingRect()
         left, top = 0.0, area.bottom() + 14
-        for code, name in enumerate(classes[:_MOST_CLASSES_IN_KEY]):
+        for code, name in enumerate(diagram.classes[:_MOST_CLASSES_IN_KEY]):
             if left > max(area.width(), 2 * _WIDTH) - 80:
                 left, top = 0.0, top + 20
-            self.scene().addRect(left, top + 2, 11, 11, QPen(Qt.PenStyle.NoPen), theme.current().colour(code))
+            colour = theme.current().class_colour(code, diagram.class_colours)
+            self.scene().addRect(left, top + 2, 11, 11, QPen(Qt.PenStyle.NoPen), colour)
             label = self._add_text(name, _WIDTH)
             label.setPos(left + 16, top)
             left += label.boundingRect().width() + 32
@@ -162,16 +163,15 @@ class TreeView(QGraphicsView):
 
 
 class NodeItem(QGraphicsItem):
-    def __init__(
-        self, node: TreeNode, path: Path, is_open: bool, classes: tuple[str, ...], font: QFont
-    ) -> None:
+    def __init__(self, node: TreeNode, path: Path, is_open: bool, diagram: TreeDiagram, font: QFont) -> None:
         super().__init__()
         self.node, self.path, self._is_open, self._font = node, path, is_open, font
+        self._class_colours = diagram.class_colours
         lines = [f"Asks about {node.question}"] if node.question else []
         lines.append(f"Predicts {node.outcome}, from {count(round(node.rows), 'row')}")
         if node.gain is not None:
             lines.append(f"Gain {number(node.gain)}")
-        shares = sorted(zip(node.shares, classes, strict=False), reverse=True)[:8]
+        shares = sorted(zip(node.shares, diagram.classes, strict=False), reverse=True)[:8]
         self.setToolTip(
             tip("\n".join([*lines, *(f"{name}: {share:.1%}" for share, name in shares if share)]))
         )
@@ -188,7 +188,8 @@ class NodeItem(QGraphicsItem):
         painter.drawRoundedRect(QRectF(0, 0, _WIDTH, _HEIGHT), 5, 5)
         left = 6.0
         for code, share in enumerate(node.shares):
-            painter.fillRect(QRectF(left, _HEIGHT - 10, share * (_WIDTH - 12), 6), colours.colour(code))
+            colour = colours.class_colour(code, self._class_colours)
+            painter.fillRect(QRectF(left, _HEIGHT - 10, share * (_WIDTH - 12), 6), colour)
             left += share * (_WIDTH - 12)
         rows = count(round(node.rows), "row")
         top = 3.0 if node.shares else 7.0

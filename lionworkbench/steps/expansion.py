@@ -12,7 +12,7 @@ from lionworkbench.core.accepts import Accepts
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Lines, View
-from lionworkbench.core.errors import FitError
+from lionworkbench.core.errors import FitError, require
 from lionworkbench.core.parameters import flag, integer
 from lionworkbench.core.schema import Column
 from lionworkbench.core.step import Condition, Transform, Transformer, add_features
@@ -44,6 +44,9 @@ class Terms(Transform, id="terms"):
     def views(self) -> tuple[View, ...]:
         names = tuple(column.name for column in self.columns[:_MOST_SHOWN])
         return (Lines("Added terms", names, f"Added {count(len(self.columns), 'term')}."),)
+
+    def verify(self) -> None:
+        require(len(self.factors) == len(self.columns) and all(self.factors))
 
     def sources(self, made: Collection[str]) -> Collection[str]:
         used = [names for c, names in zip(self.columns, self.factors, strict=True) if c.name in made]

@@ -9,7 +9,7 @@ from lionworkbench.core.accepts import Accepts
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Chart, Heatmap, Series, Table, View
-from lionworkbench.core.errors import FitError
+from lionworkbench.core.errors import FitError, require
 from lionworkbench.core.parameters import integer, real
 from lionworkbench.core.schema import Column, Kind
 from lionworkbench.core.step import Condition, Transform, Transformer, add_features
@@ -25,6 +25,7 @@ from lionworkbench.numerics.principal_components import (
 from lionworkbench.steps.naming import unused_names
 
 _GEOMETRIC = Accepts(categorical=False, missing=False, wants_scaling=True)
+_FEATURES_IN_VIEW = 6
 _MOST_FEATURES_SHOWN = 30
 _MOST_LOADINGS_SHOWN = 20
 _MOST_COMPONENTS_SHOWN = 12
@@ -73,6 +74,11 @@ class Projection(Transform, id="projection"):
             "Each feature's weight in each component." + (cut if axes[rows].size < self.axes.size else ""),
         )
         return variance, loadings
+
+    def verify(self) -> None:
+        inputs, kept = len(self.inputs), len(self.names)
+        require(self.mean.shape == (inputs,) and self.axes.shape == (inputs, kept))
+        require(self.shares.ndim == 1 and len(self.shares) >= kept)
 
     def sources(self, made: Collection[str]) -> Collection[str]:
         return made if set(self.names).isdisjoint(made) else {*made, *self.inputs}
@@ -137,15 +143,23 @@ class Clusters(Transform, id="clusters"):
         return add_features(data, [self.column], [np.where(np.isnan(squares), np.nan, labels)])
 
     def views(self) -> tuple[View, ...]:
-        shown = self.inputs[:_MOST_FEATURES_SHOWN]
+        telling, caption = np.arange(len(self.inputs)), "Centres are in the file's units."
+        if len(telling) > _FEATURES_IN_VIEW:
+            telling = np.argsort(-self.centres.var(axis=0).round(9), kind="stable")[:_MOST_FEATURES_SHOWN]
+            caption = "Centres in the file's units, the most telling features first."
+        shown, centres = [self.inputs[j] for j in telling], self.centres[:, telling]
         rows = tuple(
-            (level, size, *(c.cell(c.in_file_units(x)) for c, x in zip(shown, centre, strict=False)))
-            for level, size, centre in zip(self.column.levels, self.sizes.tolist(), self.centres, strict=True)
+            (level, size, *(c.cell(c.in_file_units(x)) for c, x in zip(shown, centre, strict=True)))
+            for level, size, centre in zip(self.column.levels, self.sizes.tolist(), centres, strict=True)
         )
-        caption = "Centres are in the file's units."
         if self.silhouette is not None:
             caption += f" The silhouette is {self.silhouette:.2f}; near 1 means well separated clusters."
         return (Table("Cluster centres", ("Cluster", "Rows", *(c.name for c in shown)), rows, caption),)
+
+    def verify(self) -> None:
+        clusters = len(self.column.levels)
+        require(clusters and self.sizes.shape == (clusters,))
+        require(self.centres.shape == (clusters, len(self.inputs)))
 
     def sources(self, made: Collection[str]) -> Collection[str]:
         return {*made, *(column.name for column in self.inputs)} if self.column.name in made else made

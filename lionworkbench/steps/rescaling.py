@@ -10,6 +10,7 @@ from lionworkbench.core.automatic_steps import Rescaling
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Table, View
+from lionworkbench.core.errors import require
 from lionworkbench.core.parameters import choice, integer
 from lionworkbench.core.schema import Column, Kind, iso_date
 from lionworkbench.core.step import Condition, Transform, Transformer, replace_features
@@ -64,6 +65,9 @@ class Logarithms(Transform, id="logarithms"):
         )
         return (Table("Logarithms", ("Feature", "Becomes", "A new value of 0 or less"), rows),)
 
+    def verify(self) -> None:
+        require(self.smallest.shape == (len(self.columns),))
+
     def sources(self, made: Collection[str]) -> Collection[str]:
         plain = {name.rstrip("'") for name in made}
         return {*made, *(column.name for column in self.columns if _log_name(column) in plain)}
@@ -113,6 +117,11 @@ class Intervals(Transform, id="intervals"):
         rows = tuple((c.name, len(c.levels), " | ".join(c.levels)) for c in self.columns)
         caption = "An interval includes its upper end."
         return (Table("Intervals", ("Feature", "Bins", "Intervals"), rows, caption),)
+
+    def verify(self) -> None:
+        require(len(self.cuts) == len(self.columns))
+        for column, cuts in zip(self.columns, self.cuts, strict=True):
+            require(cuts.shape == (len(column.levels) - 1,) and (cuts[:-1] <= cuts[1:]).all())
 
     def sources(self, made: Collection[str]) -> Collection[str]:
         return made

@@ -1,5 +1,7 @@
 """What every registered step promises."""
 
+from dataclasses import fields, replace
+
 import numpy as np
 import pytest
 
@@ -186,3 +188,23 @@ def test_a_class_without_rows_stays_empty(step):
     data = mixed(80)
     data = data.take(data.y == 1)
     assert fitted(step, data)[1].class_counts().tolist() == [0, len(data)]
+
+
+@every_transformer
+def test_a_model_file_with_one_of_its_arrays_cut_short_is_refused(step, tmp_path):
+    model = lw.Pipeline((step,), lw.Ridge()).fit(mixed(80))
+    transforms, tried = model.predictor.transforms, 0
+    for place, transform in enumerate(transforms):
+        for name in (field.name for field in fields(transform)):
+            value = getattr(transform, name)
+            arrays = isinstance(value, tuple) and value and isinstance(value[0], np.ndarray)
+            if isinstance(value, np.ndarray) or arrays:
+                damaged = replace(transform, **{name: value[: int(len(value) > 1)]})
+                steps = (*transforms[:place], damaged, *transforms[place + 1 :])
+                save_model(
+                    replace(model, predictor=replace(model.predictor, transforms=steps)), tmp_path / "m"
+                )
+                with pytest.raises(lw.DataError, match="malformed"):
+                    load_model(tmp_path / "m")
+                tried += 1
+    assert tried

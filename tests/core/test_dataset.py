@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from lionworkbench import Column, DataError, Dataset, Role, Task
+from lionworkbench import Column, DataError, Dataset, Kind, Role, Task
 from tests.tables import mixed, table
 
 
@@ -68,3 +68,8 @@ def test_the_positive_class_is_yes_or_else_the_rarer_and_holds_in_every_part():
 
 def test_a_class_with_outer_spaces_can_be_the_positive_one():
     assert table("y", y=[" a", " a", "b"]).with_positive(" a").target.positive == " a"
+
+
+def test_merged_and_renamed_levels_leave_the_colours_of_the_others():
+    column = Column("c", Kind.CATEGORICAL, levels=("ab", "c", "D"), levels_as_read=tuple("abcd"))
+    assert column.colour_codes == (0, 2, 1)

@@ -42,7 +42,7 @@ def test_two_levels_count_as_numbers_and_the_rest_is_explained():
     found = correlate(data, Context())
     r = scipy.stats.pointbiserialr([0, 0, 1, 1], [1, 2, 3, 5])[0]
     assert found.table().rows == ((pytest.approx(r), "x", "sex=m"),)
-    assert "1 category" in found.caption and "'flat'" in found.caption
+    assert "1 categorical column" in found.caption and "'flat'" in found.caption
 
 
 def test_a_wide_table_is_bounded_and_keeps_its_strongest_pair_and_target():

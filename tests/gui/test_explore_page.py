@@ -4,8 +4,10 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor
 
 import lionworkbench as lw
-from lionworkbench.project.edits import SetRole
+from lionworkbench.core.description import Chart, Series
+from lionworkbench.project.edits import FilterRows, SetRole
 from lionworkbench.render import theme
+from lionworkbench.render.charts import draw_chart
 from lionworkbench.render.plot import Plot
 from lionworkbench.render.points import points
 
@@ -252,3 +254,37 @@ def test_excluding_every_row_is_refused(app, iris):
     assert len(picked(app)) == 150
     app.click("Exclude")
     assert "no row would be left" in str(app.errors[0]) and len(iris.scatter.cloud.row_ids) == 150
+
+
+def test_the_classes_keep_their_colours_when_one_is_left_out(app, iris):
+    green, place = theme.current().colour(2), (6.9, 2.3)
+    before = colour_at(iris.scatter.frame.plot, place)
+    app.shell.edit_table(FilterRows("species", "is_not", "setosa"))
+    app.settle()
+    assert len(app.project.data.classes) == 2
+    assert abs(before.hue() - green.hue()) < 10
+    assert abs(colour_at(iris.scatter.frame.plot, place).hue() - green.hue()) < 10
+    table = app.page("Data").rows.table
+    assert table.grid.look(99, 4).swatch == green
+    models = app.page("Models")
+    app.click_row(models.list, 2)
+    assert list(models.learned.tabs.views[0].class_colours) == [1, 2]
+
+
+def test_points_that_would_hide_each_other_are_jittered_until_the_user_decides(app):
+    app.open_text("a,b,label\n" + "".join(f"{i % 3},{i % 4},{'xy'[i % 5 > 1]}\n" for i in range(120)))
+    scatter = app.page("Explore").scatter
+    assert scatter.spread.isChecked() and len(np.unique(scatter.cloud.points.x)) == 120
+    app.qtbot.keyClick(scatter.spread, Qt.Key.Key_Space)
+    app.click("Swap axes")
+    assert len(np.unique(scatter.cloud.points.x)) <= 4
+
+
+def test_a_constant_curve_gets_an_axis_near_its_value(qtbot):
+    qtbot.addWidget(plot := Plot())
+    plot.show()
+    rate = Series("rate", np.arange(50.0), np.full(50, 0.01))
+    for _ in range(3):
+        draw_chart(plot, Chart("Rate", "epoch", "rate", (rate,), log_y=True))
+        plot.grab()
+    assert plot.box.viewRange()[1] == pytest.approx([-2.5, -1.5])

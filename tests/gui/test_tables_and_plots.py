@@ -13,6 +13,7 @@ from lionworkbench.gui.widgets.framed import FramedTable
 from lionworkbench.gui.widgets.grids import DatasetGrid
 from lionworkbench.gui.widgets.views import ViewPanel
 from lionworkbench.render import picture, theme
+from lionworkbench.render.plot import Plot
 
 X = np.array([1.0, 10.0, 100.0])
 HOSTILE = "<b>x</b> & y"
@@ -106,3 +107,14 @@ def test_very_many_points_are_drawn_where_they_are(app):
         return colour.saturation() > 100 and abs(colour.hue() - theme.current().colour(0).hue()) < 5
 
     assert [coloured(0.01, 0.01), coloured(0.99, 0.99), coloured(0.01, 0.99)] == [True, True, False]
+
+
+def test_a_new_axis_name_is_centred(qtbot):
+    plot = Plot()
+    qtbot.addWidget(plot)
+    plot.reset("x", "y")
+    plot.show()
+    qtbot.waitExposed(plot)
+    plot.reset("a far longer name than before", "y")
+    name = plot.x_axis.label
+    assert abs(name.x() + name.boundingRect().width() / 2 - plot.x_axis.size().width() / 2) < 2

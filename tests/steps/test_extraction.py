@@ -118,3 +118,12 @@ def test_kmeans_adds_a_category_that_carries_the_groups():
     centres = next(view for view in model.describe().views if view.title == "Cluster centres")
     expected = [data.values("x1")[data.y == code].mean() for code in range(3)]
     assert sorted(row[2] for row in centres.rows) == pytest.approx(sorted(expected))
+
+
+def test_among_many_features_the_centres_start_with_those_that_differ():
+    X = np.random.default_rng(0).normal(size=(200, 10))
+    X[:100, 7:] += 20
+    data = lw.Dataset.from_arrays(X, np.arange(200) % 2 == 0)
+    centres = lw.KMeans(2).fit(data, lw.Context()).views()[0]
+    assert set(centres.header[2:5]) == set(data.schema.feature_names[7:])
+    assert sorted(round(row[2]) for row in centres.rows) == [0, 20]

@@ -27,7 +27,7 @@ class ConfusionMatrix(FramedTable):
 
         def decorate(row: int, column: int, look: Look) -> None:
             if column == 0:
-                look.swatch = colours.colour(row)
+                look.swatch = colours.colour(target.colour_codes[row])
                 return
             share = evaluation.scores.outcomes[row, column - 1] / max(1, totals[row])
             look.bold, look.muted, look.outlined = column - 1 == row, not share, True

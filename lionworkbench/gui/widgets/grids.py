@@ -220,7 +220,7 @@ class DatasetGrid(Grid):
             tip=text if shown != text else "",
         )
         if (answer or described.role is Role.TARGET) and described.has_levels:
-            look.swatch = theme.current().colour(int(value))
+            look.swatch = theme.current().colour(described.colour_codes[int(value)])
         return look
 
     def sort_key(self, column: int) -> Floats:

@@ -70,7 +70,7 @@ class ViewPanel(QStackedWidget):
             case Table():
                 frame.table.setAccessibleName(view.title)
                 frame.table.show_table(view)
-                ends_in_words = any(isinstance(cells[-1], str) for cells in view.rows[:1])
+                ends_in_words = bool(view.rows) and all(isinstance(row[-1], str) for row in view.rows[:200])
                 frame.table.columns_header.setStretchLastSection(ends_in_words)
             case Chart():
                 draw_chart(frame.plot, view)

@@ -46,7 +46,7 @@ class FilterForm(QWidget):
 
     def refresh(self) -> None:
         data = self._shell.project.data
-        self.column.show_columns(data.names, self.column.value)
+        self.column.show_columns(data.names, self.column.value or next((c.name for c in data.features), None))
         described = data.column(self.column.value)
         self.test.set_choices([(TESTS[test], test) for test in tests_for(described)])
         few = described.has_levels and len(described.levels) <= _MOST_OFFERED_LEVELS

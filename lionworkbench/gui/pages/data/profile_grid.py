@@ -89,7 +89,8 @@ class HistogramPainter(CellPainter):
         for place, share in enumerate((counts / counts.max()).tolist()):
             if column.role is Role.TARGET:
                 levels = grid.profiles.bar_levels.get(j)
-                colour = QColor(colours.accent) if levels is None else colours.colour(int(levels[place]))
+                own = None if levels is None else column.colour_codes[levels[place]]
+                colour = QColor(colours.accent) if own is None else colours.colour(own)
             height = max(box.height() * share, 1.0) if share else 0.0
             bar = QRectF(box.left() + place * width, box.bottom() - height, width - gap, height)
             painter.fillRect(bar, colour)

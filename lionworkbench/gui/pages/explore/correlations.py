@@ -7,21 +7,23 @@ from PySide6.QtWidgets import QHeaderView
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.wording import count
-from lionworkbench.explore.correlation import Correlations, correlate
+from lionworkbench.explore.correlation import Correlations, correlate, heading
 from lionworkbench.gui.pages.explore.tab import Tab
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import allow, label
 from lionworkbench.gui.widgets.framed import FramedPlot, FramedTable
-from lionworkbench.gui.widgets.grids import Index, Look, TableGrid
+from lionworkbench.gui.widgets.grids import Heading, Index, Look, TableGrid
 from lionworkbench.gui.widgets.picked_rows import picked_in
 from lionworkbench.render.exploration import draw_correlations
+from lionworkbench.render.markup import one_line
 
 _ABOUT = (
     "Pearson's r, for each pair on the rows that have both values. "
     "Click a cell or a pair to open its scatter."
 )
 _TOO_FEW = "Correlations need two columns that vary, of numbers, dates or two levels."
-_PAIRS_IN_VIEW = 9
+_PAIRS_IN_VIEW = 7
+_HEADINGS = (Heading("r", right=True), Heading("Columns"), Heading("With"))
 
 
 class CorrelationTab(Tab):
@@ -37,6 +39,7 @@ class CorrelationTab(Tab):
         self.only_picked = self.check_box("Only the picked rows", "")
         self.set_settings(label(_ABOUT, "muted"), self.together, self.only_picked, self.pairs)
         self.pairs.caption.setText("The strongest pairs.")
+        self.pairs.table.rows_header.setDefaultSectionSize(2 * self.fontMetrics().height() + 4)
         self.pairs.fit_to(self.pairs.table.height_for_rows(_PAIRS_IN_VIEW))
         self.pairs.hide()
         self.currentChanged.connect(self._show_pairs_with_map)
@@ -61,18 +64,22 @@ class CorrelationTab(Tab):
 
     def _show(self, found: Correlations) -> None:
         def decorate(row: int, column: int, look: Look) -> None:
+            pair = found.pairs[row]
             if column == 0:
-                pair = found.pairs[row]
-                look.text, look.bar, look.tip = f"{pair.r:z.3f}", abs(pair.r), f"On {count(pair.rows, 'row')}"
+                look.text, look.bar, look.tip = f"{pair.r:z.3f}", pair.r, f"On {count(pair.rows, 'row')}"
+            else:
+                look.text = look.tip = one_line(f"{heading(pair.first)} · {heading(pair.second)}")
+                look.wrapped = True
 
         self.shown = found
         draw_correlations(self.frame.plot, found)
         self.frame.caption.setText(found.caption)
         table = self.pairs.table
-        table.set_grid(TableGrid(found.table(), decorate))
+        table.set_grid(TableGrid(found.table(), decorate, _HEADINGS))
         table.setColumnWidth(0, self.fontMetrics().horizontalAdvance("-0.000") + 18)
-        for column in (1, 2):
-            table.columns_header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
+        # Side by side, neither name would fit. A copy of the table still has a column for each.
+        table.setColumnHidden(2, True)
+        table.columns_header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
 
     def _show_pairs_with_map(self) -> None:
         self.pairs.setVisible(self.currentWidget() is self.content)

@@ -1,12 +1,15 @@
 """Two columns against each other."""
 
+from PySide6.QtWidgets import QCheckBox
+
 from lionworkbench.core.context import Context
-from lionworkbench.explore.cloud import Cloud, opening_pair, scatter
+from lionworkbench.explore.cloud import Cloud, opening_pair, piles_up, scatter
 from lionworkbench.gui.pages.explore.linked import LinkedPlot
 from lionworkbench.gui.pages.explore.tab import ColumnChoice, Tab, target_name
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import button, field, row
 from lionworkbench.render.exploration import draw_cloud
+from lionworkbench.render.markup import tip
 
 
 class ScatterTab(Tab):
@@ -22,9 +25,10 @@ class ScatterTab(Tab):
         self._opened_for: str | None = None
         self.across, self.up = (ColumnChoice(name, self.settings_changed) for name in ("Across", "Up"))
         self.colour = ColumnChoice("Colour by", self.settings_changed, "Nothing")
-        self.spread = self.check_box(
-            "Jitter numbers", "Moves each point a little, so that equal rows all show"
-        )
+        self._spread_chosen = False
+        self.spread = QCheckBox("Jitter numbers")
+        self.spread.setToolTip(tip("Moves each point a little, so that equal rows all show"))
+        self.spread.clicked.connect(self._choose_spread)
         self.set_settings(
             field("Across", self.across),
             field("Up", self.up),
@@ -44,12 +48,15 @@ class ScatterTab(Tab):
         opening = self.opening
         across = self.across.offer(data.columns, opening and opening[0])
         up = self.up.offer(data.columns, opening and opening[1])
-        colour, spread = self.colour.offer(data.columns, target), self.spread.isChecked()
+        colour = self.colour.offer(data.columns, target)
         if across is None or up is None:
             self.compute(
                 (key, "pair"), "Choosing two columns", lambda ctx: opening_pair(data, ctx), self._open
             )
             return
+        if not self._spread_chosen:
+            self.spread.setChecked(piles_up(data, across, up))
+        spread = self.spread.isChecked()
 
         def work(ctx: Context) -> Cloud:
             return scatter(data, across, up, colour, spread, ctx)
@@ -67,6 +74,10 @@ class ScatterTab(Tab):
     def _open(self, pair: tuple[str, str]) -> None:
         self.opening = pair
         self.show_message("Drawing…")
+        self.settings_changed()
+
+    def _choose_spread(self) -> None:
+        self._spread_chosen = True
         self.settings_changed()
 
     def _swap(self) -> None:

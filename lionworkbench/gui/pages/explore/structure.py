@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QHeaderView, QWidget
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import SpecError
@@ -20,6 +20,7 @@ from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.banner import Banner
 from lionworkbench.gui.widgets.controls import Picker, allow, button, field, label, row, show_text
 from lionworkbench.gui.widgets.framed import FramedPlot, FramedTable
+from lionworkbench.gui.widgets.grid_painting import PADDING
 from lionworkbench.gui.widgets.grids import Index, Look, TableGrid
 from lionworkbench.render import theme
 from lionworkbench.render.charts import draw_chart
@@ -116,15 +117,18 @@ class ProjectionTab(_SpaceTab):
         draw_chart(self.variance.plot, space.variance())
         self.variance.plot.set_extent(y=(0, 105))
         self.variance.caption.setText(f"The plot shows {space.share(distinct):.1%} of the variance.")
-        loadings = space.loadings(distinct)
+        loadings, table = space.loadings(distinct), self.loadings.table
 
         def decorate(row: int, column: int, look: Look) -> None:
             if isinstance(weight := loadings.rows[row][column], float):
-                look.text, look.bar = f"{weight:z.3f}", abs(weight)
+                look.text, look.bar = f"{weight:z.3f}", weight
+            else:
+                # The columns that are made from one category differ only at their ends.
+                look.tip, room = look.text, table.columnWidth(0) - 2 * PADDING
+                look.text = self.fontMetrics().elidedText(look.text, Qt.TextElideMode.ElideMiddle, room)
 
-        table = self.loadings.table
         table.set_grid(TableGrid(loadings, decorate))
-        table.setColumnWidth(0, min(table.columnWidth(0), 9 * self.fontMetrics().height()))
+        table.columns_header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
 
 
 class ClustersTab(_SpaceTab):

@@ -1,7 +1,9 @@
 """One stage of the recipe: the table before and after it, and what it learned."""
 
+from dataclasses import replace
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
@@ -18,6 +20,7 @@ from lionworkbench.render import theme
 from lionworkbench.render.charts import draw_bars, draw_chart
 
 _SIDES = ("Before", "After")
+_FEWEST_VALUES = 10
 
 
 class Tables(QSplitter):
@@ -68,12 +71,13 @@ class Distribution(QWidget):
     def _draw(self, data: Dataset, view: Bars | Chart) -> None:
         self.view, plot, described = view, self.frame.plot, data.column(view.title)
         self.frame.caption.setText(view.caption)
+        colour_codes = data.schema.target.colour_codes
         if isinstance(view, Chart):
-            draw_chart(plot, view)
+            draw_chart(plot, replace(view, class_colours=colour_codes))
             plot.use_columns(described, None)
         else:
             codes = map(data.classes.index, view.labels) if described is data.target and data.classes else ()
-            draw_bars(plot, view, [theme.current().colour(code) for code in codes])
+            draw_bars(plot, view, [theme.current().colour(colour_codes[code]) for code in codes])
 
 
 class Distributions(QWidget):
@@ -91,8 +95,7 @@ class Distributions(QWidget):
         first, self._stage = self._stage is None, stage
         self.before.offer(stage.before.data)
         self.after.offer(stage.after.data)
-        numbers = [feature.name for feature in stage.before.data.features if not feature.has_levels]
-        name = numbers[0] if first and numbers else self.before.picker.value
+        name = (first and _first_measure(stage.before.data)) or self.before.picker.value
         self.before.show_column(name)
         self._follow(name)
 
@@ -104,6 +107,13 @@ class Distributions(QWidget):
         else:
             self.after.picker.setCurrentIndex(-1)
             self.after.area.show_message("This column was dropped or mixed into others. Choose one to see.")
+
+
+def _first_measure(data: Dataset) -> str:
+    """A feature with a shape for the steps to change."""
+    numbers = [feature.name for feature in data.features if not feature.has_levels][:100]
+    varied = (name for name in numbers if len(np.unique(data.values(name)[:1000])) > _FEWEST_VALUES)
+    return next(varied, numbers[0] if numbers else "")
 
 
 class Classes(FramedTable):
@@ -118,7 +128,7 @@ class Classes(FramedTable):
             if isinstance(cell := counts.rows[row][column], int):
                 look.bar = float(cell / largest)
             else:
-                look.swatch = theme.current().colour(row)
+                look.swatch = theme.current().colour(stage.before.data.schema.target.colour_codes[row])
 
         self.table.set_grid(TableGrid(counts, dress))
         for place in (1, 2):

@@ -14,7 +14,8 @@ from lionworkbench.render.charts import draw_chart
 from lionworkbench.render.markup import one_line
 
 _BEFORE_SCORES = 2
-_MOST_NAMED_POINTS = 10
+_MOST_NAMED_POINTS = 12
+_NAME_WIDTH, _NAME_HEIGHT = 0.2, 0.04
 
 
 class ScoreGrid(TableGrid):
@@ -57,15 +58,29 @@ def draw_redundancy(frame: FramedPlot, ranking: Ranking, keep: int) -> None:
     x, y = (np.concatenate([getattr(series, axis) for series in chart.series]) for axis in "xy")
     frame.plot.hover_points(x, y, lambda place: f"{place + 1:,}. {ranking.entries[place].feature}")
     width, height = np.ptp(x) or 1.0, np.ptp(y) or 1.0
-    named: list[int] = []
-    for place in range(min(len(x), 200)):
-        crowded = (np.abs(x[named] - x[place]) < 0.2 * width) & (np.abs(y[named] - y[place]) < 0.04 * height)
-        if len(named) < _MOST_NAMED_POINTS and not crowded.any():
-            named.append(place)
-            text = one_line(f"{place + 1}. {ranking.entries[place].feature}", 24)
-            name = pg.TextItem(text, theme.current().text, anchor=(0, 0.5))
-            name.setPos(x[place], y[place])
-            frame.plot.add(name)
+    for place, lift in _name_places(x / width, y / height):
+        text = one_line(f"{place + 1}. {ranking.entries[place].feature}", 24)
+        name = pg.TextItem(text, theme.current().text, anchor=(0, 0.5 + lift))
+        name.setPos(x[place], y[place])
+        frame.plot.add(name)
     frame.plot.set_extent(
-        (x.min() - 0.03 * width, x.max() + 0.2 * width), (y.min() - 0.04 * height, y.max() + 0.08 * height)
+        (x.min() - 0.03 * width, x.max() + _NAME_WIDTH * width),
+        (y.min() - 0.04 * height, y.max() + 0.08 * height),
     )
+
+
+def _name_places(x: Floats, y: Floats) -> list[tuple[int, float]]:
+    """The first points whose names find room, and how many lines up each name moves. Axes run over 1."""
+    places, named = list[tuple[int, float]](), list[tuple[float, float]]()
+    for place in range(min(len(x), 200)):
+        beside = y[(x > x[place]) & (x < x[place] + _NAME_WIDTH)]
+        for lift in (0.0, 0.5, -0.5):
+            middle = y[place] + lift * _NAME_HEIGHT
+            crowded = any(
+                abs(a - x[place]) < _NAME_WIDTH and abs(b - middle) < _NAME_HEIGHT for a, b in named
+            )
+            if not crowded and (lift < 0 or not (np.abs(beside - middle) < 0.45 * _NAME_HEIGHT).any()):
+                places.append((place, lift))
+                named.append((x[place], middle))
+                break
+    return places[:_MOST_NAMED_POINTS]
