@@ -37,7 +37,7 @@ def test_numbers_depend_on_the_seed_alone():
 def test_a_table_that_counts_as_large_gives_the_same_numbers(monkeypatch):
     recipe, data = lw.Pipeline(learner=lw.Logistic()), mixed()
     small = lw.evaluate(recipe, data).metrics
-    monkeypatch.setattr(design, "_MOST_CELLS_AT_ONCE", 0)
+    monkeypatch.setattr(design, "_MOST_CELLS_IN_PARALLEL", 0)
     monkeypatch.setattr(design, "_MOST_CELLS_IN_PARALLEL", 0)
     assert lw.evaluate(recipe, data).metrics == small
 
