@@ -14,6 +14,7 @@ from lionworkbench.lab.desk import Desk
 from lionworkbench.lab.lesson import Lesson
 from lionworkbench.lab.lesson_file import read_lesson
 from lionworkbench.project.edits import Edit
+from lionworkbench.project.new_rows import with_changed_table
 from lionworkbench.project.project import Project
 from lionworkbench.project.project_file import save_work
 from lionworkbench.project.table import ProjectTable
@@ -98,7 +99,7 @@ class Shell(QObject):
         self.change_table(label or edits[0].label, lambda table, ctx: table.edited(*edits, ctx=ctx))
 
     def change_table(self, label: str, change: Callable[[ProjectTable, Context], ProjectTable]) -> None:
-        self.change(label, lambda project, ctx: project.with_table(change(project.table, ctx)))
+        self.change(label, lambda project, ctx: with_changed_table(project, change(project.table, ctx), ctx))
 
     def change(
         self, label: str, change: Callable[[Project, Context], Project], slot: str | None = None

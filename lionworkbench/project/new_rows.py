@@ -65,9 +65,32 @@ def with_test_file(project: Project, source: Source, ctx: Context) -> Project:
     return project.replace(test=test)
 
 
-def options_like(table: ProjectTable) -> ReadOptions:
+def with_changed_table(project: Project, table: ProjectTable, ctx: Context) -> Project:
+    """Reads the test file again if the models now use other columns, names, kinds or levels."""
+    changed, test = project.with_table(table), project.test
+    if test is None or test.source is None or table.data.target is None:
+        return changed
+    options = options_like(table, test.options)
+    if options == test.options and _used_columns(table) == _used_columns(project.table):
+        return changed
+    try:
+        reading = read_like(table, test.source, ctx.child(), options)
+    except DataError:
+        return changed  # The change stands. Scoring names the column that the file lacks or cannot give.
+    data = reading.data.with_notes(*reading.doubts)
+    return changed.replace(test=replace(test, data=data, key=content_key(data, ctx), options=options))
+
+
+def options_like(table: ProjectTable, others: ReadOptions | None = None) -> ReadOptions:
+    """The table's options on what a cell means. Those on the file's form are `others`, or guessed."""
     ours = table.options
-    return ReadOptions(missing=ours.missing, usual_missing=ours.usual_missing, merge_case=ours.merge_case)
+    return (others or ReadOptions()).replace(
+        missing=ours.missing, usual_missing=ours.usual_missing, merge_case=ours.merge_case
+    )
+
+
+def _used_columns(table: ProjectTable) -> tuple[Column | None, ...]:
+    return (*table.data.features, table.data.target)
 
 
 def _renames_and_merges(table: ProjectTable) -> tuple[dict[str, str], list[MergeLevels]]:

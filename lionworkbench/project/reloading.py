@@ -14,6 +14,7 @@ from lionworkbench.core.wording import count, listing, quoted
 from lionworkbench.io.source import Source
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.project.edits import Edit, ExcludeRows, SetKind, SetPositive, SetRole
+from lionworkbench.project.new_rows import with_changed_table
 from lionworkbench.project.project import Project
 from lionworkbench.project.sealed import SealRows
 from lionworkbench.project.table import ProjectTable
@@ -48,7 +49,7 @@ def reloaded(project: Project, source: Source, ctx: Context) -> Project:
     result = fresh.with_edits(edits, ctx.child(share=0.2))
     summary = " ".join([_row_summary(source, places, len(new)), *on_sealed])
     notes = (summary, *on_excluded, *_column_notes(old, new), *fresh.reading.doubts, *result.dropped)
-    return project.with_table(replace(result, dropped=notes))
+    return with_changed_table(project, replace(result, dropped=notes), ctx)
 
 
 def _same_guesses(old: Dataset, new: Dataset) -> Iterator[Edit]:

@@ -12,6 +12,7 @@ from lionworkbench.core.step import Step
 from lionworkbench.evaluation.plans import Plan
 from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.project.edits import Edit, ExcludeRows
+from lionworkbench.project.new_rows import with_changed_table
 from lionworkbench.project.project import BASELINE, Inputs, ModelEntry, Project
 
 _MOST_RUNS = 60
@@ -76,7 +77,7 @@ def returned_to(project: Project, run: Run, ctx: Context) -> Project:
             # Its row ids belong to another version of the file, so the present ones stay.
             rows = [edit for edit in project.table.edits if isinstance(edit, ExcludeRows)]
             edits = (*(edit for edit in edits if not isinstance(edit, ExcludeRows)), *rows)
-        project = project.with_table(project.table.with_edits(edits, ctx))
+        project = with_changed_table(project, project.table.with_edits(edits, ctx), ctx)
     recipe, seed = run.evaluation.learner, run.evaluation.seed or 0
     project = project.replace(
         steps=run.steps, plan=run.plan, seed=seed, auto=not isinstance(recipe, Pipeline) or recipe.auto

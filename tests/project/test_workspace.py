@@ -6,7 +6,7 @@ import pytest
 import lionworkbench as lw
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.project.edits import FilterRows, MergeLevels, RenameColumn, SetKind, SetPositive, SetRole
-from lionworkbench.project.new_rows import read_like
+from lionworkbench.project.new_rows import read_like, with_changed_table, with_test_file
 from lionworkbench.project.project import BASELINE, Project
 from lionworkbench.project.sealed import choose_seal, sealed_rows
 from lionworkbench.project.table import ProjectTable
@@ -98,3 +98,21 @@ def test_new_rows_get_the_renames_and_merges(project, name):
     found = model.predict(new)
     np.testing.assert_array_equal(found.probabilities, model.predict(project.data).probabilities)
     assert not any("never saw" in note for note in found.notes)
+
+
+def test_the_test_file_follows_later_renames_and_merges(project):
+    project = with_test_file(project, lw.Source.from_text(TEXT), lw.Context())
+    table = project.table.edited(MergeLevels("colour", ("red", "pink"), "warm"), RenameColumn("size", "area"))
+    project = with_changed_table(project, table, lw.Context())
+    model = lw.Pipeline(learner=lw.Logistic()).fit(project.data)
+    expected = model.predict(project.data).probabilities
+    np.testing.assert_array_equal(model.predict(project.test.data).probabilities, expected)
+
+
+def test_a_column_that_becomes_a_feature_is_read_from_the_test_file_as_in_training():
+    training = lw.Source.from_text("x;price;y\n1,5;1.234,5;a\n2,5;2.000,5;b\n0,5;900,5;a\n")
+    table = ProjectTable.open(training, ReadOptions(), lw.Context()).edited(SetRole("price", "ignored"))
+    test = lw.Source.from_text("x;price;y\n1,5;1.234;a\n2,5;2.345;b\n")
+    project = with_test_file(Project.start(table), test, lw.Context())
+    project = with_changed_table(project, table.edited(SetRole("price", "feature")), lw.Context())
+    assert project.test.data.values("price").tolist() == [1234, 2345]
