@@ -13,6 +13,10 @@ class DataError(WorkbenchError):
     """A file or table that cannot be read, or that does not suit what was asked of it."""
 
 
+class OptionsError(DataError):
+    """A file that was not read with these options, but might be with others."""
+
+
 class FitError(WorkbenchError):
     """A method that cannot run on this data, or that failed while it ran."""
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication
 
 from lionworkbench.core.context import Context
-from lionworkbench.core.errors import DataError
+from lionworkbench.core.errors import DataError, OptionsError
 from lionworkbench.core.wording import quoted
 from lionworkbench.gui.document import Document
 from lionworkbench.gui.jobs import Lane
@@ -23,7 +23,7 @@ from lionworkbench.lab.lesson_file import SUFFIX as LESSON_SUFFIX
 from lionworkbench.optimize.space import Input
 from lionworkbench.optimize.study import Study
 from lionworkbench.project.edits import SetRole
-from lionworkbench.project.preview import options_may_mend
+from lionworkbench.project.new_rows import with_changed_table
 from lionworkbench.project.project import Project
 from lionworkbench.project.project_file import SUFFIX, Work, load_work
 from lionworkbench.project.reloading import reloaded
@@ -184,7 +184,7 @@ class Opener(QObject):
             self.document.open(workspace)
 
         def failed(error: Exception) -> None:
-            if options_may_mend(error):
+            if isinstance(error, OptionsError):
                 self._ask(ImportRequest(source, used, failure=str(error)))
             else:
                 self._shell.failed.emit(error)
@@ -217,7 +217,7 @@ class Opener(QObject):
         else:
             self._shell.change(
                 "Change the import options",
-                lambda project, ctx: project.with_table(project.table.reread(options, ctx)),
+                lambda project, ctx: with_changed_table(project, project.table.reread(options, ctx), ctx),
                 _SLOT,
             )
 

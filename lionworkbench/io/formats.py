@@ -6,13 +6,13 @@ import re
 from dataclasses import replace
 
 from lionworkbench.core.context import Context
-from lionworkbench.core.errors import DataError
+from lionworkbench.core.errors import DataError, OptionsError
 from lionworkbench.core.wording import quoted
 from lionworkbench.io.arff import is_arff, read_arff
 from lionworkbench.io.cells import RawTable, Request
 from lionworkbench.io.delimited import read_delimited
 from lionworkbench.io.findings import Findings
-from lionworkbench.io.sheets import is_workbook, read_sheet
+from lionworkbench.io.sheets import is_workbook, open_sheet, read_sheet
 from lionworkbench.io.source import Source, guess_encoding
 
 _NOT_TABLES = {
@@ -28,22 +28,31 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 
 def read_file(source: Source, request: Request, findings: Findings, ctx: Context) -> RawTable:
-    options = request.options
     raw = source.content(ctx.child(share=0.05))
     if not raw:
         raise DataError("The file is empty.")
-    if is_workbook(raw):
-        return read_sheet(raw, request, findings, ctx.child(share=0.95))
     for what, start in _NOT_TABLES.items():
         if re.match(start, raw[:200].removeprefix(codecs.BOM_UTF8)):
             raise DataError(f"The file is {what}. Save its table as CSV or Excel, and open that.")
+    ctx = ctx.child(share=0.95)
+    sheet = open_sheet(raw, request.options.sheet, ctx) if is_workbook(raw) else None
+    try:
+        if sheet is not None:
+            return read_sheet(*sheet, request, findings, ctx)
+        return _read_text(raw, request, findings, ctx)
+    except DataError as error:
+        # There is content, so what fails now depends on how it is read.
+        raise OptionsError(str(error)) from error
+
+
+def _read_text(raw: bytes, request: Request, findings: Findings, ctx: Context) -> RawTable:
+    options = request.options
     encoding = options.encoding or guess_encoding(raw)
     if options.encoding is None and not encoding.startswith("utf"):
         findings.note(
             f"The text was read as {encoding}. If letters look wrong, set the encoding, perhaps to utf-8."
         )
     request = replace(request, options=options.replace(encoding=encoding, sheet=None))
-    ctx = ctx.child(share=0.95)
     try:
         stream = io.TextIOWrapper(io.BytesIO(raw), encoding, newline="")
         beginning = stream.read(100_000)

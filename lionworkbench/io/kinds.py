@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lionworkbench.core.context import Context
-from lionworkbench.core.errors import DataError
+from lionworkbench.core.errors import OptionsError
 from lionworkbench.core.schema import Column, Kind, Role, iso_date
 from lionworkbench.core.wording import count, exact_number, listing, quoted
 from lionworkbench.io import dates, numerals
@@ -63,8 +63,7 @@ class Typist:
             drafts.append(self._examine(name, cells, known))
             self.ctx.progress(0.6 * len(drafts) / len(names))
         for draft in drafts:
-            finish = self._as_numbers if draft.numbers else self._as_dates if draft.days else self._as_levels
-            column, values = finish(draft)
+            column, values = self._finish(draft)
             if marks := draft.marks - {""}:
                 what = f"Took {listing(sorted(marks))} as missing, like an empty cell"
                 self.findings.change(what, draft.name, np.count_nonzero(np.isnan(values)))
@@ -72,8 +71,18 @@ class Typist:
             self.ctx.progress(0.6 + 0.4 * len(typed) / len(names))
         return typed
 
+    def _finish(self, draft: _Draft) -> tuple[Column, Floats]:
+        if draft.declared.as_written and draft.declared.kind is Kind.NUMERIC:
+            return Column(draft.name), draft.spread(np.array(draft.texts, np.float64))
+        if draft.numbers:
+            return self._as_numbers(draft)
+        return self._as_dates(draft) if draft.days else self._as_levels(draft)
+
     def _examine(self, name: str, cells: Cells, declared: Declared) -> _Draft:
-        if declared.as_written and not numerals.spell_back(cells.texts):
+        if declared.as_written and not cells.dated:
+            # No missing mark or decimal mark applies to such a column, and it shows the others none.
+            if numerals.spell_back(cells.texts):
+                return self._draft(name, cells, Declared(Kind.NUMERIC, as_written=True))
             declared = Declared(Kind.TEXT, as_written=True)
         if declared.kind in (Kind.CATEGORICAL, Kind.TEXT):
             return self._draft(name, cells.all_as_text(self.ctx), declared)
@@ -150,7 +159,7 @@ class Typist:
                 return False  # Rows to predict may hold a placeholder there. Scoring them names it.
             if not few:
                 where = "in training" if draft.declared.from_training else "by its declaration"
-                raise DataError(
+                raise OptionsError(
                     f"{quoted(draft.name)} holds {sort} {where}, but here it has {listing(strays)}. "
                     "Correct these cells, or give their text as a missing mark."
                 )

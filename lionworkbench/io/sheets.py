@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import Any
 
 from lionworkbench.core.context import Context
-from lionworkbench.core.errors import DataError
+from lionworkbench.core.errors import DataError, OptionsError
 from lionworkbench.core.wording import exact_number, listing, quoted, suggestion
 from lionworkbench.io.body import Body
 from lionworkbench.io.cells import RawTable, Request
@@ -26,15 +26,19 @@ def is_workbook(raw: bytes) -> bool:
     return raw.startswith((_ZIP, _OLD_EXCEL))
 
 
-def read_sheet(raw: bytes, request: Request, findings: Findings, ctx: Context) -> RawTable:
-    options, limit = request.options, request.limit
+def open_sheet(raw: bytes, wanted: str | None, ctx: Context) -> tuple[Any, list[str]]:
+    """The wanted sheet, or else the first visible one that holds a table; and all the sheets' names."""
     # Unpacking a sheet is one long call. On a thread of its own, it can be left behind after Stop.
     pool = ThreadPoolExecutor(1, thread_name_prefix="lionworkbench")
-    opening = pool.submit(_open, raw, options.sheet, ctx)
+    opening = pool.submit(_open, raw, wanted, ctx)
     pool.shutdown(wait=False)
     while not wait([opening], timeout=0.03).done:
         ctx.check()
-    sheet, names = opening.result()
+    return opening.result()
+
+
+def read_sheet(sheet: Any, names: list[str], request: Request, findings: Findings, ctx: Context) -> RawTable:
+    options, limit = request.options, request.limit
     if options.sheet is None and len(names) > 1:
         others = listing(name for name in names if name != sheet.name)
         findings.note(f"Read the sheet {quoted(sheet.name)}. The workbook also has {others}.")
@@ -66,7 +70,6 @@ def read_sheet(raw: bytes, request: Request, findings: Findings, ctx: Context) -
 
 
 def _open(raw: bytes, wanted: str | None, ctx: Context) -> tuple[Any, list[str]]:
-    """The wanted sheet, or else the first visible one that holds a table; and all the sheets' names."""
     import python_calamine as calamine
 
     try:
@@ -102,7 +105,7 @@ def _sheet_called(wanted: str, names: list[str]) -> str:
     by_alias = {str(number): name for number, name in enumerate(names, 1)}
     by_alias |= {name.strip().casefold(): name for name in names}
     if wanted.strip().casefold() not in by_alias:
-        raise DataError(f"There is no sheet called {quoted(wanted)}. {suggestion(wanted, names)}")
+        raise OptionsError(f"There is no sheet called {quoted(wanted)}. {suggestion(wanted, names)}")
     return by_alias[wanted.strip().casefold()]
 
 

@@ -1,7 +1,6 @@
 """How a source would be read with some options, quickly enough to follow each change of them."""
 
 import io
-import re
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -16,10 +15,6 @@ from lionworkbench.project.edits import RowEdit
 _BYTES_READ_WHOLE = 4_000_000
 _ROWS = 200
 _TEXT_BYTES, _TEXT_LINES, _LINE_CHARACTERS = 1_000_000, 200, 500
-_QUOTED = re.compile(r"(?<!\w)'.*?'(?!\w)")
-_NAMES_AN_OPTION = re.compile(
-    r"\b(encoding|separator|skip\w*|sheet|decimal mark|missing mark|Line \d+ opens)\b"
-)
 
 
 @dataclass(frozen=True)
@@ -50,11 +45,6 @@ def without_rows(shown: Preview, hidden: RowEdit, ctx: Context) -> Preview:
     if reading is not None:
         reading = replace(reading, data=reading.data.take(hidden.kept(reading.data, ctx)))
     return replace(shown, reading=reading, lines=())
-
-
-def options_may_mend(error: Exception) -> bool:
-    """The reader's messages name the option that would help, where there is one."""
-    return isinstance(error, DataError) and bool(_NAMES_AN_OPTION.search(_QUOTED.sub("", str(error))))
 
 
 def _first_lines(content: bytes, encoding: str | None) -> tuple[str, ...]:

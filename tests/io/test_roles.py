@@ -134,6 +134,14 @@ def test_columns_that_training_did_not_use_stay_as_written(table):
     assert rows(new) == [[1, "1.10", "NA"], [2, "5%", "Na"]]
 
 
+@pytest.mark.parametrize("options", [{}, {"decimal": ","}, {"missing": ["-999"]}])
+def test_no_decimal_or_missing_mark_changes_a_column_that_training_did_not_use(table, options):
+    schema = table("x,y\n1.5,a\n2.5,b\n").schema
+    new = table("x;part;depth\n1,5;1.234;-999\n2,5;2.345;\n", like=schema, **options)
+    assert rows(new) == [[1.5, 1.234, -999], [2.5, 2.345, None]]
+    assert not any("part" in note or "depth" in note for note in new.notes)
+
+
 def test_words_in_a_column_that_held_numbers_are_refused(table):
     schema = table("x,y\n1.5,a\n2.5,b\n").schema
     with pytest.raises(lw.DataError, match="'x' holds numbers in training, but here it has 'low'"):

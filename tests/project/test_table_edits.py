@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 import lionworkbench as lw
 from lionworkbench.core.context import Context
+from lionworkbench.core.errors import OptionsError
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.project.edits import (
     DropDuplicates,
@@ -17,7 +18,7 @@ from lionworkbench.project.edits import (
     SetPositive,
     SetRoles,
 )
-from lionworkbench.project.preview import options_may_mend, preview
+from lionworkbench.project.preview import preview
 from lionworkbench.project.project import Project
 from lionworkbench.project.row_ranges import within
 from lionworkbench.project.table import ProjectTable
@@ -155,6 +156,9 @@ def test_steps_and_the_plan_follow_a_renamed_column():
         (b"a,b\n1,2\n3,4\n5,6,7,8\n9,0\n", {}, True),
         (b"a,b\n\xff\xfe\xfa,2\n", {"encoding": "utf-8"}, True),
         (b"a,b\n1,2\n", {"skip_rows": 9}, True),
+        (bytes(range(256)) * 4, {}, True),
+        (b"@relation r\n@attribute a numeric\n@data\nlow\nhigh\n", {}, True),
+        (b"PK\x03\x04", {}, False),
         (b"", {}, False),
         (b"%PDF-1.4", {}, False),
     ],
@@ -162,13 +166,13 @@ def test_steps_and_the_plan_follow_a_renamed_column():
 def test_failures_that_options_can_mend_are_told_from_the_rest(raw, options, mendable):
     result = preview(lw.Source("t.csv", raw=raw), ReadOptions(**options), Context())
     assert result.reading is None
-    assert options_may_mend(result.error) is mendable
+    assert isinstance(result.error, OptionsError) is mendable
 
 
 def test_a_file_name_does_not_make_a_failure_mendable(tmp_path):
     with pytest.raises(lw.DataError) as raised:
-        lw.read(tmp_path / "my sheet.csv")
-    assert not options_may_mend(raised.value)
+        lw.read(tmp_path / "the pupils' sheet.csv")
+    assert not isinstance(raised.value, OptionsError)
 
 
 def test_only_the_start_of_a_large_file_is_previewed():
