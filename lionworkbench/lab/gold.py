@@ -4,7 +4,7 @@ import functools
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy.special
+import scipy
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.description import Chart, Series
