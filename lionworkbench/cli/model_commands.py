@@ -7,7 +7,7 @@ from typing import Any
 from lionworkbench.cli.data_commands import target_sentence
 from lionworkbench.cli.files import check_destination, format_options, read_table, read_training_table
 from lionworkbench.cli.output import Output
-from lionworkbench.cli.project_commands import check_saving, project_of, save_results
+from lionworkbench.cli.saving import check_saving, project_of, save_results
 from lionworkbench.cli.text import MOST_ROWS, Figure, has_text, page
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset

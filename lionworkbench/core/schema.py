@@ -12,7 +12,10 @@ from lionworkbench.core.record import Record
 from lionworkbench.core.wording import exact_number
 
 _EPOCH = datetime(1970, 1, 1)
-_MILLISECONDS_A_DAY = 86_400_000
+MILLISECONDS_A_DAY = 86_400_000
+FIRST_DAY = (datetime.min - _EPOCH) / timedelta(days=1)
+LAST_DAY = (datetime.max.replace(microsecond=999_000) - _EPOCH) / timedelta(days=1)
+"""The range of values that `iso_date` can spell."""
 
 
 class Kind(StrEnum):
@@ -139,8 +142,8 @@ def iso_days(text: str) -> float:
 
 def iso_date(days: float) -> str:
     """The date alone at midnight, and otherwise the date and time."""
-    milliseconds = round(days * _MILLISECONDS_A_DAY)
+    milliseconds = round(days * MILLISECONDS_A_DAY)
     moment = _EPOCH + timedelta(milliseconds=milliseconds)
-    if milliseconds % _MILLISECONDS_A_DAY == 0:
+    if milliseconds % MILLISECONDS_A_DAY == 0:
         return moment.date().isoformat()
     return moment.isoformat(timespec="milliseconds" if milliseconds % 1000 else "seconds")

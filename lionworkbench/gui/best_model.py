@@ -8,8 +8,8 @@ from lionworkbench.evaluation.imbalance import leading_metrics
 from lionworkbench.evaluation.metrics import METRICS
 from lionworkbench.gui.jobs import Lane
 from lionworkbench.gui.shell import Shell
-from lionworkbench.project.predicting import best_entry
 from lionworkbench.project.project import ModelEntry
+from lionworkbench.project.runs import best_entry
 
 
 class BestModel:

@@ -7,6 +7,7 @@ from datetime import date
 import numpy as np
 
 from lionworkbench.core.context import Context
+from lionworkbench.core.schema import MILLISECONDS_A_DAY
 from lionworkbench.io.cells import SLICE
 from lionworkbench.numerics.arrays import Floats
 
@@ -14,7 +15,6 @@ DAY_FIRST, MONTH_FIRST = "day_first", "month_first"
 SERIAL_OF_1970 = 25_569
 _EPOCH = date(1970, 1, 1).toordinal()
 _LAST_DAY = date.max.toordinal() - _EPOCH
-_MILLISECONDS_A_DAY = 86_400_000
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {
     spelling: number
@@ -91,7 +91,7 @@ def are_run_together(values: Floats) -> bool:
 
 def days_since_1970(moments: np.ndarray) -> Floats:
     milliseconds = moments.astype("datetime64[ms]")
-    days = milliseconds.astype(np.int64) / _MILLISECONDS_A_DAY
+    days = milliseconds.astype(np.int64) / MILLISECONDS_A_DAY
     return np.where(np.isnat(milliseconds) | (days <= -_EPOCH) | (days >= _LAST_DAY + 1), np.nan, days)
 
 
@@ -145,8 +145,8 @@ def _milliseconds(parts: dict[str, str]) -> float:
 
 def _days(year: int, month: int, day: int, milliseconds: float) -> float:
     try:
-        midnight = (date(year, month, day).toordinal() - _EPOCH) * _MILLISECONDS_A_DAY
+        midnight = (date(year, month, day).toordinal() - _EPOCH) * MILLISECONDS_A_DAY
     except ValueError:
         return np.nan
-    days = (midnight + milliseconds) / _MILLISECONDS_A_DAY
+    days = (midnight + milliseconds) / MILLISECONDS_A_DAY
     return days if 1 - _EPOCH <= days < _LAST_DAY + 1 else np.nan

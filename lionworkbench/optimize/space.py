@@ -10,7 +10,7 @@ import numpy as np
 
 from lionworkbench.core.errors import SpecError
 from lionworkbench.core.record import Record
-from lionworkbench.core.schema import iso_date, iso_days
+from lionworkbench.core.schema import FIRST_DAY, LAST_DAY, iso_date, iso_days
 from lionworkbench.core.wording import number, quoted, suggestion
 from lionworkbench.numerics.arrays import Floats, Mask
 
@@ -19,7 +19,6 @@ Setting = float | str
 _LARGEST = 1e150
 _SECONDS_A_DAY = 86_400
 _DIGITS = 3
-_FIRST_DAY, _LAST_DAY = iso_days("0001-01-01"), iso_days("9999-12-31T23:59:59.999")
 
 
 class Input(Record, id="search_input", eq=True):
@@ -45,7 +44,7 @@ class Input(Record, id="search_input", eq=True):
             raise SpecError(f"The choices of {name} must differ from each other.")
         if not (abs(self.low) <= _LARGEST and abs(self.high) <= _LARGEST):
             raise SpecError(f"The bounds of {name} must be finite numbers, of a size below 1e150.")
-        if self.date and (self.log or not (self.low >= _FIRST_DAY and self.high <= _LAST_DAY)):
+        if self.date and (self.log or not (self.low >= FIRST_DAY and self.high <= LAST_DAY)):
             raise SpecError(f"The bounds of {name} must be dates in the years 1 to 9999, on a plain scale.")
         if self.low > self.high:
             raise SpecError(f"The lower bound of {name} must not be above its upper bound.")
@@ -88,7 +87,7 @@ class Input(Record, id="search_input", eq=True):
             return float(self.levels.index(setting))
         if isinstance(setting, str) or not abs(setting) <= _LARGEST:
             raise SpecError(f"{name} takes a finite number, not {quoted(str(setting))}.")
-        if self.date and not _FIRST_DAY <= setting <= _LAST_DAY:
+        if self.date and not FIRST_DAY <= setting <= LAST_DAY:
             raise SpecError(f"{name} takes a date in the years 1 to 9999.")
         if self.log and setting <= 0:
             raise SpecError(f"{name} has a logarithmic scale, so it takes only numbers above 0.")

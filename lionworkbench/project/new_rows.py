@@ -12,8 +12,9 @@ from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.reading import Reading, load
 from lionworkbench.io.source import Source
 from lionworkbench.project.edits import MergeLevels, RenameColumn
+from lionworkbench.project.keys import content_key
 from lionworkbench.project.project import Project, ScoringTable
-from lionworkbench.project.table import ProjectTable, content_key, kept_source
+from lionworkbench.project.table import ProjectTable, kept_source
 
 _PEEKED_ROWS = 200
 

@@ -15,15 +15,15 @@ from lionworkbench.core.wording import count, quoted
 from lionworkbench.evaluation.metrics import metrics_for
 from lionworkbench.evaluation.results import Evaluation, Fold
 from lionworkbench.evaluation.scoring import ScoredRows
-from lionworkbench.evaluation.summaries import best_first, class_sentence
+from lionworkbench.evaluation.summaries import class_sentence
 from lionworkbench.evaluation.uncertainty import interval
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.reading import Reading, load
 from lionworkbench.io.source import Source
 from lionworkbench.project.new_rows import options_like, read_like
 from lionworkbench.project.prediction_table import predict_rows
-from lionworkbench.project.project import BASELINE, ModelEntry, Project
-from lionworkbench.project.runs import FittedModels, Result
+from lionworkbench.project.project import ModelEntry, Project
+from lionworkbench.project.runs import FittedModels
 from lionworkbench.project.sealed import seal_of
 
 
@@ -127,13 +127,6 @@ class Request:
             )
         trained = "may have been" if isinstance(self.chosen, SavedModel) else "was"
         return f"The model {trained} trained on these very rows, so their scores are too good."
-
-
-def best_entry(results: tuple[Result, ...], metric: str) -> ModelEntry | None:
-    """The model with the best current result. It reads every row, so call it on a worker."""
-    usable = {r.entry.name: r for r in results if r.usable and r.entry is not BASELINE}
-    names = best_first({name: result.decided() for name, result in usable.items()}, metric)
-    return usable[names[0]].entry if names else None
 
 
 def scores_table(evaluation: Evaluation, ctx: Context) -> Table:

@@ -22,8 +22,9 @@ from lionworkbench.learners.baseline import Baseline
 from lionworkbench.optimize.study import Study
 from lionworkbench.project.defaults import default_learners
 from lionworkbench.project.edits import Edit
+from lionworkbench.project.keys import digest, key_after
 from lionworkbench.project.renaming import with_new_names
-from lionworkbench.project.table import ProjectTable, digest, key_after
+from lionworkbench.project.table import ProjectTable
 
 
 class ModelEntry(Record, id="model_entry", eq=True):

@@ -23,13 +23,14 @@ from lionworkbench.lab.notebook import Notebook
 from lionworkbench.optimize.study import Study
 from lionworkbench.project import container
 from lionworkbench.project.edits import Edit
+from lionworkbench.project.keys import content_key, key_after
 from lionworkbench.project.project import BASELINE, Inputs, ModelEntry, Project, ScoringTable
 from lionworkbench.project.project_checks import verify_fitted, verify_project, verify_results
 from lionworkbench.project.runs import Run, Runs
 from lionworkbench.project.sealed import FinalTest
 from lionworkbench.project.stored_lab import StoredLab
 from lionworkbench.project.stored_table import StoredTable
-from lionworkbench.project.table import ProjectTable, content_key, key_after
+from lionworkbench.project.table import ProjectTable
 from lionworkbench.project.workspace import Snapshot, Workspace
 
 KIND = "project"

@@ -15,6 +15,7 @@ from lionworkbench.io.atomic import replacing
 from lionworkbench.io.reading import read
 from lionworkbench.io.source import Source
 from lionworkbench.project.edits import Edit, ExcludeRows
+from lionworkbench.project.keys import content_key
 from lionworkbench.project.project import Project
 from lionworkbench.project.script_text import (
     Brackets,
@@ -26,7 +27,6 @@ from lionworkbench.project.script_text import (
     statement,
 )
 from lionworkbench.project.stored_table import save_table
-from lionworkbench.project.table import content_key
 
 _LONGEST_INLINE_ROWS = 70
 _TABLE_SUFFIXES = (".tsv", ".txt", ".data", ".dat", ".tab", ".arff", ".xlsx", ".xls", ".ods")

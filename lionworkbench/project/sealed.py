@@ -12,9 +12,10 @@ from lionworkbench.evaluation.sealing import seal
 from lionworkbench.evaluation.validation import evaluate
 from lionworkbench.optimize.tunings import tunings_of
 from lionworkbench.project.edits import ExcludeRows
+from lionworkbench.project.keys import digest
 from lionworkbench.project.project import BASELINE, Inputs, ModelEntry, Project
 from lionworkbench.project.runs import Run, local_time
-from lionworkbench.project.table import ProjectTable, digest
+from lionworkbench.project.table import ProjectTable
 
 
 class SealRows(ExcludeRows, id="seal_rows"):

@@ -1,6 +1,5 @@
 """A table in a file, with every kind, role and digit as it was."""
 
-from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +8,13 @@ from lionworkbench.core.context import Context, start
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.record import Record
-from lionworkbench.core.schema import Column, Kind, Role
+from lionworkbench.core.schema import FIRST_DAY, LAST_DAY, Column, Kind, Role
 from lionworkbench.core.wording import quoted
 from lionworkbench.io.source import check_width
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.project import container
 
 KIND = "table"
-
-_FIRST_DAY = (date.min - date(1970, 1, 1)).days
-_LAST_DAY = (date.max - date(1970, 1, 1)).days + 86_399.999 / 86_400
 
 
 class StoredTable(Record, id="stored_table"):
@@ -81,5 +77,5 @@ def _holds(column: Column, values: Floats) -> bool:
     if column.has_levels:
         return bool(((known >= 0) & (known < len(column.levels)) & (known == np.floor(known))).all())
     if column.kind is Kind.DATETIME:
-        return bool(((known >= _FIRST_DAY) & (known <= _LAST_DAY)).all())
+        return bool(((known >= FIRST_DAY) & (known <= LAST_DAY)).all())
     return bool(np.isfinite(known).all())

@@ -1,12 +1,9 @@
 """A project's table: how it was read, and the edits made to it since."""
 
-import hashlib
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-
-import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
@@ -17,18 +14,10 @@ from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.reading import Reading, load
 from lionworkbench.io.source import Source
 from lionworkbench.project.edits import Edit, ExcludeRows, RenameColumn
+from lionworkbench.project.keys import content_key, key_after
 from lionworkbench.project.renaming import with_new_names
 
 LARGEST_KEPT_SOURCE = 16 * 2**20
-
-
-def digest(*parts: object) -> str:
-    """A key that stands for these inputs."""
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
-
-
-def key_after(key: str, edit: Edit) -> str:
-    return digest(key, edit.text(full=True))
 
 
 def kept_source(source: Source, content: bytes) -> Source:
@@ -158,13 +147,3 @@ class ProjectTable:
 
     def _noting(self, loss: str) -> "ProjectTable":
         return replace(self, dropped=(*self.dropped, loss))
-
-
-def content_key(data: Dataset, ctx: Context) -> str:
-    content = hashlib.sha256()
-    for column, values in zip(data.columns, data.arrays, strict=True):
-        ctx.check()
-        content.update(ascii((column.name, column.kind.value, column.role.value, column.positive)).encode())
-        content.update("\0".join(column.levels).encode(errors="replace"))
-        content.update(np.ascontiguousarray(values).data)
-    return content.hexdigest()[:32]
