@@ -1,5 +1,6 @@
 """Opens the window. Qt is imported only once a display is known to be there."""
 
+import gc
 from pathlib import Path
 
 from platformdirs import user_config_path
@@ -8,6 +9,8 @@ from lionworkbench.gui.display import check_display
 
 
 def run(path: Path | None = None) -> int:
+    # The imports make no garbage, yet looking for it takes a fifth of their time. The window takes over.
+    gc.disable()
     check_display()
     from lionworkbench.gui.runtime import application, running_window
 

@@ -7,7 +7,10 @@ import sys
 
 from lionworkbench.core.errors import WorkbenchError
 
-_HOW_TO_INSTALL = "`python3 packaging/bootstrap.py run` installs them, or prints the command that does."
+_HOW_TO_INSTALL = (
+    "Install the system's package that has it. In the source folder, "
+    "`python3 packaging/bootstrap.py run` does that, or prints the command."
+)
 
 
 def check_display() -> None:
@@ -22,7 +25,7 @@ def check_display() -> None:
     try:
         importlib.import_module("PySide6.QtWidgets")
     except ImportError as error:
-        raise WorkbenchError(f"Qt's system libraries are missing ({error}). {_HOW_TO_INSTALL}") from error
+        raise WorkbenchError(f"Qt lacks a system library ({error}). {_HOW_TO_INSTALL}") from error
     if on_linux and chosen in ("", "xcb") and not wayland:
         _check_x11(x11 or "")
 
@@ -32,7 +35,7 @@ def _check_x11(display: str) -> None:
         ctypes.CDLL("libxcb-cursor.so.0")
         xcb = ctypes.CDLL("libxcb.so.1")
     except OSError as error:
-        raise WorkbenchError(f"Qt's system libraries are missing ({error}). {_HOW_TO_INSTALL}") from error
+        raise WorkbenchError(f"Qt lacks a system library ({error}). {_HOW_TO_INSTALL}") from error
     xcb.xcb_connect.restype = ctypes.c_void_p
     connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
     # The connection stays open, because an X server resets when its last client leaves.

@@ -3,6 +3,7 @@
 It imports no more than the program does, and no sooner. It prints the clock at each moment.
 """
 
+import gc
 import json
 import tempfile
 import time
@@ -10,9 +11,11 @@ from pathlib import Path
 
 
 def main():
+    import lionworkbench.cli  # noqa: F401
+
+    gc.disable()  # As `gui.app.run` does at this point.
     from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer
 
-    import lionworkbench.cli  # noqa: F401
     from lionworkbench.gui.runtime import application, running_window
 
     moments, said = {}, set()

@@ -75,7 +75,9 @@ def launch(report):
             if report.wants(later):
                 seconds = statistics.median(comparisons)
                 met = seconds <= 2 and not compiling[-1]
-                report.row(later, duration(seconds), '2 s, and no "Compiling"', met=met)
+                after = statistics.median(c - w for w, c in zip(windows, comparisons, strict=True))
+                shown = f"{duration(seconds)}, which is {duration(after)} after the first window"
+                report.row(later, shown, '2 s, and no "Compiling"', met=met)
             if report.wants(window):
                 seconds = statistics.median(windows)
                 report.row(window, duration(seconds), "1.5 s", met=seconds <= 1.5)
