@@ -42,7 +42,7 @@ def _python() -> Iterator[tuple[str, str]]:
 
 def _packages() -> Iterator[tuple[str, str]]:
     pinned = re.findall(r"^([\w.-]+)==", _read(_HERE / "requirements.txt"), re.MULTILINE)
-    for package in map(distribution, [*pinned, "packaging", "pyinstaller"]):
+    for package in map(distribution, [*dict.fromkeys(pinned), "packaging", "pyinstaller"]):
         yield f"{package.name} {package.version}", package_notice(package)
     # Qt's wheels name their licence without including it.
     texts = [_read(_HERE / "licences" / name) for name in ("LGPL-3.0.txt", "GPL-3.0.txt")]

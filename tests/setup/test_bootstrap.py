@@ -22,15 +22,29 @@ def bootstrap(tmp_path):
     return module
 
 
-def test_the_pins_satisfy_the_declared_dependencies(bootstrap):
+every_python = pytest.mark.parametrize("python", ["3.11", "3.14", "3.15"])
+
+
+def pins_for(python, *files):
+    """Names and versions, on every system."""
+    lines = {line for pins in files for line in pins.read_text().splitlines() if not line.startswith("#")}
+    systems = [{"python_version": python, "sys_platform": name} for name in ("linux", "win32", "darwin")]
+    return [
+        (canonicalize_name(pin.name), str(pin.specifier).removeprefix("=="))
+        for pin in map(Requirement, lines)
+        if pin.marker is None or any(map(pin.marker.evaluate, systems))
+    ]
+
+
+@every_python
+def test_the_pins_satisfy_the_declared_dependencies(bootstrap, python):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     pinned = {}
     for pins, declared in (
         (bootstrap.RUN_PINS, project["dependencies"]),
         (bootstrap.TEST_PINS, project["optional-dependencies"]["test"]),
     ):
-        lines = [line.split("==") for line in pins.read_text().splitlines() if not line.startswith("#")]
-        pinned |= {canonicalize_name(name): version for name, version in lines}
+        pinned |= dict(pins_for(python, pins))
         for requirement in map(Requirement, declared):
             assert pinned[canonicalize_name(requirement.name)] in requirement.specifier
 
@@ -71,7 +85,7 @@ def test_no_build_starts_without_its_system_packages(bootstrap, monkeypatch, cap
     assert not any("build_release" in str(call) for call in bootstrap.calls)
 
 
-def test_a_package_has_one_version_in_all_the_pins(bootstrap):
-    files = (bootstrap.RUN_PINS, bootstrap.TEST_PINS, bootstrap.BUILD_PINS)
-    lines = {line for pins in files for line in pins.read_text().splitlines() if not line.startswith("#")}
-    assert len({canonicalize_name(Requirement(line).name) for line in lines}) == len(lines)
+@every_python
+def test_a_package_has_one_version_in_all_the_pins(bootstrap, python):
+    pins = pins_for(python, bootstrap.RUN_PINS, bootstrap.TEST_PINS, bootstrap.BUILD_PINS)
+    assert len(dict(pins)) == len(pins)
