@@ -25,7 +25,7 @@ QToolButton::menu-indicator {{ image: none; }}
 QPushButton {{ background: {t.base}; border: 1px solid {t.border}; border-radius: 4px; padding: 5px 12px; }}
 QPushButton:hover, QPushButton:checked {{ background: {t.accent_wash}; }}
 QPushButton:focus {{ border-color: {t.accent}; }}
-QPushButton::menu-indicator {{ image: none; }}
+QPushButton::menu-indicator {{ image: none; width: 0; }}
 [look="primary"], QPushButton[look="primary"], QToolButton[look="primary"] {{
     background: {t.accent}; color: {t.on_accent}; border: 1px solid {t.accent}; padding: 5px 14px; }}
 QPushButton[look="primary"]:hover, QToolButton[look="primary"]:hover {{ background: {hover}; }}

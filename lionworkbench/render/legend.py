@@ -19,6 +19,7 @@ Mark = Literal["line", "dashed", "dot", "ring", "block", "none"]
 _SWATCH = 24
 _USUAL_ROOM = 170
 _MOST_ROOM = 260
+_HEADING_ROOM = 130
 _SCALE_STEPS = 5
 
 
@@ -71,7 +72,7 @@ class Legend(pg.GraphicsWidget):
         """The key to a colour ramp."""
         shares = np.linspace(1, 0, _SCALE_STEPS)
         self.add_heading(title)
-        for share, colour in zip(shares, theme.ramp(shares, *([stops] if stops else [])), strict=True):
+        for share, colour in zip(shares, theme.ramp(shares, stops), strict=True):
             self.add(number(low + share * (high - low), 3), QColor(*colour.tolist()), "block")
 
     def paint(self, painter: QPainter, *_: Any) -> None:
@@ -88,7 +89,9 @@ class Legend(pg.GraphicsWidget):
 
     def _width_for(self, entry: _Entry) -> float:
         advance = self._metrics.horizontalAdvance
-        return min(self._room, advance(entry.text)) + advance(entry.suffix) + _SWATCH + 14
+        # A column's long name would leave an empty strip beside the short entries under it.
+        room = min(self._room, _HEADING_ROOM) if entry.mark == "none" else self._room
+        return min(room, advance(entry.text)) + advance(entry.suffix) + _SWATCH + 14
 
     def _visible_entries(self) -> list[_Entry]:
         entries, room = self._entries, max(1, math.floor((self.height() - 4) / self._step))

@@ -3,6 +3,7 @@
 import heapq
 import html
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -75,7 +76,11 @@ class Axis(pg.AxisItem):
         room = 42 if self.orientation == "left" else min(80, size / 4)
         rough = (abs(high - low) or 1.0) * room / max(size, 1)
         unit = 10.0 ** np.floor(np.log10(rough))
-        spacing = next(step * unit for step in (1, 2, 5, 10) if step * unit >= rough * 0.999)
+        steps = [step * unit for step in (0.5, 1, 2, 5, 10)]
+        finer, spacing = next(pair for pair in pairwise(steps) if pair[1] >= rough * 0.999)
+        # One tick alone gives no scale.
+        if np.floor(max(low, high) / spacing) <= np.ceil(min(low, high) / spacing):
+            spacing = finer
         return [(max(spacing, 1.0) if self.whole else spacing, 0.0)]
 
     def tickValues(self, low: float, high: float, size: float) -> list[Any]:

@@ -28,6 +28,8 @@ class Theme:
     error_wash: str
     series: tuple[str, ...]
     """The first eight follow Okabe and Ito, and stay apart under the common kinds of colour blindness."""
+    sequential: tuple[str, ...]
+    """The stops of the ramp for numbers, after viridis, which reads in order in grey too."""
 
     def colour(self, index: int) -> QColor:
         """The colour of a level, by its colour code, or of a model, by its key."""
@@ -57,6 +59,7 @@ LIGHT = Theme(
         *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#6a3d9a", "#9c8f12"),
         *("#7a4419", "#e0218a", "#8fc93a", "#1a237e", "#a50f2d", "#19c3c3", "#14532d", "#a99be8"),
     ),
+    sequential=("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725"),
 )
 DARK = Theme(
     name="dark",
@@ -77,11 +80,11 @@ DARK = Theme(
         *("#3d9bd9", "#e69f00", "#1fb88c", "#d98cb7", "#ee7326", "#a5dcf7", "#a583d6", "#f0e442"),
         *("#a9805b", "#f23ca6", "#9be05a", "#6467f2", "#e8404a", "#2ee6d6", "#4c8c3c", "#f5d9b8"),
     ),
+    # Viridis starts too dark to show on this background.
+    sequential=("#7545ab", "#3f73b8", "#21a08f", "#5ec962", "#fde725"),
 )
 
 _current = LIGHT
-# Five stops of viridis, which reads in order in grey too.
-_SEQUENTIAL = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")
 
 
 def current() -> Theme:
@@ -105,8 +108,9 @@ def rgb(colour: QColor | str) -> tuple[int, int, int]:
     return value.red(), value.green(), value.blue()
 
 
-def ramp(shares: Floats, stops: tuple[str, ...] = _SEQUENTIAL) -> NDArray[np.uint8]:
+def ramp(shares: Floats, stops: tuple[str, ...] = ()) -> NDArray[np.uint8]:
     """RGB along evenly spaced colour stops, for shares from 0 to 1, on a new last axis."""
+    stops = stops or _current.sequential
     colours, places = np.array([rgb(stop) for stop in stops]), np.linspace(0, 1, len(stops))
     shares = np.nan_to_num(shares)
     return np.stack([np.interp(shares, places, channel) for channel in colours.T], axis=-1).astype(np.uint8)

@@ -99,3 +99,30 @@ def test_the_window_fits_a_full_hd_screen_at_double_scaling(app):
     app.tab("Columns")
     least = app.window.minimumSizeHint()
     assert least.width() <= 960 and least.height() <= 500
+
+
+def test_a_short_axis_has_two_ticks_to_give_its_scale(qtbot):
+    qtbot.addWidget(plot := Plot())
+    for low, high in ((0.6, 8.4), (1.0, 89.0), (0.05, 0.19)):
+        for axis, size in ((plot.x_axis, 200), (plot.y_axis, 80)):
+            assert len(axis.tickValues(low, high, size)[0][1]) >= 2
+
+
+def test_the_lowest_shade_of_a_number_shows_on_either_background():
+    def luminance(colour):
+        return (np.array(theme.rgb(colour)) / 255) ** 2.2 @ (0.2126, 0.7152, 0.0722) + 0.05
+
+    for each in (theme.LIGHT, theme.DARK):
+        shades = [luminance(stop) for stop in each.sequential]
+        darker, lighter = sorted((shades[0], luminance(each.base)))
+        assert shades == sorted(shades) and lighter / darker > 2.5
+
+
+def test_a_pair_of_long_names_shows_both_and_leaves_the_scatter_its_room(app):
+    rows = "".join(f"{i / 8},{i / 8 + i % 3},{i % 7 + i / 50}\n" for i in range(40))
+    app.open_text(f"first {LONG},second {LONG},third {LONG}\n{rows}")
+    legend = app.page("Explore").scatter.frame.plot.legend
+    app.wait_until(legend.width)
+    assert legend.width() < 180
+    upper, lower = app.tab("Correlations").pairs.table.grid.look(0, 1).text.split("\n")
+    assert upper.startswith("first") and lower.startswith("with second")

@@ -37,7 +37,9 @@ def _write(painter: QPainter, box: QRect, text: str, colour: str, right: bool) -
 
 def _write_two_lines(painter: QPainter, box: QRect, text: str, colour: str) -> None:
     metrics = painter.fontMetrics()
-    first = metrics.elidedText(text, _ELIDE, box.width()).rpartition(" ")[0]
+    first, broken, _ = text.partition("\n")
+    if not broken:
+        first = metrics.elidedText(text, _ELIDE, box.width()).rpartition(" ")[0]
     line = QRect(box.left(), box.center().y() + 1 - metrics.height(), box.width(), metrics.height())
     _write(painter, line, first, colour, False)
     _write(painter, line.translated(0, metrics.height()), text[len(first) :].lstrip(), colour, False)
@@ -74,7 +76,9 @@ class CellPainter(QStyledItemDelegate):
             text_box.adjust(SWATCH_WIDTH, 0, 0, 0)
         painter.setFont(_variant(option.font, bold=True) if look.bold else option.font)
         ink = colours.muted if look.muted else colours.text
-        if look.wrapped and painter.fontMetrics().horizontalAdvance(look.text) > text_box.width():
+        if look.wrapped and (
+            "\n" in look.text or painter.fontMetrics().horizontalAdvance(look.text) > text_box.width()
+        ):
             _write_two_lines(painter, text_box, look.text, ink)
         else:
             _write(painter, text_box, look.text, ink, look.right)

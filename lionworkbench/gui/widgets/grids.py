@@ -40,7 +40,7 @@ class Look:
     """The share of the cell's width that a bar behind the text fills."""
     tip: str = ""
     wrapped: bool = False
-    """Runs on to a second line, in a row that is tall enough for two."""
+    """Runs on to a second line, at a line break or where it must, in a row that is tall enough for two."""
     outlined: bool = False
     """When selected it gets a frame and keeps its wash, because that colour means something."""
 

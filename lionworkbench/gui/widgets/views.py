@@ -80,6 +80,8 @@ class ViewPanel(QStackedWidget):
                 draw_heatmap(frame.plot, view)
             case TreeDiagram():
                 frame.tree.show_tree(view)
+                if view.root.gain is not None:
+                    frame.caption.setText(f"{view.caption} Point at a node for its gain.")
             case Lines():
                 frame.show_lines(view.lines)
 

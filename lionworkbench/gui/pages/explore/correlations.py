@@ -68,7 +68,8 @@ class CorrelationTab(Tab):
             if column == 0:
                 look.text, look.bar, look.tip = f"{pair.r:z.3f}", pair.r, f"On {count(pair.rows, 'row')}"
             else:
-                look.text = look.tip = one_line(f"{heading(pair.first)} · {heading(pair.second)}")
+                first, second = (one_line(heading(each)) for each in (pair.first, pair.second))
+                look.text = look.tip = f"{first}\nwith {second}"
                 look.wrapped = True
 
         self.shown = found
