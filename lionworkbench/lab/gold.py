@@ -76,7 +76,8 @@ class Survey:
             found |= {"yours": self.dig.trials.results.max(), "optimiser": self.rival.results[:drilled].max()}
         if self.belief is not None:
             found["map_error"] = np.sqrt(np.mean(np.square(self.belief.expected - self.truth.expected)))
-            found |= self._gain_terms(self.belief)
+            if not self.dig.finished:
+                found |= self._gain_terms(self.belief)
         if self.dig.finished:
             found["richest"] = max(self.truth.expected.max(), found["yours"], found["optimiser"])
         return found

@@ -18,12 +18,14 @@ def test_a_student_drills_undoes_and_finishes_the_race(app):
     assert any(
         "At the advised hole" in t and "–" not in t for t in (x.text() for x in gold.findChildren(QLabel))
     )
+    assert "advised" in gold.second.plot.legend.texts and "advised" not in plot.legend.texts
     app.window.commands.undo.trigger()
     app.settle()
     assert len(gold.survey.dig.holes) == 1 and "optimiser" not in gold.second.plot.legend.texts
     for _ in range(HOLES - 1):
         app.click("Drill as advised")
     assert "The field's is" in gold.status.text() and "optimiser" in gold.second.plot.legend.texts
+    assert not any("At the advised hole" in each.text() for each in gold.findChildren(QLabel))
     app.click("New field")
     assert gold.survey.dig.field == 2 and not gold.survey.dig.holes
     app.pick(page.lessons, "Playground")

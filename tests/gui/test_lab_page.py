@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 from lionworkbench.gui.pages.lab import card
 from lionworkbench.gui.start_screen import StartScreen
@@ -246,3 +246,27 @@ def test_a_formula_waits_for_its_numbers(app, lab):
     assert lab.notes_tab.formulas.text() == "gain = impurity − Σ share × impurity"
     app.click("Step forward")
     assert "gains 0.219" in lab.notes_tab.formulas.text()
+
+
+def test_another_lesson_starts_with_the_tool_that_drags(app, lab):
+    app.pick(lab.stage.brush.paint, "C")
+    assert lab.stage.brush.tool == "Paint"
+    app.pick(lab.lessons, "5. Growing a tree")
+    before = app.shell.lab.scene.points
+    stroke(app, lab.stage.cards[0].picture, (before.x[0], before.y[0]), (0.0, 0.0))
+    after = app.shell.lab.scene.points
+    assert len(after) == len(before) and not np.array_equal(after.x, before.x)
+    assert lab.stage.brush.paint.currentText() == "A"
+
+
+def test_the_tabs_name_panels_in_words_and_say_that_a_table_is_lacking(app, lab):
+    app.pick(lab.lessons, "12. Imbalanced classes")
+    app.tab("Panels")
+    assert lab.panels_tab.panels.list.item(0).text() == "1. ROC curves"
+    app.tab("Models")
+    line = lab.models_tab.pipeline.editors["threshold"].findChild(QLineEdit)
+    assert line.fontMetrics().horizontalAdvance(line.placeholderText()) < line.width()
+    app.tab("Points")
+    assert lab.points_tab.lacking.isVisible() and lab.points_tab.lacking.text() == "Open a table first."
+    app.open_sample("iris")
+    assert app.page("Lab").points_tab.lacking.isHidden()

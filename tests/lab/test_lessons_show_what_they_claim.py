@@ -60,6 +60,7 @@ def test_the_rod_rests_at_least_energy_and_ridge_tames_collinear_weights():
     assert s["model3.squared_error"] > s["model1.squared_error"]
     slope, (own, copy) = s["model1.weight_1"], (s[f"panel2.weight_1_{j}"] for j in (1, 2))
     assert abs(own) > 20 * slope and own + copy == pytest.approx(slope, rel=0.1)
+    assert all(abs(s[f"panel2.weight_2_{j}"]) < slope for j in (1, 2))
     assert [s[f"panel2.weight_3_{j}"] for j in (1, 2)] == pytest.approx([slope / 2] * 2, rel=0.15)
     assert abs(slid("least-squares", 2, 1000)["model3.weight_1"]) < slope / 20
 

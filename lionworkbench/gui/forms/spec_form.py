@@ -73,7 +73,8 @@ class SpecForm(Editor):
         self._errors[name] = label(look="error")
         help_line = label(parameter.help, "help")
         if isinstance(editor, NumberEditor):
-            editor.setFixedWidth(8 * self.fontMetrics().height())
+            line, unset = self.fontMetrics().height(), self.fontMetrics().horizontalAdvance(parameter.unset)
+            editor.setFixedWidth(max(8 * line, unset + 2 * line))
             parts: list[Any] = [row(label(title), editor), help_line]
         elif isinstance(editor, FlagEditor):
             parts = [editor, help_line]
@@ -182,7 +183,7 @@ class SpecList(Editor):
         self.list.blockSignals(True)
         self.list.clear()
         for number, spec in enumerate(specs, start=1):
-            QListWidgetItem(one_line(f"{number}. {spec}"), self.list).setToolTip(tip(str(spec)))
+            QListWidgetItem(one_line(f"{number}. {spec.titled()}"), self.list).setToolTip(tip(str(spec)))
         self.list.setCurrentRow(min(max(selected, 0), len(specs) - 1))
         self.list.blockSignals(False)
         fit_to_rows(self.list)

@@ -37,6 +37,7 @@ class TrainingCurve(ModelPanel, id="training_curve"):
         if not self.errors and any(curve.track.series == "validation" for curve in curves):
             caption = f"{name}: it validates on filled points that it has set aside."
         if self.errors or not curves:
+            caption = f"{name}: its errors, {training.unit} by {training.unit}."
             curves = [_through_frame(curve, frame) for curve in _stage_errors(training, ctx)]
         quantity = curves[0].track.quantity
         curves = [curve for curve in curves if curve.track.quantity == quantity]

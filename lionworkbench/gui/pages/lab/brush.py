@@ -52,6 +52,10 @@ class Brush(QWidget):
                 self.paint.setItemIcon(code, swatch(theme.current().colour(code)))
         self.paint.setHidden(not paints)
 
+    def reset(self) -> None:
+        self.buttons["Move"].setChecked(True)
+        self.paint.setCurrentIndex(0)
+
     def serve(self, plot: ScenePlot) -> None:
         plot.pressed.connect(self._press)
         plot.pointed.connect(self._point)

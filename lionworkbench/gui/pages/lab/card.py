@@ -64,7 +64,7 @@ class Card(FramedPlot):
         self.tools.addLayout(column(row(self.title, None, self.enlarge, spacing=0), self.errors, spacing=0))
         self.tools.setContentsMargins(4, 2, 4, 0)
 
-        self.parameter = Picker("Parameter to slide", characters=6)
+        self.parameter = Picker("Parameter to slide", characters=7)
         self.parameter.picked.connect(self._pick_parameter)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.valueChanged.connect(self._slide)

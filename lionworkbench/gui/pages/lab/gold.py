@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
@@ -141,7 +142,9 @@ class GoldField(QWidget):
                     [yours, _holes("optimiser", "next", found.rival)],
                 )
             elif found.belief is not None:
-                draw_slice(frame.plot, found.belief, quantity, title, [yours])
+                advised = Markers("advised", "next", np.array([found.advice]), ["The advised hole"])
+                holes = [yours, advised] if frame is self.second else [yours]
+                draw_slice(frame.plot, found.belief, quantity, title, holes)
             else:
                 frame.plot.reset(*GROUND.names)
                 frame.plot.set_extent((-5, SIZE + 5), (-5, SIZE + 5))

@@ -13,7 +13,16 @@ from lionworkbench.gui.forms.spec_form import SpecForm, SpecList, SpecPicker, sp
 from lionworkbench.gui.jobs import Lane
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.column_picker import ColumnPicker
-from lionworkbench.gui.widgets.controls import Picker, allow, button, column, icon_button, label, row
+from lionworkbench.gui.widgets.controls import (
+    Picker,
+    allow,
+    button,
+    column,
+    icon_button,
+    label,
+    row,
+    show_text,
+)
 from lionworkbench.io.source import Source
 from lionworkbench.lab.generators import Generator
 from lionworkbench.lab.panels import Panel
@@ -33,6 +42,7 @@ class PointsTab(QWidget):
             for name, parameter in (("validation", VALIDATION_SHARE), ("test", TEST_SHARE))
         }
         self.x_column, self.y_column = ColumnPicker("Column for x"), ColumnPicker("Column for y")
+        self.lacking = label(look="help")
         self.take = button("Use these columns", self._take_columns)
         self.clear, self.send = button("Clear", self._clear), button("Open as a table", self._send)
         parts = (
@@ -44,6 +54,7 @@ class PointsTab(QWidget):
             row(label("Validation share (hollow)"), self.shares["validation"]),
             row(label("Test share (crosses)"), self.shares["test"]),
             label("From the open table", "heading"),
+            self.lacking,
             row(self.x_column, self.y_column),
             self.take,
         )
@@ -74,6 +85,7 @@ class PointsTab(QWidget):
         self.y_column.show_columns(ys, self.y_column.value or next(iter(ys[1:]), None))
         for control in (self.x_column, self.y_column, self.take):
             allow(control, why_not)
+        show_text(self.lacking, why_not)
 
     def _generate(self, generator: Generator | None) -> None:
         scene = self._desk.scene

@@ -61,6 +61,9 @@ class StageArea(QWidget):
     def show_scene(self) -> None:
         scene = self._desk.scene
         other_lesson, self._lesson = self._desk.lesson.name != self._lesson, self._desk.lesson.name
+        if other_lesson:
+            # Lessons say "drag a point", which a brush left over from the last one would paint on.
+            self.brush.reset()
         if other_lesson or (len(scene.models), len(scene.panels)) != (len(self.cards), len(self.boxes)):
             self._lay_out(len(scene.models), len(scene.panels))
         self._arrange([scene.chosen] if self._desk.enlarged else list(range(len(self.cards))))
