@@ -176,6 +176,8 @@ class Actions:
 
     def _summary(self) -> str:
         data = self._shell.project.data
+        if not (len(self._shell.project.table.reading.data) or self._shell.project.study.of_table):
+            return "An experiment, with no table"
         goal = "no target" if data.target is None else f"predict {quoted(data.target.name, 30)} ({data.task})"
         parts = (count(len(data), "row"), count(len(data.features), "feature"), goal)
         return one_line(" · ".join(parts))

@@ -331,3 +331,23 @@ def test_sealing_after_tuning_is_pointed_out(app):
     app.click("Seal")
     app.click(page.seal.test)
     assert "tuned on these rows before they were sealed" in page.tab.summary.text()
+
+
+@pytest.mark.parametrize(
+    ("sample", "offered", "absent"), [("churn", "Macro-F1", "MAE"), ("diabetes", "MAE", "AUC")]
+)
+def test_tuning_offers_the_metrics_of_the_task_by_their_usual_names(app, sample, offered, absent):
+    app.open_sample(sample)
+    page = app.page("Evaluate")
+    app.tab("Tune")
+    metric = page.tab.form.editors["metric"].picker
+    app.pick(page.rank_by, offered)
+    assert metric.currentText() == offered and metric.findText(absent) < 0
+
+
+def test_long_settings_leave_every_column_of_the_history_in_view(app):
+    tuned_by_hand(app)
+    change(app, 0, rule="weighted", k=11)
+    app.run()
+    app.tab("History")
+    assert not app.window.page.tab.frame.table.horizontalScrollBar().maximum()

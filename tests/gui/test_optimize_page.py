@@ -4,7 +4,7 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QLabel, QLineEdit
 
 import lionworkbench as lw
 from lionworkbench.cli import main
@@ -237,3 +237,19 @@ def test_the_settings_show_beside_the_list_only_when_it_is_too_wide(app, page):
         app.settle()
     assert tab.settings.isVisible() and dict(tab.settings.table.grid.table.rows) == settings(app)[0]
     assert not tab.settings.table.horizontalScrollBar().maximum()
+
+
+def test_asking_says_when_no_model_is_known_to_be_the_best(app):
+    app.open_sample("iris")
+    app.page("Optimize")
+    assert app.tab("Ask a model").unranked.isVisible()
+    app.run()
+    app.page("Optimize")
+    tab = app.tab("Ask a model")
+    assert tab.summary.isVisible() and not tab.unranked.isVisible()
+
+
+def test_the_toolbar_counts_no_rows_for_an_experiment_without_a_table(app):
+    app.click("Plan an experiment")
+    texts = [each.text() for each in app.window.commands.toolbar.findChildren(QLabel)]
+    assert "An experiment, with no table" in texts

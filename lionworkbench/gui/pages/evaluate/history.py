@@ -1,5 +1,6 @@
 """Earlier runs, to compare with and to return to."""
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView
 
 from lionworkbench.core.context import Context
@@ -20,6 +21,7 @@ from lionworkbench.project.project import BASELINE, Project
 from lionworkbench.project.runs import Run, returned_to
 
 _HINT = "Select a run to return to it, or two to compare them."
+_SETTINGS, _NARROWEST_SETTINGS = 3, 180
 
 
 class HistoryTab(Tab):
@@ -60,7 +62,19 @@ class HistoryTab(Tab):
         header = ("Time", "Model", metric.title, "Settings", "Steps", "Plan", "Seed", "Table")
         rows = tuple(_cells(run, project, metric.key) for run in runs)
         self.frame.table.set_grid(score_grid(Table("History", header, rows), decorate))
+        self._fit_settings()
         self._show_selection()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_settings()
+
+    def _fit_settings(self) -> None:
+        """The settings take the room that is left, so that the last columns stay in view."""
+        view = self.frame.table
+        others = view.columns_header.length() - view.columnWidth(_SETTINGS)
+        room = self.width() - view.verticalScrollBar().sizeHint().width() - others
+        view.setColumnWidth(_SETTINGS, max(_NARROWEST_SETTINGS, room))
 
     def _selected(self) -> list[Run]:
         return [self._runs[row] for row in self.frame.table.selected_block()[0]]

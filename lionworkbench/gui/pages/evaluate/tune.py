@@ -7,12 +7,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QFrame, QScrollArea, QWidget
 
 from lionworkbench.core.context import Context
+from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import View
 from lionworkbench.core.errors import SpecError
 from lionworkbench.core.learner import Learner
 from lionworkbench.core.parameters import Number
 from lionworkbench.core.spec_text import parse
 from lionworkbench.core.wording import quoted
+from lionworkbench.evaluation.metrics import metrics_for
 from lionworkbench.evaluation.parameter_paths import (
     numeric_parameters,
     resolve,
@@ -21,7 +23,7 @@ from lionworkbench.evaluation.parameter_paths import (
     value_at,
 )
 from lionworkbench.evaluation.sweeps import Diagnosis
-from lionworkbench.gui.forms.editors import NumberField
+from lionworkbench.gui.forms.editors import ChoiceEditor, NumberField
 from lionworkbench.gui.forms.spec_form import SpecForm
 from lionworkbench.gui.pages.evaluate.study import StudyTab
 from lionworkbench.gui.shell import Shell
@@ -84,6 +86,7 @@ class TuneTab(StudyTab):
         project, entry = self.subject.project, self.subject.selected.entry
         learner = entry.learner.learner if isinstance(entry.learner, Tuned) else entry.learner
         self._list_ranges(learner)
+        self._list_metrics(project.data)
         self._follow_ranking(self.subject.metric)
         problem = self._choose_tuner(learner) or self._tuner.objection(project.data)
         honest = (
@@ -117,6 +120,13 @@ class TuneTab(StudyTab):
 
     def partial_view(self, ctx: Context) -> View | None:
         return ctx.published.get(("trials", self._tuner))
+
+    def _list_metrics(self, data: Dataset) -> None:
+        """Those that suit the task, named as under Rank by."""
+        suited = [(each.title, each.key) for each in metrics_for(data.schema.task) if each.key in CRITERIA]
+        editor = self.form.editors["metric"]
+        assert isinstance(editor, ChoiceEditor)
+        editor.picker.set_choices([("Error rate" if data.classes else "RMSE", "error"), *suited])
 
     def _follow_ranking(self, metric: str) -> None:
         """The search aims at the metric that ranks the models, until the form is told otherwise."""

@@ -4,8 +4,11 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.description import Table
 from lionworkbench.core.wording import number
 from lionworkbench.gui.best_model import BestModel
+from lionworkbench.gui.page import model_colour
+from lionworkbench.gui.pages.optimize.settings_table import SettingsTable
 from lionworkbench.gui.pages.optimize.tab import Tab, change_study, use_table
 from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.style import swatch
 from lionworkbench.gui.widgets.controls import Picker, allow, button, column, label, panel, row
 from lionworkbench.gui.widgets.framed import FramedTable
 from lionworkbench.gui.widgets.grids import Look, TableGrid
@@ -19,9 +22,11 @@ class AskTab(Tab):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self.model, self.outcome = Picker("Model to ask", characters=16), Picker("Class", characters=14)
-        self.summary, self.frame = label(look="heading"), FramedTable(shell, "Best settings")
+        self.summary = label(look="heading")
+        self.frame = FramedTable(shell, "", SettingsTable(shell, "Best settings"))
         self.advice: Advice | None = None
         self._outcome_label = label("Probability of", wrap=False)
+        self.unranked = label("No model has a current result. Press Run to find the best.", "help")
         self._asked: object = None
         self._best, self._picked = BestModel(shell, self, self.refresh), False
         self.try_button = button("Add as a trial", self._add_trial)
@@ -30,8 +35,8 @@ class AskTab(Tab):
         )
         self.model.picked.connect(self._pick)
         self.outcome.picked.connect(self.refresh)
-        layout = column(self.summary, self.frame, row(None, self.try_button))
-        layout.setStretch(1, 1)
+        layout = column(self.unranked, self.summary, self.frame, row(None, self.try_button))
+        layout.setStretch(2, 1)
         tools = label("Model", wrap=False), self.model, self._outcome_label, self.outcome
         self.arrange(panel(layout), *tools, None, margin=8)
 
@@ -39,9 +44,12 @@ class AskTab(Tab):
         subject, project, fitted = self.subject, self.subject.project, self.shell.workspace.fitted
         target = project.data.target
         self.model.set_choices((entry.name, entry.key) for entry in project.models)
+        for index, each in enumerate(project.models):
+            self.model.setItemIcon(index, swatch(model_colour(each)))
         settled = self._picked or self._best.find()
         if not self._picked and self._best.entry is not None:
             self.model.set_value(self._best.entry.key)
+        self.unranked.setVisible(not self._picked and self._best.entry is None)
         allow(self.try_button, subject.obstacle, "Lists these settings under Trials, as pending.")
         kept = self.outcome.value
         self.outcome.set_choices((level, level) for level in project.data.classes)
@@ -110,7 +118,7 @@ class AskTab(Tab):
         if advice.nearest is not None and advice.nearest_id is not None:
             near = (each.text(code) for each, code in zip(inputs, advice.nearest, strict=True))
             wider = tuple((*cells, text) for cells, text in zip(rows, near, strict=True))
-            table = Table(table.title, (*header, f"A similar row ({advice.nearest_id + 1:,})"), wider)
+            table = Table(table.title, (*header, f"Real row {advice.nearest_id + 1:,}"), wider)
 
         def decorate(place: int, cell: int, look: Look) -> None:
             look.bold, look.muted = inputs[place].free and cell == 1, not inputs[place].free or cell > 1

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from lionworkbench.core.context import Context
-from lionworkbench.core.description import Bars, Table
+from lionworkbench.core.description import Bars, Lines, Table
+from lionworkbench.gui.pages.optimize.settings_table import SettingsTable
 from lionworkbench.gui.pages.optimize.tab import Tab, change_study
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import allow, button, column, label, panel, row
@@ -16,6 +17,7 @@ from lionworkbench.optimize.preferences import RATINGS, Taste, next_candidates
 from lionworkbench.optimize.study import Candidate, Opinion, Study
 
 _PURPOSE = "Pick the better of two candidates, or rate B. The workbench learns what you like."
+_NOTHING_LEARNED = Lines("What matters to you", ("Your answers will show which inputs matter.",))
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,8 @@ class PreferencesTab(Tab):
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
-        self.summary, self.frame, self.matters = label(), FramedTable(shell, "Candidates"), ViewPanel(shell)
+        self.summary, self.matters = label(), ViewPanel(shell)
+        self.frame = FramedTable(shell, "", SettingsTable(shell, "Candidates"))
         self.forget_button = button("Forget my answers", self._forget)
         self._round: _Round | None = None
         stars = [button(str(rating), partial(self._rate, rating)) for rating in RATINGS]
@@ -40,11 +43,10 @@ class PreferencesTab(Tab):
             button(f"{name} is better", partial(self._choose, side), primary=True)
             for side, name in enumerate("AB")
         ]
-        self._matters_heading = label("What matters to you", "heading")
         answers = row(
             *choices, label("or rate B: poor", wrap=False), *stars, label("excellent", wrap=False), None
         )
-        learned = column(self._matters_heading, self.matters)
+        learned = column(label("What matters to you", "heading"), self.matters)
         learned.setStretch(1, 1)
         sides = row(self.frame, learned, spacing=12)
         sides.setStretch(0, 1)
@@ -79,10 +81,7 @@ class PreferencesTab(Tab):
             for each, a, b in zip(self.subject.space.inputs, *found.pair, strict=True)
         )
         self.frame.table.show_table(Table("Candidates", ("Input", "A", "B"), rows))
-        for widget in (self.matters, self._matters_heading):
-            widget.setVisible(found.matters is not None)
-        if found.matters is not None:
-            self.matters.show_view(found.matters)
+        self.matters.show_view(found.matters or _NOTHING_LEARNED)
 
     def _candidates(self) -> list[Candidate]:
         """None once they have been judged, so that a double click counts once."""

@@ -2,6 +2,7 @@
 
 from PySide6.QtGui import QResizeEvent
 
+from lionworkbench.gui.widgets.grid_painting import PADDING
 from lionworkbench.gui.widgets.grids import Grid
 from lionworkbench.gui.widgets.table_view import TableView
 
@@ -19,4 +20,6 @@ class SettingsTable(TableView):
 
     def _fit_names(self) -> None:
         values = sum(map(self.columnWidth, range(1, len(self.grid.headings))))
-        self.setColumnWidth(0, max(_NARROWEST_NAMES, self.viewport().width() - values))
+        names = (self.grid.look(row, 0).text for row in range(self.grid.size))
+        whole = max(map(self.fontMetrics().horizontalAdvance, names), default=0) + 3 * PADDING
+        self.setColumnWidth(0, max(_NARROWEST_NAMES, min(whole, self.viewport().width() - values)))
