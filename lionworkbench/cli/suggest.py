@@ -40,6 +40,8 @@ def suggest(options: Namespace, ctx: Context) -> Output:
     guessed = table_inputs(data, ctx)
     space = Space(tuple(_input(each, data, bounds.get(each.name), holds.get(each.name)) for each in guessed))
     trials, _ = table_trials(data, space, options.maximize, ctx, failed)
+    if failures := int(trials.failed.sum()):
+        ctx.note(f"Taken as failed, so the search avoids settings like theirs: {count(failures, 'row')}.")
     proposals = propose(trials, options.count, ctx.child("trials", len(trials.points), share=1.0))
     for each in space.inputs:
         if each.free and each.whole and not each.date and "integer" not in bounds.get(each.name, ""):

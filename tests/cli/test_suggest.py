@@ -42,6 +42,7 @@ def test_a_pending_or_failed_trial_is_not_proposed_again(cli, write, bakes, resu
     line = ",".join(map(str, [*first.values(), result]))
     found = cli.json("suggest", write("more.csv", *bakes, line), "--maximize")
     assert points(found) != [first] and any("pending" in note for note in found["notes"]) == pending
+    assert any("Taken as failed" in note for note in found["notes"]) != pending
 
 
 def test_bounds_alone_give_a_design_with_or_without_a_file(cli, write):
