@@ -11,8 +11,8 @@ from lionworkbench.core.resources import resource_path
 PAGE = Path(__file__).parents[2] / "docs" / "command-line.md"
 
 
-def example(language):
-    (block,) = re.findall(rf"```{language}\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)
+def example(language, page=PAGE):
+    (block,) = re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
     return block
 
 
@@ -33,3 +33,17 @@ def test_the_python_example_gives_the_commands_numbers(cli, capsys):
     capsys.readouterr()
     command = next(line for line in example("sh").splitlines() if " evaluate " in line)
     assert cli.json(*shlex.split(command)[1:])["results"][1]["metrics"] == result.metrics
+
+
+@pytest.mark.parametrize(
+    ("page", "printed"),
+    [
+        ("reading.md", "Ignored 'customer_id'"),
+        ("evaluation.md", "tuned tree"),
+        ("optimize.md", "'kind': 'b'"),
+    ],
+)
+def test_the_python_examples_of_other_pages_run(page, printed, capsys):
+    Path("example.py").write_text(example("python", PAGE.with_name(page)), encoding="utf-8")
+    runpy.run_path("example.py")
+    assert printed in capsys.readouterr().out
