@@ -100,12 +100,11 @@ def load(
     *,
     like: Model | Schema | None = None,
     limit: int | None = None,
-    target: str | None = None,
     wishes: Wishes | None = None,
 ) -> Reading:
     """Like `read`, but an ambiguous file gives the likelier reading and `doubts`. `limit` caps the rows."""
     request = Request(options or ReadOptions(), _schema(like), limit)
-    return _load(source, request, wishes or Wishes(target), ctx or Context())[0]
+    return _load(source, request, wishes or Wishes(), ctx or Context())[0]
 
 
 def _load(source: Any, request: Request, wishes: Wishes, ctx: Context) -> tuple[Reading, list[str]]:
