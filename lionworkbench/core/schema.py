@@ -85,6 +85,11 @@ class Column(Record, id="column", eq=True):
     def in_file_units(self, value: float) -> float:
         return self.offset + self.scale * value
 
+    def as_in_file(self, value: float) -> float:
+        """`in_file_units` for showing, without the rounding noise that it leaves where the file had 0."""
+        restored = self.in_file_units(value)
+        return 0.0 if abs(restored) < 1e-12 * abs(self.offset) else restored
+
     def cell(self, value: float) -> float | str | None:
         """A value as plain data: a number, a level, an ISO date or None."""
         if math.isnan(value):

@@ -11,7 +11,7 @@ from lionworkbench.core.description import Bars, Chart, Description, Series, Tab
 from lionworkbench.core.errors import DataError, FitError
 from lionworkbench.core.learner import Predictor
 from lionworkbench.core.prediction import Prediction
-from lionworkbench.core.schema import Column, Schema
+from lionworkbench.core.schema import Schema
 from lionworkbench.core.wording import count, number, quoted
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.smo import KernelFunction
@@ -223,7 +223,7 @@ class SupportVectors(Predictor, id="support_vectors"):
                 *([schema.classes[self.vector_classes[i]]] if self.class_count else []),
                 float(alphas[i]),
                 beyond if self.at_bound[i] else edge,
-                *(_as_in_file(column, float(self.vectors[i, j])) for j, column in enumerate(features)),
+                *(column.as_in_file(float(self.vectors[i, j])) for j, column in enumerate(features)),
             )
             for i in np.lexsort((self.row_ids, self.at_bound > 0))[:_VECTORS_SHOWN]
         )
@@ -256,9 +256,3 @@ class SupportVectors(Predictor, id="support_vectors"):
             )
         ):
             raise DataError("The support vectors do not fit each other or the model's columns.")
-
-
-def _as_in_file(column: Column, value: float) -> float:
-    """Undoing a rescaling leaves rounding noise where the file had 0."""
-    restored = column.in_file_units(value)
-    return 0.0 if abs(restored) < 1e-12 * abs(column.offset) else restored

@@ -24,8 +24,8 @@ def flattery(project: Project, results: Iterable[Result]) -> str:
     # A search never sees a separate test file.
     if not names or project.test is not None:
         return ""
-    scores = "its score" if len(names) == 1 else "their scores"
+    scores = "its validation score" if len(names) == 1 else "their validation scores"
     return (
         f"The settings of {listing(names)} were tuned on the scored rows, so {scores} may be too good. "
-        "A final test can tell."
+        "Quote a final test instead."
     )

@@ -149,7 +149,7 @@ class Clusters(Transform, id="clusters"):
             caption = "Centres in the file's units, the most telling features first."
         shown, centres = [self.inputs[j] for j in telling], self.centres[:, telling]
         rows = tuple(
-            (level, size, *(c.cell(c.in_file_units(x)) for c, x in zip(shown, centre, strict=True)))
+            (level, size, *(c.cell(c.as_in_file(x)) for c, x in zip(shown, centre, strict=True)))
             for level, size, centre in zip(self.column.levels, self.sizes.tolist(), centres, strict=True)
         )
         if self.silhouette is not None:

@@ -173,7 +173,12 @@ def test_malformed_stored_work_is_refused(fault, tmp_path):
 
 @pytest.mark.parametrize(
     ("raw", "message"),
-    [(b"x,y\n1,2", "not JSON"), (b'"caf\xe9"', "UTF-8"), (b"[" * 9999, "deeply"), (b" " * 1_000_001, "1 MB")],
+    [
+        (b"x,y\n1,2", "not JSON"),
+        (b'"caf\xe9"', "UTF-8"),
+        (b"[" * 10**6, "deeply"),
+        (b" " * 1_000_001, "1 MB"),
+    ],
     ids=["table", "encoding", "deep", "large"],
 )
 def test_another_kind_of_file_is_refused(raw, message, tmp_path):

@@ -120,6 +120,14 @@ def test_kmeans_adds_a_category_that_carries_the_groups():
     assert sorted(row[2] for row in centres.rows) == pytest.approx(sorted(expected))
 
 
+def test_a_centre_at_zero_shows_no_rounding_noise():
+    amounts = np.r_[np.zeros(37), np.random.default_rng(0).normal(313.7, 1, 63)]
+    data = lw.Dataset.from_arrays(amounts[:, None], amounts > 0)
+    model = lw.Pipeline((lw.KMeans(2),), lw.Forest(trees=1)).fit(data)
+    centres = next(view for view in model.describe().views if view.title == "Cluster centres")
+    assert min(abs(row[2]) for row in centres.rows) == 0
+
+
 def test_among_many_features_the_centres_start_with_those_that_differ():
     X = np.random.default_rng(0).normal(size=(200, 10))
     X[:100, 7:] += 20

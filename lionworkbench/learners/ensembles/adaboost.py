@@ -11,6 +11,7 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.curves import Track
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Description, Table
+from lionworkbench.core.errors import require
 from lionworkbench.core.learner import Learner, Predictor
 from lionworkbench.core.parameters import choice, integer, nested
 from lionworkbench.core.prediction import Prediction
@@ -19,7 +20,7 @@ from lionworkbench.core.snapshot import Snapshot
 from lionworkbench.core.wording import count
 from lionworkbench.learners.ensembles.members import Trainer, answers_of, ballots, needed_by, verify_members
 from lionworkbench.learners.trees.grower import row_weights
-from lionworkbench.learners.trees.nodes import require, within
+from lionworkbench.learners.trees.nodes import within
 from lionworkbench.learners.trees.tree import DecisionTree, Tree
 from lionworkbench.numerics.arrays import Floats, Ints, softmax
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.errors import require
 from lionworkbench.core.learner import Learner, Predictor
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.schema import Schema
 from lionworkbench.learners.trees.grower import row_weights
-from lionworkbench.learners.trees.nodes import require
 from lionworkbench.learners.trees.tree import Tree
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.running_spread import RunningSpread

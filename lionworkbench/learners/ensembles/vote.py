@@ -8,7 +8,7 @@ from lionworkbench.core.accepts import BOTH, Accepts
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Description, Table
-from lionworkbench.core.errors import FitError, SpecError
+from lionworkbench.core.errors import FitError, SpecError, require
 from lionworkbench.core.learner import Learner, Predictor
 from lionworkbench.core.parameters import choice, nested, real, several
 from lionworkbench.core.pipeline import Pipeline
@@ -19,7 +19,6 @@ from lionworkbench.learners.ensembles.members import answers_of, needed_by, pool
 from lionworkbench.learners.knn import KNN
 from lionworkbench.learners.trees.forest import Forest
 from lionworkbench.learners.trees.gradient_boosting import GradientBoosting
-from lionworkbench.learners.trees.nodes import require
 from lionworkbench.numerics.arrays import Floats
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Chart, Series
+from lionworkbench.core.errors import require
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.record import Record
 from lionworkbench.core.schema import Schema
-from lionworkbench.learners.linear.outputs import require
 from lionworkbench.numerics.arrays import Floats
 
 _MOST_POINTS = 500

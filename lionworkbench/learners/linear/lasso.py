@@ -8,6 +8,7 @@ from lionworkbench.core.accepts import Accepts
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Chart, Description, Series
+from lionworkbench.core.errors import require
 from lionworkbench.core.learner import Learner, Predictor
 from lionworkbench.core.parameters import real
 from lionworkbench.core.record import Record
@@ -17,7 +18,7 @@ from lionworkbench.learners.linear.coefficients import strongest
 from lionworkbench.learners.linear.fitted_curve import Points
 from lionworkbench.learners.linear.least_squares import LeastSquares
 from lionworkbench.learners.linear.model import LinearModel
-from lionworkbench.learners.linear.outputs import Outputs, counted_rows, design_of, require
+from lionworkbench.learners.linear.outputs import Outputs, counted_rows, design_of
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.lasso import LassoProblem
 

@@ -10,13 +10,14 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.curves import Track
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Chart, Description, Table, View
+from lionworkbench.core.errors import require
 from lionworkbench.core.learner import Learner, Predictor
 from lionworkbench.core.parameters import real
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.schema import Schema
 from lionworkbench.core.wording import count, number
 from lionworkbench.learners.linear.fitted_curve import Points
-from lionworkbench.learners.linear.outputs import Outputs, counted_rows, design_of, require
+from lionworkbench.learners.linear.outputs import Outputs, counted_rows, design_of
 from lionworkbench.numerics.arrays import Floats, Ints, Mask
 from lionworkbench.numerics.local_regression import local_fits, queries_per_batch
 

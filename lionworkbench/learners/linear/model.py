@@ -5,6 +5,7 @@ import numpy as np
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Description, View
+from lionworkbench.core.errors import require
 from lionworkbench.core.learner import Predictor
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.record import Record
@@ -12,7 +13,7 @@ from lionworkbench.core.schema import Column, Schema
 from lionworkbench.core.wording import count, quoted
 from lionworkbench.learners.linear.coefficients import Coefficients, effects_view
 from lionworkbench.learners.linear.fitted_curve import Points
-from lionworkbench.learners.linear.outputs import Outputs, require
+from lionworkbench.learners.linear.outputs import Outputs
 from lionworkbench.numerics.arrays import Floats, Ints
 
 

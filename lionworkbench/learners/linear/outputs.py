@@ -6,7 +6,7 @@ import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
-from lionworkbench.core.errors import DataError, FitError
+from lionworkbench.core.errors import FitError, require
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.record import Record
 from lionworkbench.core.schema import Schema
@@ -66,11 +66,6 @@ class Outputs(Record, id="linear_outputs"):
         require(self.classes == len(schema.classes) and self.positive in (0, 1))
         require(absent.ndim == 1 and absent.dtype.kind == "i" and len(absent) < max(self.classes, 1))
         require(bool(((absent >= 0) & (absent < self.classes)).all()))
-
-
-def require(consistent: bool) -> None:
-    if not consistent:
-        raise DataError("The model's arrays do not match its columns, so the file is damaged.")
 
 
 def counted_rows(data: Dataset) -> Dataset:

@@ -10,7 +10,7 @@ from lionworkbench.core.accepts import Accepts
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Description, Table, View
-from lionworkbench.core.errors import FitError
+from lionworkbench.core.errors import FitError, require
 from lionworkbench.core.learner import Learner, Predictor
 from lionworkbench.core.parameters import integer
 from lionworkbench.core.prediction import Prediction
@@ -26,7 +26,7 @@ from lionworkbench.learners.linear.least_squares import (
     unit_uncertainty,
 )
 from lionworkbench.learners.linear.model import LinearModel
-from lionworkbench.learners.linear.outputs import Outputs, counted_rows, design_of, require
+from lionworkbench.learners.linear.outputs import Outputs, counted_rows, design_of
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.design import Design
 from lionworkbench.numerics.least_squares import minimum_norm, reduce_rows

@@ -7,7 +7,7 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.curves import Track
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Bars, Description, Table, View
-from lionworkbench.core.errors import FitError
+from lionworkbench.core.errors import FitError, require
 from lionworkbench.core.learner import Learner, Predictor
 from lionworkbench.core.parameters import choice, integer, real
 from lionworkbench.core.prediction import Prediction
@@ -15,7 +15,7 @@ from lionworkbench.core.schema import Schema
 from lionworkbench.core.wording import count, number
 from lionworkbench.learners.linear.fitted_curve import Points
 from lionworkbench.learners.linear.model import file_units
-from lionworkbench.learners.linear.outputs import Outputs, design_of, require
+from lionworkbench.learners.linear.outputs import Outputs, design_of
 from lionworkbench.numerics.arrays import Floats, mean_and_sd
 from lionworkbench.numerics.gaussian_process import (
     LEAST_NOISE,

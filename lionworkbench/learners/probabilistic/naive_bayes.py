@@ -9,13 +9,13 @@ from lionworkbench.core.accepts import CLASSES, Accepts
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Bars, Cell, Description, Table, View
-from lionworkbench.core.errors import FitError
+from lionworkbench.core.errors import FitError, require
 from lionworkbench.core.learner import Learner, Predictor
 from lionworkbench.core.parameters import real
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.schema import Schema
 from lionworkbench.core.wording import count, listing
-from lionworkbench.learners.linear.outputs import counted_rows, require
+from lionworkbench.learners.linear.outputs import counted_rows
 from lionworkbench.numerics.arrays import Floats, Ints, softmax
 from lionworkbench.numerics.class_moments import class_moments
 from lionworkbench.numerics.design import row_blocks

@@ -9,6 +9,7 @@ from lionworkbench.core.accepts import Accepts
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Description
+from lionworkbench.core.errors import require
 from lionworkbench.core.learner import Learner, Predictor
 from lionworkbench.core.parameters import choice, integer
 from lionworkbench.core.prediction import Prediction
@@ -16,7 +17,7 @@ from lionworkbench.core.schema import Schema
 from lionworkbench.core.wording import count
 from lionworkbench.learners.trees.grower import Grower, row_weights
 from lionworkbench.learners.trees.importance import as_shares, importance_bars, importance_facts
-from lionworkbench.learners.trees.nodes import Nodes, require
+from lionworkbench.learners.trees.nodes import Nodes
 from lionworkbench.learners.trees.out_of_bag import OutOfBag, bootstrap, error_sentence
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.numerics.memory import release_free_memory

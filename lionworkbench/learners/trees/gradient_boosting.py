@@ -9,6 +9,7 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.curves import Track
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Description
+from lionworkbench.core.errors import require
 from lionworkbench.core.learner import Learner, Predictor
 from lionworkbench.core.parameters import integer, real
 from lionworkbench.core.prediction import Prediction
@@ -22,7 +23,7 @@ from lionworkbench.learners.trees.grower import (
 )
 from lionworkbench.learners.trees.importance import as_shares, importance_bars, importance_facts
 from lionworkbench.learners.trees.losses import LogLoss, SquaredError, class_probabilities
-from lionworkbench.learners.trees.nodes import Nodes, require, within
+from lionworkbench.learners.trees.nodes import Nodes, within
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.boosting import BYTES_PER_BIN, MOST_LEVELS, StepGrower, join_trees
 from lionworkbench.numerics.tree_layout import BINS, FEATURE, LEAF, NodeArrays

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lionworkbench.core.errors import DataError
+from lionworkbench.core.errors import require
 from lionworkbench.core.record import Record
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.tree_layout import (
@@ -17,12 +17,6 @@ from lionworkbench.numerics.tree_layout import (
     NodeArrays,
 )
 from lionworkbench.numerics.tree_walk import entries_of
-
-
-def require(condition: object) -> None:
-    """For `verify`: refuses a stored model whose parts do not fit together."""
-    if not condition:
-        raise DataError("The saved model is damaged: its parts do not fit together. Train it again.")
 
 
 def within(values: np.ndarray, low: float, end: float) -> bool:

@@ -81,11 +81,9 @@ class Answer:
 
 def value_text(column: Column, value: float, spacing: float = math.inf) -> str:
     """Six digits, or as many more as it takes to fall between values that are `spacing` apart."""
-    amount = column.in_file_units(value)
+    amount = column.as_in_file(value)
     if column.kind is Kind.DATETIME:
         return iso_date(round(amount * _SECONDS_A_DAY, 3) / _SECONDS_A_DAY).replace("T", " ")
-    if abs(amount) < 1e-12 * abs(column.offset):
-        return "0"
     roundings = (float(f"{amount:.{digits}g}") for digits in range(6, 17))
     return exact_number(next((x for x in roundings if abs(x - amount) < spacing * column.scale / 20), amount))
 

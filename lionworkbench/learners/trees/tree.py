@@ -10,6 +10,7 @@ from lionworkbench.core.accepts import Accepts
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Description
+from lionworkbench.core.errors import require
 from lionworkbench.core.learner import Learner, Predictor
 from lionworkbench.core.parameters import choice, integer, real
 from lionworkbench.core.prediction import Prediction
@@ -17,7 +18,7 @@ from lionworkbench.core.schema import Schema, Task
 from lionworkbench.core.wording import count, quoted
 from lionworkbench.learners.trees.grower import Grower, row_weights
 from lionworkbench.learners.trees.importance import as_shares, importance_bars, importance_facts
-from lionworkbench.learners.trees.nodes import Nodes, require, within
+from lionworkbench.learners.trees.nodes import Nodes, within
 from lionworkbench.learners.trees.outline import Outline
 from lionworkbench.learners.trees.questions import Seen, answers, branch_taken
 from lionworkbench.numerics.arrays import Floats
