@@ -69,7 +69,7 @@ class ScanIndex(NeighbourIndex):
     """
 
     def __init__(self, reference: Floats, monitor: Monitor) -> None:
-        from lionworkbench.numerics.kernels.neighbours import TILE
+        from lionworkbench.numerics.kernels.screening import TILE
 
         super().__init__(reference)
         size = len(reference)
@@ -92,17 +92,17 @@ class ScanIndex(NeighbourIndex):
             tiles[:] = columns.reshape(width + 1, len(tiles), TILE).swapaxes(0, 1)
 
     def _fill(self, queries: Floats, squares: Floats, rows: Ints, monitor: Monitor) -> None:
-        from lionworkbench.numerics.kernels.neighbours import TILE, scan
+        from lionworkbench.numerics.kernels.neighbours import scan
+        from lionworkbench.numerics.kernels.screening import ABREAST
 
-        probes = np.ones((len(queries), len(self._centre) + 1), np.float32)
+        probes = np.ones((-(-len(queries) // ABREAST) * ABREAST, len(self._centre) + 1), np.float32)
         with np.errstate(over="ignore"):
             centred = queries[:, self._screened] * self._scale - self._centre
-            probes[:, :-1] = -2 * centred
+            probes[: len(queries), :-1] = -2 * centred
             norms = np.einsum("ij,ij->i", centred, centred)
         # A query too large for float32 is screened against nothing; 1e-35 covers underflow.
         floors = np.where(norms < 1e30, self._shrink * norms - 1e-35, -np.inf)
-        products = np.empty((len(queries), TILE), np.float32)
-        screen = self._tiles, probes, floors, products
+        screen = self._tiles, probes, floors, np.full(len(probes), np.inf, np.float32)
         scan(self._reference, queries, self._scale, *screen, squares, rows, monitor.stop_flag)
 
 

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 from numba import float32, float64, int64
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from lionworkbench.numerics.kernels.compiler import STOP_FLAG, helper, kernel, reads, stop_requested, writes
+from lionworkbench.numerics.kernels.screening import ABREAST, TILE, survivors
 
-TILE = 256
 LEAF = 16
-_GROUP = 64
 
 _ROWS = reads(float64, 2, "A")
 _HEAPS = (writes(float64, 2), writes(int64, 2))
-_SCREEN = (reads(float32, 3), reads(float32, 2), reads(float64), writes(float32, 2))
+_SCREEN = (reads(float32, 3), reads(float32, 2), reads(float64), writes(float32))
 _TREE = (writes(float64, 2), writes(int64), writes(int64, 2), writes(float64, 3))
 
 
@@ -68,39 +68,34 @@ def scan(
     tiles: Any,
     probes: Any,
     floors: Any,
-    products: Any,
+    limits: Any,
     squares: Any,
     rows: Any,
     stop: Any,
 ) -> None:
-    """`probes @ tile + floors` is a lower bound on squared distances, which rules most rows out."""
+    """`probes @ tile + floors` is a lower bound on squared distances, which rules most rows out.
+
+    `probes` and `limits` are padded to a multiple of ABREAST, and `limits` starts at infinity.
+    """
     for tile in range(len(tiles)):
         if stop_requested(stop):
             return
-        np.dot(probes, tiles[tile], products)
-        for query in range(len(queries)):
-            worst = squares[query, 0]
-            limit = np.float32(worst - floors[query])
-            hits = np.int32(0)
-            for i in range(TILE):
-                hits = np.int32(hits + np.int32(not products[query, i] > limit))
-            # At distance 0 nothing is nearer, and later rows lose ties.
-            if hits == 0 or worst == 0.0:
+        for first in range(0, len(queries), ABREAST):
+            masks = survivors(probes, limits, first, tiles, tile)
+            if not masks[0] | masks[1] | masks[2] | masks[3]:
                 continue
-            for group in range(TILE // _GROUP):
-                hits = np.int32(0)
-                for i in range(_GROUP):
-                    hits = np.int32(hits + np.int32(not products[query, group * _GROUP + i] > limit))
-                if hits == 0:
-                    continue
-                for i in range(group * _GROUP, min((group + 1) * _GROUP, len(reference) - tile * TILE)):
-                    if products[query, i] > limit:
-                        continue
-                    row = tile * TILE + i
+            for query in range(first, min(first + ABREAST, len(queries))):
+                mask = masks[query - first]
+                while mask != 0:
+                    row = tile * TILE + trailing_zeros(mask)
+                    if row >= len(reference):
+                        break
+                    mask &= mask - 1
                     square = _squared_distance(reference, row, queries, query, scale)
                     if _before(square, row, squares[query, 0], rows[query, 0]):
                         _replace_worst(squares, rows, query, rows.shape[1], square, row)
-                        limit = np.float32(squares[query, 0] - floors[query])
+                        # At distance 0 nothing is nearer, and later rows lose ties.
+                        limits[query] = squares[query, 0] - floors[query] if squares[query, 0] else -np.inf
 
 
 @kernel(*_TREE, STOP_FLAG)
