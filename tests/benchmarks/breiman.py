@@ -1,6 +1,6 @@
 """Repeats Tables 2 and 3 of Breiman's "Random Forests" (2001), and prints them as Markdown.
 
-Usage: LIONWORKBENCH_TEST_DATA=FOLDER python tests/benchmarks/breiman.py [--splits 100]
+Usage: LIONWORKBENCH_TEST_DATA=FOLDER python -m tests.benchmarks.breiman [--splits 100]
 It exits with 1 if a forest's error is more than 2.5 points above the paper's.
 """
 

@@ -1,6 +1,6 @@
 """How soon the Lab shows a new picture after a point is dragged, in the real window, on 500 points.
 
-    python tests/benchmarks/lab.py
+    python -m tests.benchmarks.lab
 
 It needs a display. The peer is scikit-learn fitting the same rows and predicting the same grid,
 without drawing anything.

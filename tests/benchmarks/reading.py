@@ -1,6 +1,6 @@
 """Times `read` beside `pandas.read_csv` on generated files, and measures how responsive it stays.
 
-Usage: python tests/benchmarks/reading.py [--megabytes 100] [--only numbers] [--repeats 3]
+Usage: python -m tests.benchmarks.reading [--megabytes 100] [--only numbers] [--repeats 3]
 """
 
 import argparse
