@@ -1,4 +1,4 @@
-"""Makes the report as one job: the arithmetic on a worker, and one plot at a time on the GUI thread."""
+"""Makes the report as one job: the arithmetic on a worker, and the drawing in steps on the GUI thread."""
 
 from pathlib import Path
 
@@ -7,8 +7,9 @@ from lionworkbench.gui.jobs import Lane
 from lionworkbench.gui.shell import FileTypes, Shell
 from lionworkbench.project.report.compose import compose
 from lionworkbench.project.report.parts import Material
-from lionworkbench.render.report.figures import Easel
+from lionworkbench.render.report.figures import paint_all
 from lionworkbench.render.report.pages import Illustrated
+from lionworkbench.render.report.relay import Relay
 from lionworkbench.render.report.saving import save_report
 
 PDF, HTML = ("PDF document", ".pdf"), ("Web page", ".html")
@@ -16,15 +17,15 @@ PDF, HTML = ("PDF document", ".pdf"), ("Web page", ".html")
 
 class Making:
     def __init__(self, material: Material) -> None:
-        self._material, self._easel = material, Easel()
+        self._material, self.relay = material, Relay()
 
     def work(self, ctx: Context) -> Illustrated:
         report = compose(self._material, ctx.child(share=0.8))
-        return Illustrated(report, self._easel.pictures(report.figures, ctx.child(share=0.2)))
+        return Illustrated(report, self.relay.result(paint_all(report.figures), ctx.child(share=0.2)))
 
     def poll(self, _: Context) -> bool:
         """To be called from the GUI thread while the job runs. There is never a part to show."""
-        self._easel.paint_next()
+        self.relay.advance()
         return False
 
 
@@ -37,7 +38,7 @@ def export_report(shell: Shell, types: FileTypes = (PDF, HTML), ready: Illustrat
 
     def write(ctx: Context) -> None:
         illustrated = ready or making.work(ctx.child(share=0.9))
-        save_report(illustrated.with_notes(notes), path, ctx.child(share=1 - ctx.done))
+        save_report(illustrated.with_notes(notes), path, ctx.child(share=1 - ctx.done), making.relay.result)
 
     saved = f"Saved {path.name}."
     shell.jobs.submit(

@@ -2,12 +2,14 @@ import base64
 import re
 import shutil
 import subprocess
+import threading
 
 import pytest
 from PySide6.QtGui import QImage
 
 import lionworkbench as lw
 from lionworkbench.render import theme
+from lionworkbench.render.report import pdf
 
 
 @pytest.fixture
@@ -49,6 +51,27 @@ def test_long_notes_run_over_pages_of_real_text_and_lose_no_line(app, page):
     text = subprocess.run(["pdftotext", path, "-"], capture_output=True, check=True, text=True).stdout
     assert re.findall(r"remark(\d+)x", text) == [str(n) for n in range(150)]
     assert "Page 1 of" in text and "seed 0" in text
+
+
+def test_a_pdf_is_set_in_type_on_the_gui_thread_where_it_cannot_deadlock(app, page, monkeypatch):
+    threads, usual = set(), pdf.text_document
+
+    def watched(illustrated):
+        threads.add(threading.current_thread())
+        return usual(illustrated)
+
+    monkeypatch.setattr(pdf, "text_document", watched)
+    assert save(app, "Save as PDF…", "r.pdf").read_bytes().startswith(b"%PDF")
+    assert threads == {threading.main_thread()}
+
+
+def test_stop_among_the_pages_of_a_pdf_keeps_the_old_file(app, page, monkeypatch, qtlog):
+    (app.folder / "r.pdf").write_bytes(b"old")
+    with monkeypatch.context() as patch:
+        patch.setattr(pdf, "_draw_footer", lambda *_: app.shell.jobs.stop())
+        assert save(app, "Save as PDF…", "r.pdf").read_bytes() == b"old"
+    assert save(app, "Save as PDF…", "r.pdf").read_bytes().startswith(b"%PDF")
+    assert not [record.message for record in qtlog.records if "Paint" in record.message]
 
 
 def test_a_spell_of_writing_is_one_step_to_undo(app, page):

@@ -1,6 +1,5 @@
 """The report's plots as pictures, in the light theme whatever the window's."""
 
-import threading
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,13 +8,13 @@ import shiboken6
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage
 
-from lionworkbench.core.context import Context
 from lionworkbench.core.description import Bars, Chart
 from lionworkbench.project.project import BASELINE
 from lionworkbench.project.report.parts import Figure, Intervals
 from lionworkbench.render import picture, theme
 from lionworkbench.render.charts import draw_bars, draw_chart
 from lionworkbench.render.plot import Plot
+from lionworkbench.render.report.relay import Steps
 
 WIDTH = 660
 _CHART_HEIGHT = 330
@@ -62,34 +61,12 @@ def paint(figure: Figure) -> QImage:
         theme.use(usual)
 
 
-class Easel:
-    """Lets a worker have plots painted, one at each `paint_next` from the GUI thread."""
-
-    def __init__(self) -> None:
-        self._wanted: Sequence[Figure] = ()
-        self._pictures: Pictures = {}
-        self._error: Exception | None = None
-        self._painted = threading.Event()
-
-    def pictures(self, figures: Sequence[Figure], ctx: Context) -> Pictures:
-        """Waits for them, on a worker."""
-        self._wanted = figures
-        while len(self._pictures) < len(figures):
-            if self._error is not None:
-                raise self._error
-            ctx.progress(len(self._pictures) / len(figures))
-            self._painted.wait(0.05)
-            self._painted.clear()
-        return self._pictures
-
-    def paint_next(self) -> None:
-        figure = next((each for each in self._wanted if each not in self._pictures), None)
-        if figure is not None and self._error is None:
-            try:
-                self._pictures[figure] = paint(figure)
-            except Exception as error:
-                self._error = error
-            self._painted.set()
+def paint_all(figures: Sequence[Figure]) -> Steps[Pictures]:
+    pictures: Pictures = {}
+    for figure in figures:
+        pictures[figure] = paint(figure)
+        yield len(pictures) / len(figures)
+    return pictures
 
 
 def _draw_intervals(plot: Plot, view: Intervals, colours: Sequence[QColor]) -> None:

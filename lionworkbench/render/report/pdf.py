@@ -1,19 +1,19 @@
 """The report on A4 pages, with real text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPageSize, QPainter, QPdfWriter, QTextDocument
 
-from lionworkbench.core.context import Context
 from lionworkbench.core.version import VERSION
 from lionworkbench.project.report.parts import Block, Figure, Items, Sheet, Text
 from lionworkbench.render import theme
 from lionworkbench.render.markup import one_line
 from lionworkbench.render.report.figures import WIDTH
 from lionworkbench.render.report.pages import Illustrated, fragments, text_document
+from lionworkbench.render.report.relay import Steps
 
 # Lengths are in CSS pixels, of which A4 has 794 by 1123.
 _DOTS_AN_INCH = 96
@@ -33,8 +33,12 @@ class _Piece:
     shown: QRectF
 
 
-def pdf(illustrated: Illustrated, ctx: Context) -> bytes:
-    """It needs a Qt application, but may run on a worker."""
+def pdf(illustrated: Illustrated) -> Steps[bytes]:
+    """Any thread may call it. The steps are for the GUI thread, since a text document connects signals."""
+    return _printed(illustrated, list(_kept_together(illustrated)))
+
+
+def _printed(illustrated: Illustrated, blocks: Sequence[tuple[Block, str]]) -> Steps[bytes]:
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)
@@ -43,12 +47,11 @@ def pdf(illustrated: Illustrated, ctx: Context) -> bytes:
     writer.setResolution(_DOTS_AN_INCH)
     writer.setTitle(one_line(illustrated.report.title))
     writer.setCreator(f"LION Workbench {VERSION}")
-    pieces = _laid_out(illustrated, writer, ctx)
+    pieces = yield from _laid_out(illustrated, blocks, writer)
     pages, painter = pieces[-1].page + 1, QPainter(writer)
     try:
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
         for page in range(pages):
-            ctx.progress(page / pages)
             if page:
                 writer.newPage()
             for piece in (piece for piece in pieces if piece.page == page):
@@ -56,6 +59,7 @@ def pdf(illustrated: Illustrated, ctx: Context) -> bytes:
                 painter.translate(_LEFT, _TOP + piece.top)
                 piece.document.drawContents(painter, piece.shown)
                 painter.restore()
+                yield page / pages
             painter.setFont(pieces[0].document.defaultFont())
             _draw_footer(painter, illustrated.report.title, f"Page {page + 1} of {pages}")
     finally:
@@ -63,7 +67,9 @@ def pdf(illustrated: Illustrated, ctx: Context) -> bytes:
     return bytes(buffer.data().data())
 
 
-def _laid_out(illustrated: Illustrated, writer: QPdfWriter, ctx: Context) -> list[_Piece]:
+def _laid_out(
+    illustrated: Illustrated, blocks: Sequence[tuple[Block, str]], writer: QPdfWriter
+) -> Steps[list[_Piece]]:
     """Qt cannot keep a heading with what follows it, so each block is a document and is placed by itself."""
 
     def set_in_type(html: str) -> QTextDocument:
@@ -75,8 +81,8 @@ def _laid_out(illustrated: Illustrated, writer: QPdfWriter, ctx: Context) -> lis
         return document
 
     pieces, page, y = list[_Piece](), 0, 0.0
-    for block, html in _kept_together(illustrated):
-        ctx.check()
+    for block, html in blocks:
+        yield 0.0
         document = set_in_type(html)
         height = document.size().height()
         y += y and (_GAP_BEFORE_HEADING if html.lstrip().startswith("<h") else _GAP)
