@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import DataError
+from lionworkbench.core.positive import with_positive_class
 from lionworkbench.core.schema import Column, Kind, Role, Schema, Task, task_of
+from lionworkbench.core.structure.ties import Ties
 from lionworkbench.core.wording import count, exact_number, listing, quoted, suggestion
 from lionworkbench.numerics.arrays import Floats, Ints, Mask, read_only, take_rows
 
-_POSITIVE_LABELS = ("yes", "true", "1", "1.0", "1,0", "+1", "y", "positive")
 MOST_CELLS_AT_ONCE = 4_000_000
 """A larger table is copied in parts, so that Stop is heard."""
 
@@ -47,6 +48,8 @@ class Dataset:
     notes: tuple[str, ...] = ()
     """What was assumed or changed while the table was read."""
     upstream: Upstream | None = None
+    ties: Ties | None = None
+    """How the rows depend on each other; None until a plan, or a fit without one, has looked."""
     _cache: dict[str, Any] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -181,6 +184,16 @@ class Dataset:
         column = self._cache["single"].get(Role.SIGMA)
         return None if column is None else self.values(column.name)
 
+    @property
+    def units(self) -> Ints | None:
+        """A number for each row, shared by copies and by one subject's rows; None if all are independent."""
+        return None if self.ties is None or self.ties.units is None else self.ties.units[self.row_ids]
+
+    @property
+    def times(self) -> Floats | None:
+        """Each row's moment, if models must be scored on later rows than they learned from."""
+        return None if self.ties is None or self.ties.times is None else self.ties.times[self.row_ids]
+
     def class_counts(self) -> Ints:
         return np.bincount(self.y[~np.isnan(self.y)].astype(np.int64), minlength=len(self.classes))
 
@@ -221,7 +234,7 @@ class Dataset:
     def with_columns(self, columns: Iterable[Column], arrays: Iterable[Floats]) -> "Dataset":
         """The same rows with other columns."""
         values = tuple(arrays)
-        columns = tuple(_with_positive(*pair) for pair in zip(columns, values, strict=True))
+        columns = tuple(with_positive_class(*pair) for pair in zip(columns, values, strict=True))
         return replace(self, columns=columns, arrays=values, upstream=None)
 
     def with_column(self, name: str, column: Column, values: Floats | None = None) -> "Dataset":
@@ -276,6 +289,9 @@ class Dataset:
     def with_upstream(self, upstream: Upstream | None) -> "Dataset":
         return replace(self, upstream=upstream).holding(self._cache.get("X"))
 
+    def with_ties(self, ties: Ties | None) -> "Dataset":
+        return replace(self, ties=ties).holding(self._cache.get("X"))
+
     def with_notes(self, *notes: str) -> "Dataset":
         return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes)))).holding(self._cache.get("X"))
 
@@ -297,14 +313,3 @@ def require_dataset(data: object) -> None:
             f"A Dataset is needed here, not {type(data).__name__}. Make one with read(table), "
             "or with read(table, like=model) for new rows."
         )
-
-
-def _with_positive(column: Column, values: Floats) -> Column:
-    """Settles the positive class once, so that it cannot differ from fold to fold."""
-    if column.role is not Role.TARGET or len(column.levels) != 2:
-        return column if column.positive is None else replace(column, positive=None)
-    if column.positive in column.levels:
-        return column
-    by_folded = {level.casefold(): level for level in column.levels}
-    rarer = column.levels[int(np.count_nonzero(values == 1) <= np.count_nonzero(values == 0))]
-    return replace(column, positive=next((by_folded[x] for x in _POSITIVE_LABELS if x in by_folded), rarer))

@@ -1,0 +1,1 @@
+"""How rows depend on each other: copies, repeated subjects and time."""
