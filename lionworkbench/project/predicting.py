@@ -19,43 +19,12 @@ from lionworkbench.evaluation.summaries import class_sentence
 from lionworkbench.evaluation.uncertainty import interval
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.reading import Reading, load
-from lionworkbench.io.source import Source
 from lionworkbench.project.new_rows import options_like, read_like
+from lionworkbench.project.predict_choices import NewFile, SavedModel
 from lionworkbench.project.prediction_table import predict_rows
 from lionworkbench.project.project import ModelEntry, Project
 from lionworkbench.project.runs import FittedModels
 from lionworkbench.project.sealed import seal_of
-
-
-@dataclass(frozen=True, eq=False)
-class SavedModel:
-    name: str
-    model: Model
-
-
-class NewFile:
-    """A file of new rows. It keeps its last reading, so that another model need not read it again."""
-
-    def __init__(self, source: Source, sheet: str | None = None) -> None:
-        self.source, self.sheet = source, sheet
-        self._last: tuple[object, Reading] | None = None
-
-    @property
-    def sheets(self) -> tuple[tuple[str, ...], str | None]:
-        """A workbook's sheets and the one that was read, once it has been."""
-        return ((), None) if self._last is None else (self._last[1].sheets, self._last[1].resolved.sheet)
-
-    def read(self, project: Project, chosen: ModelEntry | SavedModel, ctx: Context) -> Reading:
-        key, last = chosen if isinstance(chosen, SavedModel) else project.table, self._last
-        if last is None or last[0] is not key:
-            if isinstance(chosen, SavedModel):
-                reading = load(self.source, ReadOptions(sheet=self.sheet), ctx, like=chosen.model)
-            else:
-                options = options_like(project.table).replace(sheet=self.sheet)
-                reading = read_like(project.table, self.source, ctx, options)
-            last = self._last = key, reading
-        ctx.progress(1.0)
-        return last[1]
 
 
 @dataclass(frozen=True)
@@ -98,10 +67,22 @@ class Request:
         ctx.progress(1.0)
         return model
 
+    def reading(self, ctx: Context) -> Reading:
+        file, chosen, table = self.file, self.chosen, self.project.table
+        assert file is not None
+
+        def read() -> Reading:
+            if isinstance(chosen, SavedModel):
+                return load(file.source, ReadOptions(sheet=file.sheet), ctx, like=chosen.model)
+            return read_like(table, file.source, ctx, options_like(table).replace(sheet=file.sheet))
+
+        reading = file.reading(chosen if isinstance(chosen, SavedModel) else table, read)
+        ctx.progress(1.0)
+        return reading
+
     def answers(self, ctx: Context) -> Answers:
-        assert self.file is not None
         # The file comes first, so that a fault in it shows before a long training.
-        reading = self.file.read(self.project, self.chosen, ctx.child(share=0.25))
+        reading = self.reading(ctx.child(share=0.25))
         model, data = self.model(ctx.child(share=0.45)), reading.data
         ctx.announce(f"Predicting {count(len(data), 'row')}")
         prediction = predict_rows(model, data, ctx.child(share=0.3))

@@ -23,6 +23,7 @@ from lionworkbench.optimize.study import Study
 from lionworkbench.project.defaults import default_learners
 from lionworkbench.project.edits import Edit
 from lionworkbench.project.keys import digest, key_after
+from lionworkbench.project.predict_choices import PredictChoices
 from lionworkbench.project.renaming import with_new_names
 from lionworkbench.project.table import ProjectTable
 
@@ -99,6 +100,7 @@ class Project:
     notes: str = ""
     """The user's own words."""
     study: Study = field(default_factory=Study)
+    predict: PredictChoices = field(default_factory=PredictChoices)
 
     @classmethod
     def start(cls, table: ProjectTable) -> "Project":
@@ -208,7 +210,9 @@ class Project:
         return replace(self, models=tuple(entry if old.key == entry.key else old for old in self.models))
 
     def without_model(self, key: int) -> "Project":
-        return replace(self, models=tuple(entry for entry in self.models if entry.key != key))
+        # The next new model takes the key, and must not inherit the choice.
+        predict = self.predict.replace(picked=None) if self.predict.picked == key else self.predict
+        return replace(self, models=tuple(e for e in self.models if e.key != key), predict=predict)
 
 
 def _classes(data: Dataset) -> tuple[object, ...]:

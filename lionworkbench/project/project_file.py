@@ -24,6 +24,8 @@ from lionworkbench.optimize.study import Study
 from lionworkbench.project import container
 from lionworkbench.project.edits import Edit
 from lionworkbench.project.keys import content_key, key_after
+from lionworkbench.project.model_file import verify_model
+from lionworkbench.project.predict_choices import NewFile, PredictChoices, SavedModel
 from lionworkbench.project.project import BASELINE, Inputs, ModelEntry, Project, ScoringTable
 from lionworkbench.project.project_checks import verify_fitted, verify_project, verify_results
 from lionworkbench.project.runs import Run, Runs
@@ -59,6 +61,20 @@ class StoredReading(Record, id="stored_reading"):
     merged: tuple[str, ...]
 
 
+class StoredNewFile(Record, id="stored_new_file"):
+    name: str
+    content: NDArray[np.uint8]
+    sheet: str | None
+    path: str | None
+
+
+class StoredSavedModel(Record, id="stored_saved_model"):
+    name: str
+    model: Model
+    path: str | None
+    picked: bool
+
+
 class StoredProject(Record, id="stored_project"):
     source: StoredSource
     reading: StoredReading
@@ -79,6 +95,9 @@ class StoredProject(Record, id="stored_project"):
     """It checks itself as it is built."""
     lab: StoredLab | None = None
     in_lab: bool = False
+    new_file: StoredNewFile | None = None
+    saved_model: StoredSavedModel | None = None
+    picked_model: int | None = None
 
 
 @dataclass(frozen=True)
@@ -160,6 +179,14 @@ def _stored(snapshot: Snapshot | Workspace, folder: Path) -> StoredProject:
         rows = StoredTable.of(test.data)
         stored_test = StoredSource(test.name, test.options, rows, test.key, _content(test.source), None)
     fitted = [(entry.key, snapshot.fitted.find(project, entry)) for entry in (*project.models, BASELINE)]
+    file, saved, picked = project.predict.file, project.predict.saved, project.predict.picked
+    new_file = saved_model = None
+    if file is not None and (content := _content(file.source)) is not None:
+        new_file = StoredNewFile(file.source.name, content, file.sheet, _relative(file.origin, folder))
+    if saved is not None:
+        saved_model = StoredSavedModel(
+            saved.name, saved.model, _relative(saved.origin, folder), picked is saved
+        )
     return StoredProject(
         source,
         StoredReading(
@@ -184,6 +211,9 @@ def _stored(snapshot: Snapshot | Workspace, folder: Path) -> StoredProject:
         tuple((key, model) for key, model in fitted if model is not None),
         snapshot.final_tests,
         project.study,
+        new_file=new_file,
+        saved_model=saved_model,
+        picked_model=picked if isinstance(picked, int) else None,
     )
 
 
@@ -196,6 +226,24 @@ def _relative(path: Path | None, folder: Path) -> str | None:
         return None
     path = path.parent.resolve() / path.name
     return (Path(os.path.relpath(path, folder)) if path.drive == folder.drive else path).as_posix()
+
+
+def _absolute(path: str | None, folder: Path) -> Path | None:
+    if "\0" in (path or ""):
+        raise DataError("It names a file by an impossible path.")
+    return None if path is None else Path(os.path.normpath(folder / path))
+
+
+def _predict_choices(stored: StoredProject, folder: Path, ctx: Context) -> PredictChoices:
+    choices = PredictChoices(picked=stored.picked_model)
+    if (rows := stored.new_file) is not None:
+        source = Source(rows.name, raw=rows.content.tobytes())
+        choices = choices.replace(file=NewFile(source, rows.sheet, _absolute(rows.path, folder)))
+    if (held := stored.saved_model) is not None:
+        verify_model(held.model, ctx)
+        saved = SavedModel(held.name, held.model, _absolute(held.path, folder))
+        choices = choices.replace(saved=saved, picked=saved if held.picked else choices.picked)
+    return choices
 
 
 def _restored(stored: StoredProject, folder: Path, ctx: Context) -> Workspace:
@@ -220,7 +268,7 @@ def _restored(stored: StoredProject, folder: Path, ctx: Context) -> Workspace:
 
     project = Project(
         table, stored.models, stored.steps, stored.auto, stored.plan, test, stored.seed, stored.notes
-    ).replace(study=stored.study)
+    ).replace(study=stored.study, predict=_predict_choices(stored, folder, ctx.child(quiet=True)))
     verify_project(project)
     workspace = Workspace(project)
     workspace.runs = Runs(replace(run, inputs=rekeyed(run.inputs)) for run in stored.runs)
@@ -240,11 +288,11 @@ def _table(stored: StoredProject, folder: Path, ctx: Context) -> ProjectTable:
     data = held.table.checked(ctx.child(share=0.3))
     if not all(name in data for name in (*dict(how.strays), *how.merged)):
         raise DataError("Its import notes name a column that is not there.")
-    origin = None if held.path is None else Path(os.path.normpath(folder / held.path))
+    origin = _absolute(held.path, folder)
     source = Source(held.name, origin, None)
     if held.content is not None:
         source = Source(held.name, raw=held.content.tobytes())
-    if "\0" in (held.path or "") or (source.path is None and zlib.crc32(source.raw or b"") != how.checksum):
+    if source.path is None and zlib.crc32(source.raw or b"") != how.checksum:
         raise DataError("Its copy of the source file is not the one that was read.")
     reading = Reading(data, how.resolved, how.sheets, how.doubts, dict(how.strays), how.merged)
     key = content_key(data, ctx)

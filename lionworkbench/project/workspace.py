@@ -122,6 +122,8 @@ def _bytes_held(old: Project, new: Project) -> int:
         size += _bytes(ours.data)
     if old.test is not None and old.test is not new.test:
         size += _bytes(old.test.data)
+    if old.predict.file is not None and old.predict.file is not new.predict.file:
+        size += 2 * len(old.predict.file.source.raw or b"")  # The bytes, and the table read from them.
     return size
 
 

@@ -153,7 +153,7 @@ def test_the_training_file_is_flagged_and_sealed_rows_are_neither_learned_nor_sc
     assert "sealed rows included, so it is not scored" in page.scores.message
 
 
-def test_a_dropped_model_and_file_give_error_bars_and_leave_the_project_alone(app, page):
+def test_a_dropped_model_and_file_give_error_bars_and_leave_the_table_alone(app, page):
     x = np.arange(20.0)
     save_model(
         lw.parse("least_squares").fit(lw.Dataset.from_arrays(x[:, None], 2 * x + x % 2)),
@@ -166,7 +166,7 @@ def test_a_dropped_model_and_file_give_error_bars_and_leave_the_project_alone(ap
     QApplication.sendEvent(page, QDragEnterEvent(QPointF(page.rect().center()), *how))
     QApplication.sendEvent(page, QDropEvent(QPointF(page.rect().center()), *how))
     app.settle()
-    assert app.project is project and page.model.currentText() == "m.lion"
+    assert app.project.table is project.table and page.model.currentText() == "m.lion"
     assert [h.text for h in page.predictions.table.grid.headings] == ["prediction", "std", "x1", "y"]
     app.tab("Scores")
     assert page.scores.plot.isVisible() and shown(page.scores.scores.table.grid)[0][0] == "RMSE"
@@ -188,6 +188,54 @@ def test_another_sheet_can_be_chosen_when_the_first_does_not_suit(app, page):
     assert not page.sheet.isVisible()
 
 
+def test_the_new_rows_and_the_model_outlast_a_theme_and_are_undone(app, page):
+    app.pick(page.model, "tree")
+    first = open_new(app, NEW).prediction.probabilities
+    open_new(app, "size,colour,zone\n2,red,1\n", "later.csv")
+    app.window.commands.themes["dark"].trigger()
+    app.settle()
+    page = app.window.page
+    assert (page.about_file.text(), page.model.currentText()) == ("later.csv", "tree")
+    assert page.predictions.table.grid.size == 1
+    app.window.commands.undo.trigger()
+    app.settle()
+    assert np.array_equal(page.predictions.answers.prediction.probabilities, first)
+    app.window.commands.undo.trigger()
+    app.settle()
+    assert "Predictions for new rows show here" in page.answers_area.message
+
+
+def test_a_project_keeps_the_new_rows_their_sheet_and_a_saved_model(app, page, another):
+    book = openpyxl.Workbook()
+    for sheet, text in ((book.active, "size,colour,zone\n1,red,1"), (book.create_sheet("New"), NEW)):
+        for cells in csv.reader(text.splitlines()):
+            sheet.append(cells)
+    book.save(rows := app.answer_dialogs_with(app.folder / "book.xlsx"))
+    app.click("Open new rows…")
+    app.pick(page.sheet, "New")
+    save_model(lw.parse("naive_bayes").fit(app.project.data), model := app.folder / "m.lion")
+    app.answer_dialogs_with(model)
+    app.click("Use a saved model…")
+    expected = page.predictions.answers.prediction.probabilities
+    path = app.answer_dialogs_with(app.folder / "work.lion")
+    app.window.commands.save.trigger()
+    app.settle()
+    rows.unlink(), model.unlink()
+    later = another()
+    later.open_file(path)
+    page = later.page("Predict")
+    assert (page.model.currentText(), page.sheet.currentText()) == ("m.lion", "New")
+    assert np.array_equal(page.predictions.answers.prediction.probabilities, expected)
+    assert len(expected) == 3 and not later.window.isWindowModified()
+
+
+def test_a_new_model_does_not_inherit_the_choice_of_a_removed_one(app, page):
+    app.pick(page.model, "knn")
+    app.shell.commit("Swap", app.project.without_model(2).with_new_model(lw.Baseline()))
+    app.settle()
+    assert page.model.currentText() == "logistic"
+
+
 def test_a_file_that_is_no_model_is_refused(app, page):
     app.answer_dialogs_with(app.folder / "m.lion").write_text("hello")
     app.click("Use a saved model…")
@@ -196,8 +244,8 @@ def test_a_file_that_is_no_model_is_refused(app, page):
 
 def test_stop_leaves_a_way_to_start_again(app, page):
     (app.folder / "new.csv").write_text(NEW)
+    app.shell.changed.connect(app.window.commands.stop.trigger, Qt.ConnectionType.SingleShotConnection)
     page.open_path(app.folder / "new.csv")
-    app.window.commands.stop.trigger()
     app.settle()
     assert page.answers_area.message == "Stopped."
     app.click("Start again")

@@ -1,10 +1,13 @@
 """The page itself: the model, the file of new rows and the three tabs."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QTabWidget
 
+from lionworkbench.core.context import Context
 from lionworkbench.core.wording import count, quoted
 from lionworkbench.gui.best_model import BestModel
 from lionworkbench.gui.jobs import Lane
@@ -16,9 +19,9 @@ from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.style import swatch
 from lionworkbench.gui.widgets.controls import Picker, button, column, field, label, row
 from lionworkbench.gui.widgets.result_area import ResultArea
-from lionworkbench.io.source import Source
 from lionworkbench.project.model_file import load_model
-from lionworkbench.project.predicting import Answers, NewFile, Request, SavedModel
+from lionworkbench.project.predict_choices import NewFile, SavedModel
+from lionworkbench.project.predicting import Answers, Request
 from lionworkbench.project.project import ModelEntry
 from lionworkbench.project.sealed import sealed_count
 from lionworkbench.render.markup import one_line
@@ -34,10 +37,8 @@ class PredictPage(Page):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self.setAcceptDrops(True)
-        self._file: NewFile | None = None
-        self._saved: SavedModel | None = None
-        self._picked: int | SavedModel | None = None
-        self._best, self._loading = BestModel(shell, self, self._note_change), object()
+        self._best = BestModel(shell, self, self._note_change)
+        self._listed: object = None
         self._answered: tuple[object, Answers] | None = None
         self.model, self.about_model, self.about_file = (
             Picker("Model"),
@@ -76,6 +77,10 @@ class PredictPage(Page):
             self.area,
         )
 
+    @property
+    def _file(self) -> NewFile | None:
+        return self.project.predict.file if self.shell.is_open else None
+
     def refresh(self) -> None:
         project, settled = self.project, self._best.find()
         chosen = self._list_models()
@@ -92,7 +97,7 @@ class PredictPage(Page):
         elif request is None:
             go = (("Go to Models", lambda: self.shell.go_to("Models")),)
             self.area.show_message("There is no model to predict with.", go)
-        elif settled or self._picked is not None:
+        elif settled or project.predict.picked is not None:
             self.area.show_content()
             self._show_tab(request)
 
@@ -101,10 +106,8 @@ class PredictPage(Page):
         if path.suffix.lower() == ".lion":
             self._load_model(path)
         else:
-            self._file = NewFile(Source.from_path(path))
-            self.sheet.set_choices(())
             self.tabs.setCurrentWidget(self.scores if self.scores.isVisible() else self.answers_area)
-            self.refresh()
+            self._load(path, "Open new rows", partial(NewFile.open, path), "file")
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -117,27 +120,30 @@ class PredictPage(Page):
                 self.open_path(Path(url.toLocalFile()))
 
     def _list_models(self) -> ModelEntry | SavedModel | None:
-        models, best = self.project.models, self._best.entry
+        models, best, saved = self.project.models, self._best.entry, self.project.predict.saved
         choices: list[tuple[str, int | SavedModel]] = [(entry.name, entry.key) for entry in models]
-        self.model.set_choices([*choices, *([(self._saved.name, self._saved)] if self._saved else [])])
+        self.model.set_choices([*choices, *([(saved.name, saved)] if saved else [])])
         for index, entry in enumerate(models):
             self.model.setItemIcon(index, swatch(model_colour(entry)))
+        self.model.setCurrentIndex(0)
         self.model.set_value(best and best.key)
-        self.model.set_value(self._picked)
+        self.model.set_value(self.project.predict.picked)
         value = self.model.value
         return value if isinstance(value, SavedModel) else self.project.entry(value)
 
     def _list_sheets(self) -> None:
-        sheets, read = ((), None) if self._file is None else self._file.sheets
-        if sheets:
+        file = self._file
+        sheets, read = ((), None) if file is None else file.sheets
+        source = file and file.source
+        if sheets or source is not self._listed:
+            self._listed = source
             self.sheet.set_choices((name, name) for name in sheets)
             self.sheet.set_value(read)
         self._sheet_field.setVisible(self.sheet.count() > 1)
 
     def _pick_sheet(self, name: str) -> None:
         if self._file is not None:
-            self._file = NewFile(self._file.source, name)
-            self.refresh()
+            _choose(self.shell, "Choose the sheet of new rows", file=self._file.at_sheet(name))
 
     def _describe(self, chosen: ModelEntry | SavedModel | None) -> str:
         if isinstance(chosen, SavedModel):
@@ -192,8 +198,7 @@ class PredictPage(Page):
         self.banner.say("notes", answers.notes if answers else (), "info")
 
     def _pick(self, value: int | SavedModel) -> None:
-        self._picked = value
-        self.refresh()
+        _choose(self.shell, "Choose the model that predicts", picked=value)
 
     def _explain(self, row_number: int) -> None:
         self.what_if.want_new_row(row_number)
@@ -211,16 +216,21 @@ class PredictPage(Page):
             self._load_model(path)
 
     def _load_model(self, path: Path) -> None:
-        def done(saved: SavedModel) -> None:
-            self._saved = saved
-            self.banner.say("error", "")
-            self._pick(saved)
+        def read(ctx: Context) -> SavedModel:
+            return SavedModel(path.name, load_model(path, ctx=ctx), path.absolute())
 
-        self.shell.jobs.submit(
-            Lane.FILES,
-            f"Opening {path.name}",
-            lambda ctx: SavedModel(path.name, load_model(path, ctx=ctx)),
-            done,
-            owner=self,
-            slot=self._loading,
-        )
+        self._load(path, "Use a saved model", read, "saved", "picked")
+
+    def _load(self, path: Path, change: str, read: Callable[[Context], object], *choices: str) -> None:
+        """What is read becomes each of `choices`, even if the page has been made anew by then."""
+        shell, workspace = self.shell, self.shell.workspace
+
+        def done(value: object) -> None:
+            if shell.is_open and shell.workspace is workspace:
+                _choose(shell, change, **dict.fromkeys(choices, value))
+
+        shell.jobs.submit(Lane.FILES, f"Opening {path.name}", read, done, slot=change)
+
+
+def _choose(shell: Shell, change: str, **choices: object) -> None:
+    shell.commit(change, shell.project.replace(predict=shell.project.predict.replace(**choices)))

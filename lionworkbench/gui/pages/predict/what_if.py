@@ -44,7 +44,7 @@ def _prepare(request: Request, ctx: Context) -> _Bench:
         tables[TABLE] = lined_up(model, request.project.data, ctx)
     if request.file is not None:
         with suppress(DataError):
-            reading = request.file.read(request.project, request.chosen, ctx.child(share=0.2))
+            reading = request.reading(ctx.child(share=0.2))
             tables[NEW_FILE] = lined_up(model, reading.data, ctx)
     tables = {name: rows for name, rows in tables.items() if len(rows)}
     if not tables:
