@@ -122,6 +122,12 @@ class _Preparation:
         return replace(self, row_ids=row_ids)
 
 
+def earlier_steps(data: Dataset) -> tuple[Step, ...]:
+    """The steps that prepared these rows, in order, through any pipelines that hold each other."""
+    upstream = data.upstream
+    return (*earlier_steps(upstream.rows), *upstream.steps) if isinstance(upstream, _Preparation) else ()
+
+
 def threshold_values(prediction: Prediction, schema: Schema) -> Floats:
     """What a threshold is compared with: the positive class's probability, or else its score."""
     values = prediction.scores if prediction.probabilities is None else prediction.probabilities

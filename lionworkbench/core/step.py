@@ -54,6 +54,8 @@ class Step(Spec):
     """Either a `Transformer` or a `Resampler`."""
 
     family: ClassVar[str] = "step"
+    selects: ClassVar[bool] = False
+    """Whether it chooses features by the target, which voids a later learner's standard errors."""
 
     @property
     def accepts(self) -> Accepts:
