@@ -24,3 +24,10 @@ def public_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("LIONWORKBENCH_TEST_DATA does not name the folder of public data sets")
     return Path(folder)
+
+
+@pytest.fixture(autouse=True)
+def own_code_page(monkeypatch, tmp_path_factory, request):
+    """No test reads or changes the user's preference."""
+    path = tmp_path_factory.getbasetemp() / "code-pages" / str(hash(request.node.nodeid))
+    monkeypatch.setattr("lionworkbench.io.encodings.preference_file", lambda: path)

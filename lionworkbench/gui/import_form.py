@@ -9,28 +9,13 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from lionworkbench.gui.widgets.controls import Picker, column, label, row
+from lionworkbench.io.encodings import CODE_PAGES, code_page
 from lionworkbench.io.options import SEPARATORS, ReadOptions
 from lionworkbench.io.reading import Reading
 from lionworkbench.render.markup import tip
 
 _OTHER = object()
-_ENCODINGS = {
-    "utf_8": "UTF-8",
-    "utf_16": "UTF-16",
-    "cp1252": "Western",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp1255": "Hebrew",
-    "cp1256": "Arabic",
-    "cp1257": "Baltic",
-    "cp874": "Thai",
-    "cp932": "Japanese",
-    "cp949": "Korean",
-    "gb18030": "Simplified Chinese",
-    "big5": "Traditional Chinese",
-}
+_ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", **CODE_PAGES}
 _CHOICES: dict[str, tuple[str, Sequence[tuple[str, Any]]]] = {
     "sheet": ("Sheet", ()),
     "encoding": (
@@ -104,6 +89,7 @@ class ImportForm(QWidget):
         self.skip_rows.valueChanged.connect(self.changed)
         self.missing = QLineEdit(_joined(options.missing), placeholderText="such as -999, unknown")
         self.missing.editingFinished.connect(self.changed)
+        self.always = QCheckBox("Use it for all files that are not Unicode")
         self.usual_missing = QCheckBox("Take ?, NA, N/A, NaN and null as missing")
         self.merge_case = QCheckBox("Merge levels that differ only in case")
         for name, choice in self.choices.items():
@@ -111,6 +97,9 @@ class ImportForm(QWidget):
                 self._add("Rows to skip", self.skip_rows, "skip_rows")
             self._add(_CHOICES[name][0], choice, name)
             choice.changed.connect(self.changed)
+            if name == "encoding":
+                self._rows.addRow(self.always)
+                choice.changed.connect(self._offer_preference)
         self._add("Missing marks", self.missing, "missing")
         for name, box in (("usual_missing", self.usual_missing), ("merge_case", self.merge_case)):
             box.setChecked(getattr(options, name))
@@ -118,6 +107,12 @@ class ImportForm(QWidget):
         advice = label("Put commas between the marks, and quotes around a mark that holds a comma.", "help")
         self.setLayout(column(self._rows, advice, self.usual_missing, self.merge_case))
         self._rows.setRowVisible(self.choices["sheet"], options.sheet is not None)
+        self._offer_preference()
+
+    @property
+    def preferred_page(self) -> str | None:
+        """The code page that the user wants for later files too."""
+        return self.choices["encoding"].value if self.always.isChecked() else None
 
     def options(self) -> ReadOptions:
         """Raises `SpecError` for an encoding or separator that there cannot be."""
@@ -141,6 +136,11 @@ class ImportForm(QWidget):
             choice.show_guess(getattr(guesses, name) if choice.value is None else None)
         guessed = self.skip_rows.value() < 0 and guesses.skip_rows is not None
         self.skip_rows.setSpecialValueText(f"Automatic: {guesses.skip_rows}" if guessed else "Automatic")
+
+    def _offer_preference(self) -> None:
+        page = self.choices["encoding"].value
+        self.always.setChecked(False)
+        self._rows.setRowVisible(self.always, page in CODE_PAGES and page != code_page())
 
     def _add(self, title: str, control: QWidget, option: str) -> None:
         control.setAccessibleName(title)

@@ -15,6 +15,7 @@ from lionworkbench.gui.widgets.controls import allow, button, column, label, pan
 from lionworkbench.gui.widgets.framed import FramedTable
 from lionworkbench.gui.widgets.grids import DatasetGrid
 from lionworkbench.gui.widgets.result_area import ResultArea
+from lionworkbench.io.encodings import prefer_code_page
 from lionworkbench.project.preview import Preview, preview, without_rows
 from lionworkbench.project.sealed import seal_of
 from lionworkbench.render.markup import one_line
@@ -136,6 +137,8 @@ class ImportView(QWidget):
         self.form.skip_rows.interpretText()
         self._preview()
         if self.accept.isEnabled():
+            if page := self.form.preferred_page:
+                prefer_code_page(page)
             self._opener.accept()
 
 

@@ -11,9 +11,10 @@ from lionworkbench.core.wording import quoted
 from lionworkbench.io.arff import is_arff, read_arff
 from lionworkbench.io.cells import RawTable, Request
 from lionworkbench.io.delimited import read_delimited
+from lionworkbench.io.encodings import guess_encoding
 from lionworkbench.io.findings import Findings
 from lionworkbench.io.sheets import is_workbook, open_sheet, read_sheet
-from lionworkbench.io.source import Source, guess_encoding
+from lionworkbench.io.source import Source
 
 _NOT_TABLES = {
     "a Parquet file": rb"PAR1[\x00-\x1f]",
@@ -48,9 +49,9 @@ def read_file(source: Source, request: Request, findings: Findings, ctx: Context
 def _read_text(raw: bytes, request: Request, findings: Findings, ctx: Context) -> RawTable:
     options = request.options
     encoding = options.encoding or guess_encoding(raw)
-    if options.encoding is None and not encoding.startswith("utf"):
+    if options.encoding is None and not encoding.startswith(("utf", "ascii")):
         findings.note(
-            f"The text was read as {encoding}. If letters look wrong, set the encoding, perhaps to utf-8."
+            f"The text is not Unicode, and was read as {encoding}. If letters look wrong, set the encoding."
         )
     request = replace(request, options=options.replace(encoding=encoding, sheet=None))
     try:

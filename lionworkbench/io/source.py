@@ -1,4 +1,4 @@
-"""Where a table comes from, and how its bytes become text."""
+"""Where a table comes from."""
 
 import gzip
 import io
@@ -14,7 +14,6 @@ from lionworkbench.core.wording import quoted
 
 MOST_BYTES = 2 * 1024**3
 MOST_COLUMNS = 50_000
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "big5", "gb18030", "cp932"]
 _GZIP = b"\x1f\x8b"
 _PIECE = 4 * 1024**2
 
@@ -71,17 +70,6 @@ class Source:
     def _check_size(self, size: int) -> None:
         if size > MOST_BYTES:
             raise DataError(f"{quoted(self.name)} holds more than the limit of 2 GB. Open a part of it.")
-
-
-def guess_encoding(raw: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(raw, cp_isolation=_ENCODINGS).best()
-    if best is None:
-        raise DataError(
-            "The file is not text in a known encoding. If it is a table, give its encoding, such as cp1251."
-        )
-    return best.encoding
 
 
 def check_width(columns: int) -> None:

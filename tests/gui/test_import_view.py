@@ -145,3 +145,15 @@ def test_an_empty_clipboard_says_so(app, text):
     QApplication.clipboard().setText(text)
     app.click("Paste a table")
     assert "holds no table" in app.window.banner.texts[0]
+
+
+def test_a_code_page_can_be_kept_for_later_files(app):
+    path = app.answer_dialogs_with(app.folder / "towns.csv")
+    path.write_bytes("город,n\nТверь,1\nОмск,2\n".encode("cp1251"))
+    app.window.opener.browse_with_options()
+    form = view_of(app).form
+    assert not form.always.isVisible()
+    app.pick(form.choices["encoding"].picker, "Cyrillic, cp1251")
+    form.always.click()
+    app.click("Open the table")
+    assert lw.read(path).names == ("город", "n")
