@@ -19,6 +19,7 @@ from lionworkbench.core.record import Record
 from lionworkbench.core.schema import Role, Schema
 from lionworkbench.core.spec import Spec
 from lionworkbench.core.wording import count, quoted
+from lionworkbench.numerics.arrays import Floats
 from lionworkbench.numerics.blas import single_blas_thread
 
 # Rows are predicted a block at a time, which bounds memory and the wait for Stop.
@@ -40,6 +41,14 @@ class Predictor(Record):
 
     def needed_features(self, schema: Schema) -> Collection[str]:
         return schema.feature_names
+
+    def feature_weights(self) -> Floats | None:
+        """Features by outputs, if each output is a weighted sum of the features."""
+        return None
+
+    def feature_shares(self) -> Floats | None:
+        """Each feature's share in what the model learned, if it measures that."""
+        return None
 
 
 class Learner(Spec):

@@ -122,10 +122,10 @@ class _Preparation:
         return replace(self, row_ids=row_ids)
 
 
-def earlier_steps(data: Dataset) -> tuple[Step, ...]:
+def steps_behind(data: Dataset) -> tuple[Step, ...]:
     """The steps that prepared these rows, in order, through any pipelines that hold each other."""
     upstream = data.upstream
-    return (*earlier_steps(upstream.rows), *upstream.steps) if isinstance(upstream, _Preparation) else ()
+    return (*steps_behind(upstream.rows), *upstream.steps) if isinstance(upstream, _Preparation) else ()
 
 
 def threshold_values(prediction: Prediction, schema: Schema) -> Floats:

@@ -54,8 +54,8 @@ class Step(Spec):
     """Either a `Transformer` or a `Resampler`."""
 
     family: ClassVar[str] = "step"
-    selects: ClassVar[bool] = False
-    """Whether it chooses features by the target, which voids a later learner's standard errors."""
+    reads_target: ClassVar[bool] = False
+    """Whether the target shapes what it leaves, which voids a later learner's standard errors."""
 
     @property
     def accepts(self) -> Accepts:
@@ -113,6 +113,8 @@ class Transformer(Step):
 
 class Resampler(Step):
     """A step that changes which rows train. Rows to be predicted never pass through it."""
+
+    reads_target: ClassVar[bool] = True
 
     def resample(self, data: Dataset, ctx: Context) -> Dataset:
         raise NotImplementedError
