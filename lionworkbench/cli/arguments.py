@@ -45,7 +45,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--head", metavar="N", type=_count, default=5, help="How many rows to show (default 5)."
     )
     commands["rank"].add_argument(
-        "--by", metavar="RANKER", default="information_gain", help="The score (default information_gain)."
+        "--by", metavar="RANKER", default="adjusted_gain", help="The score (default adjusted_gain)."
     )
     scoring = commands["evaluate"].add_mutually_exclusive_group()
     scoring.add_argument("--plan", metavar="PLAN", help="How rows are divided (default kfold(folds=10)).")

@@ -7,7 +7,6 @@ a column with nothing left to vary scores 0.
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
 from lionworkbench.numerics.arrays import Floats, Ints, Mask
@@ -54,6 +53,7 @@ class Contingency:
     expected: Floats
     totals: Floats
     freedom: Ints
+    rows: int
 
     @classmethod
     def of(cls, block: Codes, other: Codes) -> "Contingency":
@@ -75,19 +75,20 @@ class Contingency:
         totals = np.bincount(owner, amounts, count).astype(np.float64)
         levels = [np.count_nonzero(sums.reshape(count, -1), axis=1) for sums in (row_sums, column_sums)]
         freedom = np.maximum(levels[0] - 1, 0) * np.maximum(levels[1] - 1, 0)
-        return cls(owner, amounts, row_sums[row] * column_sums[column] / totals[owner], totals, freedom)
+        expected = row_sums[row] * column_sums[column] / totals[owner]
+        return cls(owner, amounts, expected, totals, freedom, len(other))
 
     def mutual_information(self) -> Floats:
-        """In bits."""
+        """In bits, on the complete pairs, times their share of the rows."""
         bits = self._sum(self.observed * np.log2(self.observed / self.expected))
-        return np.maximum(_ratio(bits, self.totals), 0.0)
+        return np.maximum(bits / self.rows, 0.0)
 
-    def chi_square(self) -> tuple[Floats, Floats]:
-        """The statistic and its p-value."""
+    def chi_square(self) -> Floats:
+        """Two rows: the statistic and its degrees of freedom."""
         # Each empty cell adds its expected count, and the expected counts sum to the total.
         excess = self.observed - self.expected
         statistic = np.maximum(self._sum(excess * excess / self.expected + excess), 0.0)
-        return statistic, scipy.special.chdtrc(np.maximum(self.freedom, 1), statistic)
+        return np.stack([statistic, self.freedom])
 
     def _sum(self, terms: Floats) -> Floats:
         return np.bincount(self.owner, terms, len(self.totals)).astype(np.float64)

@@ -1,5 +1,6 @@
 """Feature scores."""
 
+from lionworkbench.ranking.adjusted_gain import AdjustedGain as AdjustedGain
 from lionworkbench.ranking.correlation import CorrelationRatio as CorrelationRatio
 from lionworkbench.ranking.correlation import Pearson as Pearson
 from lionworkbench.ranking.information import MIFS as MIFS

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
+import scipy
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
@@ -11,7 +12,7 @@ from lionworkbench.core.parameters import integer, real
 from lionworkbench.core.schema import Column
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.association import Codes, Contingency, SharedInformation
-from lionworkbench.numerics.discretization import bin_codes, equal_frequency_cuts
+from lionworkbench.ranking.counts import against_decoys, as_levels, of_each_table
 from lionworkbench.ranking.ranker import RankedFeature, Ranker, block_slices, by_size
 
 
@@ -25,8 +26,12 @@ class ChiSquare(Ranker, id="chi_square", title="Chi-square"):
     """How far the counts of feature against target are from what independence would give.
 
     chi^2 = sum over cells of (observed - expected)^2 / expected, with no continuity correction.
-    The p-value has (levels - 1) * (classes - 1) degrees of freedom. Numbers, and a numeric target,
-    are cut into equal-frequency bins that keep ties together. Rows without the feature are left out.
+    Numbers, and a numeric target, are cut into equal-frequency bins that keep ties together. Rows
+    without the feature are left out.
+
+    Features are ranked by the p-value, which has (levels - 1) * (classes - 1) degrees of freedom, so
+    many levels give no advantage. With copies, repeated subjects or time, the p-value is that of chi^2
+    divided by how much such ties inflate it for a random target (the Rao-Scott correction).
     """
 
     heading: ClassVar[str] = "Chi-square"
@@ -35,13 +40,18 @@ class ChiSquare(Ranker, id="chi_square", title="Chi-square"):
     bins: int = _bins()
 
     def _ranked(self, data: Dataset, best: int, ctx: Context) -> list[RankedFeature]:
-        features, target = _categories(data, self.bins, ctx.child(share=0.7))
-        parts = ctx.map(
-            lambda part, _: Contingency.of(features[part], target).chi_square(),
-            block_slices(*features.shape),
-            share=0.3,
-        )
-        return by_size(data, *np.concatenate(parts, axis=1))
+        features, target = as_levels(data, self.bins, ctx.child(share=0.6))
+        statistic, freedom = of_each_table(Contingency.chi_square, features, target, ctx.child(share=0.2))
+        freedom, inflation = np.maximum(freedom, 1), np.ones(len(features))
+        for decoys in against_decoys(lambda table: table.chi_square()[0], features, target, data, ctx):
+            inflation = np.maximum(inflation, decoys.mean(axis=0) / freedom)
+        p_values = scipy.special.chdtrc(freedom, statistic / inflation)
+        # The Wilson-Hilferty normal score orders the p-values that are too small for a float.
+        z = (np.cbrt(statistic / inflation / freedom) - 1 + 2 / (9 * freedom)) * np.sqrt(freedom)
+        return [
+            RankedFeature(data.features[j].name, float(statistic[j]), p_value=float(p_values[j]))
+            for j in np.lexsort((-z, p_values))
+        ]
 
     def _unvarying(self, column: Column, reason: str) -> RankedFeature:
         return replace(super()._unvarying(column, reason), p_value=1.0)
@@ -52,7 +62,8 @@ class InformationGain(Ranker, id="information_gain"):
 
     gain = H(target) - H(target given feature), which is their mutual information; H is entropy in
     bits. Numbers, and a numeric target, are cut into equal-frequency bins that keep ties together.
-    Rows without the feature are left out.
+    With gaps, it is the gain on the rows that have the feature times their share, as in C4.5.
+    This textbook score grows with the number of levels; adjusted_gain allows for that.
     """
 
     heading: ClassVar[str] = "Info. gain"
@@ -61,7 +72,7 @@ class InformationGain(Ranker, id="information_gain"):
     bins: int = _bins()
 
     def _ranked(self, data: Dataset, best: int, ctx: Context) -> list[RankedFeature]:
-        features, target = _categories(data, self.bins, ctx.child(share=0.7))
+        features, target = as_levels(data, self.bins, ctx.child(share=0.7))
         return by_size(data, _gains(features, target, ctx.child(share=0.3)))
 
 
@@ -71,7 +82,7 @@ class MIFS(Ranker, id="mifs", title="MIFS"):
     Mutual information feature selection: the next feature f has the largest
     I(target; f) - beta * sum of I(f; s) over the features s already picked.
     The first term is its relevance and the sum is its redundancy. Its score is that value when it
-    is picked. Numbers are binned as for the information gain.
+    is picked. Numbers and gaps are treated as for the information gain.
     """
 
     heading: ClassVar[str] = "MIFS"
@@ -81,7 +92,7 @@ class MIFS(Ranker, id="mifs", title="MIFS"):
     bins: int = _bins()
 
     def _ranked(self, data: Dataset, best: int, ctx: Context) -> list[RankedFeature]:
-        features, target = _categories(data, self.bins, ctx.child(share=0.1))
+        features, target = as_levels(data, self.bins, ctx.child(share=0.1))
         left = np.arange(len(features))
         relevance = _gains(features, target, ctx.child())
         shared = SharedInformation(features)
@@ -109,30 +120,8 @@ class MIFS(Ranker, id="mifs", title="MIFS"):
         return replace(super()._unvarying(column, reason), relevance=0.0, redundancy=0.0)
 
 
-def _categories(data: Dataset, bins: int, ctx: Context) -> tuple[Codes, Codes]:
-    """The features, one to a row, and the target, all as levels."""
-    columns = (*data.features, data.schema.target)
-    codes = np.empty((len(columns), len(data)), np.int32)
-
-    def fill(part: slice, _: Context) -> None:
-        for column, row in zip(columns[part], codes[part], strict=True):
-            values = data.values(column.name)
-            if column.has_levels:
-                row[:] = np.nan_to_num(values, nan=-1)
-            else:
-                row[:] = bin_codes(values, equal_frequency_cuts(values, bins))
-
-    # On short columns, threads would only queue for the interpreter lock.
-    ctx.map(fill, block_slices(*codes.shape), parallel=len(data) > 10_000)
-    return codes[:-1], codes[-1]
-
-
 def _gains(features: Codes, target: Codes, ctx: Context) -> Floats:
-    parts = ctx.map(
-        lambda part, _: Contingency.of(features[part], target).mutual_information(),
-        block_slices(*features.shape),
-    )
-    return np.concatenate(parts)
+    return of_each_table(Contingency.mutual_information, features, target, ctx)
 
 
 def _overlaps(shared: SharedInformation, among: Ints, other: int, rows: int, ctx: Context) -> Floats:

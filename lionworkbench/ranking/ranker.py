@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import ClassVar, TypeVar
 
 import numpy as np
@@ -62,12 +61,13 @@ class Ranking(Record, id="ranking"):
         """Bars for the best features, and a table of all."""
         scored = [entry for entry in self.entries if entry.defined]
         shown = scored[:_MOST_BARS]
+        cut = f"The best {len(shown)} of {len(scored):,}." if len(shown) < len(scored) else ""
         bars = Bars(
             "Feature scores",
             self.measure,
             tuple(entry.feature for entry in shown),
             np.array([entry.score for entry in shown], float),
-            caption=f"The best {len(shown)} of {len(scored):,}." if len(shown) < len(scored) else "",
+            caption=f"{cut} {self._order}".strip(),
         )
         return (bars, self.table()) if shown else (self.table(),)
 
@@ -84,7 +84,12 @@ class Ranking(Record, id="ranking"):
         }
         columns |= {name: cells for name, cells in extras.items() if any(c is not None for c in cells)}
         rows = tuple(zip(*columns.values(), strict=True))
-        return Table("Ranking", tuple(columns), rows, f"The score is {self.measure}.")
+        return Table("Ranking", tuple(columns), rows, f"The score is {self.measure}. {self._order}".strip())
+
+    @property
+    def _order(self) -> str:
+        tested = any(entry.p_value is not None for entry in self.entries)
+        return "The order is that of the p-values." if tested else ""
 
 
 class Ranker(Spec):
@@ -144,11 +149,9 @@ def rank(
     return as_spec(ranker, Ranker).rank(data, seed, ctx=ctx)
 
 
-def by_size(data: Dataset, scores: Floats, p_values: Floats | None = None) -> list[RankedFeature]:
+def by_size(data: Dataset, scores: Floats) -> list[RankedFeature]:
     """The features by falling absolute score. Those that tie stay in the table's order."""
     entries = [RankedFeature(c.name, score) for c, score in zip(data.features, scores.tolist(), strict=True)]
-    if p_values is not None:
-        entries = [replace(entry, p_value=p) for entry, p in zip(entries, p_values.tolist(), strict=True)]
     return [entries[j] for j in np.argsort(-np.abs(scores), kind="stable")]
 
 

@@ -12,7 +12,7 @@ from lionworkbench.core.schema import Column
 from lionworkbench.core.step import Transform, Transformer
 from lionworkbench.core.wording import count, listing
 from lionworkbench.learners import Lasso
-from lionworkbench.ranking.information import InformationGain
+from lionworkbench.ranking.adjusted_gain import AdjustedGain
 from lionworkbench.ranking.ranker import Ranker, Ranking, by_size
 from lionworkbench.ranking.weights import feature_weights
 
@@ -68,7 +68,7 @@ class Select(Transformer, id="select", title="Select the best features"):
     Features that the ranker cannot score come after the others, and constant ones come last.
     """
 
-    by: Ranker = nested(Ranker, InformationGain(), help="The score that ranks the features.")
+    by: Ranker = nested(Ranker, AdjustedGain(), help="The score that ranks the features.")
     keep: int = integer(10, low=1, search=(1, 50), help="How many features stay.")
 
     def fit(self, data: Dataset, ctx: Context) -> Selection:
@@ -77,7 +77,7 @@ class Select(Transformer, id="select", title="Select the best features"):
             return Selection(tuple(column.name for column in candidates), ())
         target = data.schema.target
         if all(reasons := [self.by.inapplicable(column, target) for column in candidates]):
-            raise FitError(f"select cannot score any feature. {reasons[0]} Rank by information_gain instead.")
+            raise FitError(f"select cannot score any feature. {reasons[0]} Rank by adjusted_gain instead.")
         among = data.keep_features(column.name for column in candidates)
         ranking = self.by.rank(among, ctx=ctx, best=self.keep)
         return Selection(ranking.features, others(candidates, ranking.features), ranking)
@@ -88,7 +88,7 @@ class LassoSelect(Transformer, id="lasso_select", title="Select by LASSO"):
 
     The LASSO minimises |Xw + b - y|^2 / 2n + penalty * |w|_1 on standardized features. A category
     stays if any of its levels has a weight. If the automatic penalty leaves nothing, the feature with
-    the largest information gain stays.
+    the largest adjusted gain stays.
     """
 
     penalty: float | None = real(
@@ -112,6 +112,6 @@ class LassoSelect(Transformer, id="lasso_select", title="Select by LASSO"):
                 raise FitError(
                     " ".join(["lasso_select keeps no feature. Lower its penalty.", *fitting.notes])
                 )
-            ranking = InformationGain().rank(among, ctx=ctx.child(), best=1)
+            ranking = AdjustedGain().rank(among, ctx=ctx.child(), best=1)
             ctx.note("lasso_select found no useful feature, so it kept the one with the largest gain.")
         return Selection(ranking.features, others(candidates, ranking.features), ranking)

@@ -26,18 +26,20 @@ def click_heading(app, page, heading):
     app.settle()
 
 
-def test_five_scores_appear_unasked_and_are_those_of_the_library(app, page):
-    for ranker in (lw.Pearson(), lw.CorrelationRatio(), lw.ChiSquare(), lw.InformationGain(), lw.MIFS()):
+def test_six_scores_appear_unasked_and_are_those_of_the_library(app, page):
+    for ranker in map(
+        lw.parse, ["adjusted_gain", "pearson", "correlation_ratio", "chi_square", "information_gain", "mifs"]
+    ):
         entries = ranker.rank(app.project.data).entries
         assert shown(page, ranker.heading) == {e.feature: e.score if e.defined else None for e in entries}
-    assert tuple(shown(page, "#")) == lw.rank("information_gain", app.project.data).features
+    assert tuple(shown(page, "#")) == lw.rank("adjusted_gain", app.project.data).features
     assert page.scores.table.horizontalScrollBar().maximum() == 0
 
 
 def test_an_undefined_score_says_why(page):
     grid = page.scores.table.grid
     row = list(shown(page, "Pearson").values()).index(None)
-    assert "no order" in grid.data(grid.index(row, 2), Qt.ItemDataRole.ToolTipRole)
+    assert "no order" in grid.data(grid.index(row, 3), Qt.ItemDataRole.ToolTipRole)
     assert "no order" in page.scores.caption.text()
     assert not page.banner.texts
 
@@ -50,7 +52,7 @@ def test_a_click_on_a_heading_ranks_by_it_best_first(app, page):
 
 def test_settings_change_the_scores(app, page):
     app.type(page.form.editors["bins"].box, "3")
-    assert shown(page, "Info. gain") == lw.rank("information_gain(bins=3)", app.project.data).scores
+    assert shown(page, "Adj. gain") == lw.rank("adjusted_gain(bins=3)", app.project.data).scores
 
 
 def test_model_scores_come_on_request(app, page):

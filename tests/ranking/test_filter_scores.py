@@ -15,7 +15,7 @@ every_ranker = pytest.mark.parametrize("ranker", [kind() for kind in catalog(lw.
 
 def bits(one, other):
     both = ~np.isnan(one) & ~np.isnan(other)
-    return mutual_info_score(one[both].astype(int), other[both].astype(int)) / np.log(2)
+    return mutual_info_score(one[both].astype(int), other[both].astype(int)) / np.log(2) * both.mean()
 
 
 def few_values(rows=300, features=8, seed=0):
@@ -49,7 +49,7 @@ def test_pearson_is_ranked_by_size_and_signed_by_the_positive_class():
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1e-200, 0), (1e200, 0), (1, 1e9)])
-@pytest.mark.parametrize("ranker", ["pearson", "correlation_ratio", "information_gain"])
+@pytest.mark.parametrize("ranker", ["pearson", "correlation_ratio", "information_gain", "adjusted_gain"])
 def test_units_do_not_matter(ranker, scale, offset):
     data = blobs(classes=2)
     moved = data.with_features(data.features, data.X * scale + offset)

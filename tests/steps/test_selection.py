@@ -39,7 +39,7 @@ def test_select_keeps_the_best_in_the_tables_order():
 
 
 def test_select_says_when_its_ranker_scores_nothing():
-    with pytest.raises(lw.FitError, match="information_gain instead"):
+    with pytest.raises(lw.FitError, match="adjusted_gain instead"):
         selection(lw.Select(lw.Pearson(), 2), blobs())
 
 

@@ -52,4 +52,4 @@ def shared_bits(codes: Any, levels: Any, among: Any, other: int, known: Any, res
             total += across
         for j in range(1, width):
             bits -= _count_log_count(margin[j], known)
-        result[position] = max(bits + _count_log_count(total, known), 0.0) / max(total, 1)
+        result[position] = max(bits + _count_log_count(total, known), 0.0) / len(ours)

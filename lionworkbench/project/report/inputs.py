@@ -19,7 +19,7 @@ from lionworkbench.profiling.profiles import Profiles
 from lionworkbench.project.project import ModelEntry, Project
 from lionworkbench.project.report.parts import Block, Figure, Items, Sheet, Text
 from lionworkbench.project.sealed import sealed_count
-from lionworkbench.ranking.information import InformationGain
+from lionworkbench.ranking.adjusted_gain import AdjustedGain
 
 _MOST_COLUMNS = 40
 _MOST_RANKED = 12
@@ -76,7 +76,7 @@ def recipe_blocks(project: Project) -> Iterator[Block]:
 
 def ranking_blocks(project: Project, ctx: Context) -> Iterator[Block]:
     try:
-        ranking = InformationGain().rank(project.training_data, project.seed, ctx=ctx)
+        ranking = AdjustedGain().rank(project.training_data, project.seed, ctx=ctx)
     except FitError as error:
         yield Text(str(error))
         return
@@ -90,7 +90,7 @@ def ranking_blocks(project: Project, ctx: Context) -> Iterator[Block]:
         f"{target}. That shows no cause, and a feature that says little alone may still help beside others."
     )
     bars = Bars(
-        "Information gain", ranking.measure, tuple(e.feature for e in best), np.array([e.score for e in best])
+        "Adjusted gain", ranking.measure, tuple(e.feature for e in best), np.array([e.score for e in best])
     )
     cut = f"The best {len(best)} of {len(scored):,} features." if len(best) < len(scored) else ""
     yield Figure(replace(bars, caption=cut))

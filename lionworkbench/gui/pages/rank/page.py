@@ -31,14 +31,14 @@ from lionworkbench.gui.widgets.controls import (
 from lionworkbench.gui.widgets.framed import FramedPlot, FramedTable
 from lionworkbench.gui.widgets.result_area import ResultArea
 from lionworkbench.gui.widgets.views import ViewPanel
-from lionworkbench.ranking import MIFS, ChiSquare, CorrelationRatio, InformationGain, Pearson
+from lionworkbench.ranking import MIFS, AdjustedGain, ChiSquare, CorrelationRatio, InformationGain, Pearson
 from lionworkbench.ranking.ranker import Ranker, Ranking
 from lionworkbench.ranking.scoreboard import RankingMemory, Scoreboard, compare_rankers
 from lionworkbench.render.markup import tip
 from lionworkbench.steps.selection import Select
 from lionworkbench.steps.wrappers import Forward, Wrapper
 
-_FIRST: tuple[type[Ranker], ...] = (Pearson, CorrelationRatio, ChiSquare, InformationGain, MIFS)
+_FIRST: tuple[type[Ranker], ...] = (AdjustedGain, Pearson, CorrelationRatio, ChiSquare, InformationGain, MIFS)
 _KEEP = Number(default=10, help="How many features stay.", whole=True, low=1)
 # A few steps past the best show whether the curve has really turned.
 _LOOK_AHEAD = 3
@@ -67,7 +67,7 @@ class RankPage(Page):
 
     def _build_ranking_settings(self) -> None:
         self.by = Picker("Rank by", [(ranker.title, kind) for kind, ranker in self._rankers.items()])
-        self.by.set_value(InformationGain)
+        self.by.set_value(AdjustedGain)
         self.by.picked.connect(self._rank_by)
         self._ranker_help, self.form = label(look="muted"), SpecForm()
         self.form.edited.connect(self._edit)
