@@ -3,6 +3,7 @@
 import numpy as np
 
 from lionworkbench import Column, Dataset, Kind, Role
+from lionworkbench.core.structure.ties import Ties
 
 
 def table(target=None, **columns):
@@ -49,3 +50,20 @@ def mixed(rows=200, regression=False, seed=0):
     return table(
         "answer", age=with_gaps(age), income=with_gaps(income), colour=with_gaps(colour), answer=answer
     )
+
+
+def weak_signal(rows, rate, seed=0):
+    """Two classes that two of eight features tell a little about, with each row's true probability."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, 8))
+    chances = 1 / (1 + (1 - rate) / rate * np.exp(-0.8 * X[:, 0] - 0.5 * X[:, 1]))
+    return Dataset.from_arrays(X, rng.random(rows) < chances), chances
+
+
+def visits(subjects=150, regression=False, seed=0):
+    """Five near-identical rows for each subject, tied together. The subjects' targets are noise."""
+    rng = np.random.default_rng(seed)
+    units = rng.permutation(np.repeat(np.arange(subjects), 5))
+    X = rng.normal(size=(subjects, 6))[units] + 0.01 * rng.normal(size=(len(units), 6))
+    y = rng.normal(size=subjects) if regression else rng.integers(0, 2, subjects)
+    return Dataset.from_arrays(X, y[units]).with_ties(Ties(units=units))

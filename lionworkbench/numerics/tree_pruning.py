@@ -38,14 +38,14 @@ def pessimistic_errors(figures: Floats, confidence: float, monitor: Monitor) -> 
 def prune(grown: Grown, costs: Floats, classes: int) -> Grown:
     """The smallest subtree whose leaves have the least total cost. `costs` is each node's as a leaf."""
     parents = parents_of(grown.tree.links)
-    by_depth = _by_depth(parents)
+    levels = by_depth(parents)
     inner = grown.tree.links[:, FEATURE] != LEAF
     asks, below = np.zeros(len(parents), bool), np.zeros(len(parents))
-    for level in reversed(by_depth):
+    for level in reversed(levels):
         asks[level] = inner[level] & (below[level] < costs[level] * (1 - 1e-12))
         np.add.at(below, parents[level], np.where(asks[level], below[level], costs[level]))
     kept = np.ones(len(parents), bool)
-    for level in by_depth[1:]:
+    for level in levels[1:]:
         kept[level] = kept[parents[level]] & asks[parents[level]]
     return _keep(grown, kept, asks, classes)
 
@@ -75,13 +75,13 @@ def impurities(grown: Grown) -> Floats:
     """Each node's weight times its impurity, beyond what the leaves below it are left with."""
     parents = parents_of(grown.tree.links)
     removed = grown.figures[:, WEIGHT] * grown.figures[:, GAIN]
-    by_depth = _by_depth(parents)
-    for level in reversed(by_depth[1:]):
+    levels = by_depth(parents)
+    for level in reversed(levels[1:]):
         np.add.at(removed, parents[level], removed[level])
     return removed
 
 
-def _by_depth(parents: Ints) -> list[Ints]:
+def by_depth(parents: Ints) -> list[Ints]:
     depths = depths_of(parents)
     return np.split(np.argsort(depths, kind="stable"), np.cumsum(np.bincount(depths))[:-1])
 

@@ -74,6 +74,9 @@ class Trees(Predictor, id="forest"):
         }
         return Description(summary, facts, (importance_bars(self.importances, schema),))
 
+    def feature_shares(self) -> Floats:
+        return self.importances
+
     def verify(self, schema: Schema) -> None:
         require(self.trees and self.classes == len(schema.classes))
         require(self.importances.shape == (len(schema.features),))

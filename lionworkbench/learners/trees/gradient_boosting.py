@@ -1,6 +1,7 @@
 """Small trees, each correcting the sum of those before it."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,22 +16,26 @@ from lionworkbench.core.parameters import integer, real
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.schema import Schema
 from lionworkbench.core.wording import count, number, quoted
+from lionworkbench.learners.trees.descent import LARGE_TABLE, Descent, best_rounds, trial_descents
 from lionworkbench.learners.trees.grower import (
-    FEWEST_ROWS_FOR_THREADS,
     bin_features,
     row_weights,
     target_unit,
 )
 from lionworkbench.learners.trees.importance import as_shares, importance_bars, importance_facts
-from lionworkbench.learners.trees.losses import LogLoss, SquaredError, class_probabilities
+from lionworkbench.learners.trees.losses import class_probabilities
 from lionworkbench.learners.trees.nodes import Nodes, within
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.boosting import BYTES_PER_BIN, MOST_LEVELS, StepGrower, join_trees
-from lionworkbench.numerics.tree_layout import BINS, FEATURE, LEAF, NodeArrays
+from lionworkbench.numerics.tree_layout import BINS, FEATURE, LEAF
 from lionworkbench.numerics.tree_walk import find_leaves
 
 _MOST_HISTOGRAM_BYTES = 2**31
 _ROWS_PER_AUTOMATIC_LEAF_ROW = 20
+_ROWS_PER_AUTOMATIC_LEAF = 200
+# Small leaves can hold a rare kind of row, and stopping in time keeps them from fitting noise.
+_SMALL_LEAF, _LARGE_LEAF = 3, 20
+_UNCHECKED_ROUNDS = 100
 _FEWEST_ROWS_PER_THREAD = 2000
 
 
@@ -74,6 +79,9 @@ class BoostedTrees(Predictor, id="boosted_trees"):
         }
         return Description(summary, facts, (importance_bars(self.importances, schema, "loss"),))
 
+    def feature_shares(self) -> Floats:
+        return self.importances
+
     def verify(self, schema: Schema) -> None:
         self.nodes.verify(len(schema.features), 0)
         require(self.classes == len(schema.classes) and self.importances.shape == (len(schema.features),))
@@ -94,12 +102,24 @@ class GradientBoosting(Learner, id="gradient_boosting"):
     (sum g)^2 / (sum h + penalty) rises most. The loss is the squared error for a number and the
     log-loss for classes. Beyond two classes, each round grows a tree for each class, and the
     probabilities are the softmax of their scores.
+
+    Automatic rounds are those with the least loss on held-out rows, in up to three trial runs that
+    keep copies and a subject's rows together and follow time. At a rate of 0.1 they are at most 100,
+    or 200 for trees of under 16 leaves; a lower rate allows more. The model is then trained on all
+    rows. From 10,000 rows on, a single trial holds out a tenth and is itself the model, unless the
+    rows follow time or a class is too rare for that.
     """
 
     accepts = Accepts(weights=True)
 
-    rounds: int = integer(
-        100, low=1, high=100_000, log=True, search=(20, 500), help="How many trees are added."
+    rounds: int | None = integer(
+        None,
+        low=1,
+        high=100_000,
+        unset="automatic",
+        log=True,
+        search=(20, 500),
+        help="How many trees are added. Automatic stops where held-out rows no longer gain.",
     )
     rate: float = real(
         0.1,
@@ -109,8 +129,14 @@ class GradientBoosting(Learner, id="gradient_boosting"):
         search=(0.01, 0.5),
         help="The share of each correction that is made.",
     )
-    max_leaves: int = integer(
-        31, low=2, high=4096, log=True, search=(2, 128), help="The most leaves in a tree."
+    max_leaves: int | None = integer(
+        None,
+        low=2,
+        high=4096,
+        unset="automatic",
+        log=True,
+        search=(2, 128),
+        help="The most leaves in a tree. Automatic grows with the table, from 6 to 31.",
     )
     min_leaf: int | None = integer(
         None,
@@ -118,7 +144,8 @@ class GradientBoosting(Learner, id="gradient_boosting"):
         unset="automatic",
         log=True,
         search=(1, 100),
-        help="The fewest rows in a leaf. Automatic is 20, or a twentieth of the rows if that is fewer.",
+        help="The fewest rows in a leaf. Automatic is 3 with automatic rounds, and else 20; but at most a "
+        "twentieth of the rows.",
     )
     penalty: float = real(
         1.0, low=0.0, log=True, search=(0.01, 100), help="Larger values shrink small leaves more."
@@ -128,12 +155,15 @@ class GradientBoosting(Learner, id="gradient_boosting"):
         most = _MOST_HISTOGRAM_BYTES // (
             BYTES_PER_BIN * min(BINS, len(data) + 1) * max(1, len(data.features))
         )
-        if min(self.max_leaves, len(data)) > most:
+        if min(self._leaves(data), len(data)) > most:
             return (
                 f"With {count(len(data.features), 'feature')}, gradient_boosting has memory for {most:,} "
                 "leaves in a tree. Lower max_leaves, or add a step that selects features."
             )
         return super().objection(data)
+
+    def _leaves(self, data: Dataset) -> int:
+        return self.max_leaves or min(31, max(6, len(data) // _ROWS_PER_AUTOMATIC_LEAF))
 
     def _fit(self, data: Dataset, ctx: Context) -> BoostedTrees:
         for column in data.features:
@@ -142,41 +172,48 @@ class GradientBoosting(Learner, id="gradient_boosting"):
                     f"{quoted(column.name)} has many levels: boosting used the {MOST_LEVELS:,} commonest."
                 )
         weights, unit = row_weights(data), target_unit(data)
-        loss = LogLoss(data.codes, weights) if data.classes else SquaredError(data.y / unit, weights)
-        track = Track("log-loss" if data.classes else "RMSE", "round")
-        min_leaf = self.min_leaf or min(20, int(weights.sum()) // _ROWS_PER_AUTOMATIC_LEAF_ROW)
+        usual = _SMALL_LEAF if self.rounds is None else _LARGE_LEAF
+        min_leaf = self.min_leaf or min(usual, int(weights.sum()) // _ROWS_PER_AUTOMATIC_LEAF_ROW)
         least = min_leaf if min_leaf > 1 else 0
-        grower = StepGrower(bin_features(data, ctx), self.max_leaves, self.rate, least, self.penalty, ctx)
-        start = loss.best_constant()
-        scores = np.repeat(start[:, None], len(data), axis=1)
+        grower = StepGrower(bin_features(data, ctx), self._leaves(data), self.rate, least, self.penalty, ctx)
+        descent, rounds = self._descend(grower, data, ctx)
 
-        def grow(k: int, ctx: Context) -> tuple[NodeArrays, Floats]:
-            return grower.grow(*loss.derivatives(k), weights, scores[k], ctx)
-
-        trees, gains, losses = [], np.zeros(len(data.features)), [loss.move_to(scores, ctx) * unit]
-        ctx.record(track, 0, losses[0])
-        for done in range(1, self.rounds + 1):
-            parallel = len(data) >= FEWEST_ROWS_FOR_THREADS
-            for tree, gained in ctx.map(grow, range(len(start)), share=1 / self.rounds, parallel=parallel):
-                trees.append(tree)
-                gains += gained
-            losses.append(loss.move_to(scores, ctx) * unit)
-            ctx.record(track, done, losses[-1])
-
-        nodes, roots = join_trees(trees)
+        trees = rounds * len(descent.start)
+        nodes, roots = join_trees(descent.trees[:trees])
         nodes.values[nodes.links[:, FEATURE] == LEAF] *= unit
         model = BoostedTrees(
             Nodes(*nodes),
-            roots.reshape(self.rounds, -1),
-            start * unit,
-            loss.present,
+            roots.reshape(rounds, -1),
+            descent.start * unit,
+            descent.present,
             len(data.classes),
-            as_shares(gains),
-            np.array(losses),
+            as_shares(np.sum(descent.gains[:trees], axis=0)),
+            np.array(descent.losses)[: rounds + 1, 0].copy(),
         )
         ctx.keep_stages(
             "round",
-            range(self.rounds + 1),
+            range(rounds + 1),
             lambda done: replace(model, roots=model.roots[:done], losses=model.losses[: done + 1]),
         )
         return model
+
+    def _descend(self, grower: StepGrower, data: Dataset, ctx: Context) -> tuple[Descent, int]:
+        """The rounds made, and how many of them count."""
+        measure = "log-loss" if data.classes else "RMSE"
+        track, rounds, left = Track(measure, "round"), self.rounds or _UNCHECKED_ROUNDS, 1.0
+        if self.rounds is None and (trials := trial_descents(grower, data, ctx)):
+            kept = len(data) >= LARGE_TABLE and len(trials) == 1 and data.times is None
+            left = 0.0 if kept else 1 / (len(trials) + 1)
+            most = round((200 if self._leaves(data) < 16 else 100) * min(10, max(1, 0.1 / self.rate)))
+            report = partial(ctx.record, Track(measure, "round", "held out"))
+            rounds = best_rounds(trials, most, self.rate, report, ctx.child(share=1 - left))
+            if kept:
+                for done, losses in enumerate(trials[0].losses[: rounds + 1]):
+                    ctx.record(track, done, losses[0])
+                return trials[0], rounds
+        descent = Descent(grower, data, row_weights(data), None, ctx)
+        ctx.record(track, 0, descent.losses[0][0])
+        for done in range(1, rounds + 1):
+            descent.add_round(ctx, left / rounds)
+            ctx.record(track, done, descent.losses[-1][0])
+        return descent, rounds

@@ -31,10 +31,10 @@ class SquaredError:
     def best_constant(self) -> Floats:
         return np.array([np.average(self._y, weights=self._weights)])
 
-    def move_to(self, scores: Floats, ctx: Context) -> float:
-        """The loss at these scores, where `derivatives` will now be taken."""
+    def move_to(self, scores: Floats, scored: Floats, ctx: Context) -> Floats:
+        """The loss under each set of weights in `scored`. `derivatives` are taken at these scores."""
         np.subtract(scores[0], self._y, out=self._residuals)
-        return float(np.sqrt(self._weights @ self._residuals**2 / self._weights.sum()))
+        return np.sqrt(scored @ self._residuals**2 / scored.sum(axis=1))
 
     def derivatives(self, score: int) -> tuple[Floats, Floats]:
         return self._residuals, self._ones
@@ -46,7 +46,7 @@ class LogLoss:
     def __init__(self, codes: Ints, weights: Floats) -> None:
         totals = np.bincount(codes, weights)
         self.present = np.flatnonzero(totals)
-        self._totals, self._weights = totals[self.present], weights
+        self._totals = totals[self.present]
         self._codes = np.maximum(np.cumsum(totals > 0) - 1, 0)[codes]
         self._probabilities = np.empty((len(self.present), len(codes)))
         self._true_cells = self._codes * len(codes) + np.arange(len(codes))
@@ -55,16 +55,16 @@ class LogLoss:
         logs = np.log(self._totals)
         return logs - logs.mean() if len(logs) > 2 else logs[-1:] - logs[0]
 
-    def move_to(self, scores: Floats, ctx: Context) -> float:
-        classes, loss = len(self.present), 0.0
+    def move_to(self, scores: Floats, scored: Floats, ctx: Context) -> Floats:
+        classes, loss = len(self.present), np.zeros(len(scored))
         size = max(1, _CELLS_PER_BLOCK // classes)
         for first in range(0, len(self._codes), size):
             ctx.check()
             block = slice(first, first + size)
             self._probabilities[:, block] = class_probabilities(scores[:, block], classes)
             right = self._probabilities.take(self._true_cells[block])
-            loss -= self._weights[block] @ np.log(np.maximum(right, _LEAST_PROBABILITY))
-        return float(loss / self._totals.sum())
+            loss -= scored[:, block] @ np.log(np.maximum(right, _LEAST_PROBABILITY))
+        return loss / scored.sum(axis=1)
 
     def derivatives(self, score: int) -> tuple[Floats, Floats]:
         label = score if len(self.present) > 2 else len(self.present) - 1

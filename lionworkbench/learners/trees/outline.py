@@ -27,8 +27,17 @@ _GAINS = {
 class Outline:
     """The nodes that are shown, level by level from the root, with what each of them predicts."""
 
-    def __init__(self, nodes: Nodes, weights: Floats, gains: Floats, seen: Seen, schema: Schema) -> None:
+    def __init__(
+        self,
+        nodes: Nodes,
+        weights: Floats,
+        gains: Floats,
+        smoothed: Floats | None,
+        seen: Seen,
+        schema: Schema,
+    ) -> None:
         self._nodes, self._weights, self._gains, self._schema = nodes, weights, gains, schema
+        self._smoothed = smoothed
         self._answers: dict[int, tuple[Answer, ...]] = {}
         self._shown, waiting = [0], deque([(0, 0)])
         while waiting:
@@ -77,7 +86,8 @@ class Outline:
         return list(enumerate(self._answers.get(node, ()), first)) if first in self._predictions else []
 
     def _outcome(self, node: int) -> str:
-        predicted, target = self._predictions[node], self._schema.target
+        predicted = self._predictions[node] if self._smoothed is None else self._smoothed[node]
+        target = self._schema.target
         if self._schema.classes:
             return self._schema.classes[predicted.argmax()]
         return value_text(target, predicted[0]) if target.kind is Kind.DATETIME else number(predicted[0])
@@ -103,7 +113,11 @@ class Outline:
             conditions = " AND ".join(answer.sentence() for answer in given.values())
             weight = float(self._weights[node])
             support = count(int(weight), "row") if weight.is_integer() else f"weight {number(weight)}"
-            if self._schema.classes:
+            if self._schema.classes and self._smoothed is not None:
+                answer_code = self._smoothed[node].argmax()
+                share, probability = self._predictions[node][answer_code], self._smoothed[node, answer_code]
+                support = f"{share:.0%} of {support}, smoothed to {probability:.0%}"
+            elif self._schema.classes:
                 support = f"{self._predictions[node].max():.0%} of {support}"
             if node in self._answers:
                 support += ", before further questions"

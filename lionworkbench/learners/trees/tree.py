@@ -21,6 +21,7 @@ from lionworkbench.learners.trees.importance import as_shares, importance_bars, 
 from lionworkbench.learners.trees.nodes import Nodes, within
 from lionworkbench.learners.trees.outline import Outline
 from lionworkbench.learners.trees.questions import Seen, answers, branch_taken
+from lionworkbench.learners.trees.validated_pruning import ValidatedPruning, least_leaf
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.numerics.tree_growth import Grown
 from lionworkbench.numerics.tree_layout import CHILD, COUNT, FALLBACK, FEATURE, GAIN, LEAF, WEIGHT, Links
@@ -43,11 +44,16 @@ class DecisionTree(Predictor, id="decision_tree"):
     gains: Floats
     importances: Floats
     seen: Seen
+    smoothed: Floats | None = None
+    """Nodes by classes, or by 1 for a number: what each predicts, if not just what its own rows hold."""
 
     def predict(self, data: Dataset, ctx: Context) -> Prediction:
         return self.at_leaves(find_leaves(self.nodes.arrays, data.X, ctx))
 
     def at_leaves(self, leaves: Links) -> Prediction:
+        if self.smoothed is not None:
+            said = self.smoothed[leaves]
+            return Prediction.from_probabilities(said) if self.classes else Prediction(said[:, 0])
         if not self.classes:
             return Prediction(self.nodes.values[leaves])
         shares, leaders = np.zeros((len(leaves), self.classes)), np.zeros(len(leaves), np.int64)
@@ -84,7 +90,7 @@ class DecisionTree(Predictor, id="decision_tree"):
         return answers(self.nodes, 0, schema, self.seen)[0].sentence()
 
     def describe(self, schema: Schema) -> Description:
-        outline = Outline(self.nodes, self.weights, self.gains, self.seen, schema)
+        outline = Outline(self.nodes, self.weights, self.gains, self.smoothed, self.seen, schema)
         diagram, rules = outline.diagram(self.impurity), outline.rules()
         leaves, depth = self.nodes.leaf_count, int(depths_of(parents_of(self.nodes.links)).max())
         summary = f"A single leaf: no question helps, so it always predicts {quoted(diagram.root.outcome)}."
@@ -103,6 +109,9 @@ class DecisionTree(Predictor, id="decision_tree"):
         }
         return Description(summary, facts, (diagram, rules, importance_bars(self.importances, schema)))
 
+    def feature_shares(self) -> Floats:
+        return self.importances
+
     def needed_features(self, schema: Schema) -> Collection[str]:
         return [schema.features[j].name for j in self.nodes.used_features()]
 
@@ -115,6 +124,7 @@ class DecisionTree(Predictor, id="decision_tree"):
             self.importances.shape == self.seen.spacings.shape == (features,)
             and len(self.seen.missing) == features
         )
+        require(self.smoothed is None or self.smoothed.shape == (len(links), self.classes or 1))
         # Describing also relies on each node having one parent, and on levels that exist.
         inner, single = np.flatnonzero(links[:, FEATURE] != LEAF), np.flatnonzero(links[:, FEATURE] >= 0)
         owners, entries = entries_of(links, single)
@@ -154,6 +164,12 @@ class Tree(Learner, id="tree", title="Decision tree"):
     leaf's rows times the upper confidence limit of its error rate. Cost-complexity pruning
     minimises the impurity left in the leaves + complexity * leaves, where the impurity that the
     whole tree removes counts as 1.
+
+    Validated pruning is cost-complexity pruning with smoothed leaves: a node predicts as if it also
+    held m rows like its parent's estimate, (sum + m * parent's) / (rows + m). The complexity and m
+    are those with the least log-loss, or squared error, on held-out rows; the smallest tree within
+    0.5% of that wins. Those rows come from up to five folds, which keep copies and a subject's rows
+    together and follow time.
     """
 
     accepts = Accepts(weights=True)
@@ -172,8 +188,9 @@ class Tree(Learner, id="tree", title="Decision tree"):
     min_leaf: int = integer(1, low=1, log=True, search=(1, 50), help="The fewest training rows in a leaf.")
     pruning: str = choice(
         "none",
-        ("none", "pessimistic", "cost_complexity"),
-        help="How the grown tree is cut back, so that it fits less noise.",
+        ("none", "pessimistic", "cost_complexity", "validated"),
+        help="How the grown tree is cut back, so that it fits less noise. Validated finds out how far by "
+        "itself, and smooths the leaves.",
     )
     confidence: float = real(
         0.25,
@@ -212,7 +229,7 @@ class Tree(Learner, id="tree", title="Decision tree"):
             criterion=self.criterion,
             features=len(data.features),
             max_depth=self.max_depth,
-            min_leaf=self.min_leaf,
+            min_leaf=max(self.min_leaf, least_leaf(data)) if self.pruning == "validated" else self.min_leaf,
         )
         if self.splits == "multiway":
             grower = grower.multiway()
@@ -220,15 +237,26 @@ class Tree(Learner, id="tree", title="Decision tree"):
             grower = grower.combining(data, ctx, fitted=self.combine)
         classes, impurity = len(data.classes), self.criterion if data.classes else "variance"
         seen = Seen.of(grower.binned)
-
-        def stored(grown: Grown) -> DecisionTree:
-            with np.errstate(over="ignore"):
-                gains = grown.figures[:, GAIN] * grower.unit * grower.unit
-            sizes, importances = grown.figures[:, WEIGHT].copy(), as_shares(grower.impurity_removed(grown))
-            return DecisionTree(Nodes(*grown.tree), classes, impurity, sizes, gains, importances, seen)
+        validation = ValidatedPruning(grower, data, ctx) if self.pruning == "validated" else None
 
         def fit(weights: Floats, ctx: Context) -> tuple[DecisionTree, Links]:
-            grown = self._pruned(grower.grow(weights, ctx), classes, ctx)
+            if validation is None:
+                grown = self._pruned(grower.grow(weights, ctx), classes, ctx)
+            else:
+                share = 1 / (1 + validation.trees)
+                grown = grower.grow(weights, ctx.child(share=share))
+                price, strength = validation.choose(grown, weights, ctx.child(share=1 - share))
+                grown = prune(grown, impurities(grown) + price, classes)
+
+            def stored(grown: Grown) -> DecisionTree:
+                with np.errstate(over="ignore"):
+                    gains = grown.figures[:, GAIN] * grower.unit * grower.unit
+                sizes, shares = grown.figures[:, WEIGHT].copy(), as_shares(grower.impurity_removed(grown))
+                smoothed = validation and validation.estimates(grown, weights, strength)
+                return DecisionTree(
+                    Nodes(*grown.tree), classes, impurity, sizes, gains, shares, seen, smoothed
+                )
+
             tree = stored(grown)
             if ctx.watches():
                 order = split_order(tree.nodes.links, tree.weights * tree.gains)

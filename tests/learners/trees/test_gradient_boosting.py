@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from sklearn.metrics import log_loss
 
-from lionworkbench import Context, Dataset, GradientBoosting
-from tests.tables import blobs, mixed
+from lionworkbench import Context, Dataset, GradientBoosting, parse
+from tests.tables import blobs, mixed, weak_signal
 
 
 @pytest.mark.parametrize("data", [mixed(800), mixed(800, regression=True), blobs(600, spread=3)])
@@ -53,3 +54,20 @@ def test_an_assisting_thread_changes_no_tree():
     alone, assisted = (GradientBoosting(rounds=25).fit(data, ctx=Context(0, n)).predictor for n in (1, 2))
     for own, other in zip(alone.nodes.arrays, assisted.nodes.arrays, strict=True):
         np.testing.assert_array_equal(own, other)
+
+
+@pytest.mark.parametrize(("rows", "rate"), [(150, 0.4), (1000, 0.4), (1500, 0.03), (12_000, 0.3)])
+def test_automatic_rounds_stay_near_the_true_probabilities(rows, rate):
+    (data, _), (new, chances) = weak_signal(rows, rate), weak_signal(20_000, rate, seed=1)
+    model = GradientBoosting().fit(data)
+    model.predictor.verify(model.schema)
+    assert log_loss(new.y, model.predict(new).probabilities) < 1.12 * log_loss(new.y, chances)
+    held_out, training = model.curves
+    assert held_out.y[1:].argmin() + 1 == training.x[-1] == model.describe().facts["rounds"]
+
+
+def test_a_spec_that_names_its_rounds_makes_them_all():
+    model = parse("gradient_boosting(rounds=100, rate=0.1, max_leaves=31, min_leaf=none, penalty=1)").fit(
+        mixed()
+    )
+    assert model.describe().facts["rounds"] == 100 and len(model.curves) == 1

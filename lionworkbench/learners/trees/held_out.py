@@ -1,0 +1,69 @@
+"""Rows that a learner sets aside, to see how far it should fit the others and how wrong it will be."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.errors import FitError
+from lionworkbench.evaluation.inner import inner_folds
+from lionworkbench.evaluation.splitting import real_rows
+from lionworkbench.numerics.arrays import Floats, Ints
+
+# A table with a rare class tells about as much as a balanced one with this many rows for each rare one.
+_ROWS_PER_RARE_ROW = 4
+
+
+class HeldOut:
+    """As few of the folds as hold out `enough` rows, the latest first. They obey the ties between rows.
+
+    There are none if no row can be spared.
+    """
+
+    def __init__(self, data: Dataset, folds: int, enough: int, ctx: Context) -> None:
+        self._data, self._folds, held = data, [], 0
+        # The positions travel through the split as weights, and no feature is copied.
+        numbered = data.keep_features(()).with_weights(np.arange(len(data), dtype=np.float64))
+        try:
+            parts = inner_folds(numbered, folds, ctx.child("held out", quiet=True))
+        except FitError:
+            return
+        for train, test in reversed(parts):
+            self._folds.append((_positions(train), _positions(test)))
+            held += worth(test)
+            if held >= enough:
+                break
+
+    def __len__(self) -> int:
+        return len(self._folds)
+
+    def divide(self, weights: Floats) -> Iterator[tuple[Floats, Floats]]:
+        """For each fold with weight on both sides: its training rows' weights, and its held-out rows'."""
+        scored = self._in_training_shares(weights)
+        for train, test in self._folds:
+            fitted, held = np.zeros((2, len(weights)))
+            fitted[train], held[test] = weights[train], scored[test]
+            if fitted.any() and held.any():
+                yield fitted, held
+
+    def _in_training_shares(self, weights: Floats) -> Floats:
+        """Only real rows are held out, so after oversampling each stands for its class's added rows too."""
+        data = self._data
+        if not data.classes or len(real := real_rows(data)) == len(data):
+            return weights
+        codes, classes = data.codes, len(data.classes)
+        own = np.bincount(codes[real], weights[real], classes)
+        return weights * (np.bincount(codes, weights, classes) / np.where(own > 0, own, 1.0))[codes]
+
+
+def _positions(part: Dataset) -> Ints:
+    return np.asarray(part.weights).astype(np.int64)
+
+
+def worth(rows: Dataset) -> int:
+    """How many independent and telling rows these are."""
+    worth = len(rows) if rows.units is None else len(np.unique(rows.units))
+    if rows.classes:
+        worth = min(worth, _ROWS_PER_RARE_ROW * (len(rows) - int(rows.class_counts().max())))
+    return worth
