@@ -9,6 +9,16 @@ from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.wording import quoted
 from lionworkbench.io import read
+from lionworkbench.io.file_kinds import FileKind, check_replaceable
+from lionworkbench.io.source import Source
+
+# What each option that names a file to write puts there. A command's other paths are its inputs.
+OUTPUTS = {
+    "evaluate": {"save": FileKind.PROJECT},
+    "train": {"out": FileKind.MODEL},
+    "predict": {"out": FileKind.TABLE},
+    "export": {"script": FileKind.SCRIPT, "report": FileKind.REPORT},
+}
 
 
 def read_table(options: Namespace, ctx: Context, like: Any = None) -> Dataset:
@@ -47,8 +57,20 @@ def format_options(options: Namespace) -> dict[str, Any]:
     return given | {"merge_case": not options.keep_case, "usual_missing": not options.no_usual_missing}
 
 
+def check_destinations(options: Namespace) -> None:
+    """Refuses, before any work is done, to write what cannot be a file, an input or another kind of file."""
+    outputs = OUTPUTS.get(options.command, {})
+    paths = {name: value for name, value in vars(options).items() if isinstance(value, Path)}
+    inputs = [Source.from_path(path).path or path for name, path in paths.items() if name not in outputs]
+    written = {name: paths[name] for name in outputs if name in paths}
+    if len({path.resolve() for path in written.values()}) < len(written):
+        raise DataError(f"{' and '.join(f'--{name}' for name in written)} name the same file.")
+    for name, path in written.items():
+        check_destination(path)
+        check_replaceable(path, outputs[name], inputs)
+
+
 def check_destination(out: Path | None, *inputs: Path) -> None:
-    """Refuses, before any work is done, a destination that is an input or that cannot be a file."""
     if out is None:
         return
     name = quoted(str(out), 200)
@@ -56,5 +78,4 @@ def check_destination(out: Path | None, *inputs: Path) -> None:
         raise DataError(f"Cannot write {name}: it is a folder.")
     if not out.parent.is_dir():
         raise DataError(f"Cannot write {name}: its folder does not exist.")
-    if out.is_file() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise DataError(f"Saving {name} would overwrite a file that this command reads. Choose another.")
+    check_replaceable(out, None, inputs)

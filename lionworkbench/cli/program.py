@@ -11,6 +11,7 @@ from pathlib import Path
 
 from lionworkbench.cli import data_commands, model_commands, project_commands
 from lionworkbench.cli.arguments import COMMANDS, build_parser
+from lionworkbench.cli.files import check_destinations
 from lionworkbench.cli.methods import methods
 from lionworkbench.cli.output import Output
 from lionworkbench.cli.suggest import suggest
@@ -83,6 +84,7 @@ def _run(arguments: list[str]) -> int:
     if options.command == "self-test":
         output = self_test(options.screenshots)
     else:
+        check_destinations(options)
         output = run_watched(lambda ctx: _WORK[options.command](options, ctx))
     output.finish()
     _show(output, options.json)

@@ -3,13 +3,13 @@
 from argparse import Namespace
 from functools import partial
 
-from lionworkbench.cli.files import check_destination
 from lionworkbench.cli.output import Output
 from lionworkbench.cli.text import page
 from lionworkbench.cli.window import draw_report
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import SpecError
 from lionworkbench.core.wording import listing, quoted
+from lionworkbench.io.file_kinds import check_replaceable
 from lionworkbench.project.project_file import load_project
 from lionworkbench.project.report.compose import compose
 from lionworkbench.project.report.outcomes import left_out
@@ -24,10 +24,10 @@ def export(options: Namespace, ctx: Context) -> Output:
         raise SpecError(
             f"The name of a report must end in .html or .pdf, unlike {quoted(options.report.name)}."
         )
-    check_destination(options.script, options.project)
-    check_destination(options.report, options.project)
     ctx.announce(f"Opening {options.project.name}")
     workspace = load_project(options.project, ctx.child(share=0.3))
+    for path in filter(None, (options.script, options.report)):
+        check_replaceable(path, None, workspace.project.input_files)
     lines = []
     if options.script is not None:
         ctx.announce(f"Saving {options.script.name}")

@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from lionworkbench.cli.files import check_destination, format_options
+from lionworkbench.cli.files import format_options
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import DataError
@@ -24,7 +24,6 @@ from lionworkbench.project.workspace import Workspace
 
 def check_saving(options: Namespace) -> None:
     inputs: list[Path] = [path for path in (options.file, options.test) if path is not None]
-    check_destination(options.save, *inputs)
     if any(path.exists() and not path.is_file() and not path.is_dir() for path in inputs):
         raise DataError("--save needs tables in ordinary files, not in pipes.")
 
@@ -46,7 +45,9 @@ def project_of(
     if test is not None:
         source = Source.from_path(options.test)
         source = kept_source(source, source.content(ctx.child()))
-        scoring = ScoringTable(source.name, test, content_key(test, ctx), source, reading)
+        scoring = ScoringTable(
+            source.name, test, content_key(test, ctx), source, reading, options.test.absolute()
+        )
     models = tuple(ModelEntry(key, each.learner.text(), each.learner) for key, each in enumerate(recipes))
     return Project(table, models, recipes[0].steps, recipes[0].auto, plan or KFold(), scoring, options.seed)
 

@@ -1,43 +1,63 @@
 """The open work as a file: where it is saved, and whether it has changed since."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtCore import QObject, Signal
 
+from lionworkbench.core.context import Context
 from lionworkbench.core.wording import quoted
-from lionworkbench.gui.jobs import Lane
+from lionworkbench.gui import save_dialog
 from lionworkbench.gui.recent import RecentFiles
 from lionworkbench.gui.recovery import Autosave, Leftover
-from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.save_dialog import PROJECT_TYPE
+from lionworkbench.gui.save_dialog import Answer as Answer
+from lionworkbench.gui.shell import Shell, Unsaved
 from lionworkbench.lab.notebook import Notebook
-from lionworkbench.project.project_file import SUFFIX, Work
+from lionworkbench.project.container import FileChanged, stamp_of
+from lionworkbench.project.project_file import Work
 from lionworkbench.project.script import export_script
 from lionworkbench.project.workspace import Snapshot, Workspace
 
-Answer = QMessageBox.StandardButton
 _LAB_WORK = "Lab work"
+
+
+@dataclass
+class _File:
+    path: Path
+    stamp: str | None
+    """Of what this window last read or wrote there. None lets a save replace whatever it finds."""
 
 
 class Document(QObject):
     changed = Signal()
     """Its name or its modified mark may have changed."""
 
-    def __init__(self, shell: Shell, window: QWidget) -> None:
+    def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
-        self._shell, self._window = shell, window
-        self.path: Path | None = None
+        self._shell = shell
+        self._file: _File | None = None
         self.recent, self.autosave = RecentFiles(shell.settings), Autosave(shell)
         self._saved: Snapshot | None = None
         self._seen: Snapshot | None = None
         self._seen_in_lab: object = None
-        self._asking, self._lab_too = False, True
+        self._question = ""
+        """What is being asked, if anything."""
         self._generation = 0
         """Rises whenever other work is opened."""
         shell.opened.connect(self._begin)
         shell.changed.connect(self._follow)
         shell.lab_changed.connect(self._follow_lab)
+        shell.lesson_close_wanted.connect(self._close_lesson)
+
+    @property
+    def path(self) -> Path | None:
+        return None if self._file is None else self._file.path
+
+    @path.setter
+    def path(self, path: Path) -> None:
+        self._file = _File(path, None)
 
     @property
     def name(self) -> str:
@@ -63,19 +83,32 @@ class Document(QObject):
         """Puts another table in place of the present one, once that is saved or given up. The Lab stays."""
         self.leave(lambda: self._shell.open(workspace), lab_too=False)
 
-    def open_work(self, work: Work, path: Path | None, recovered: Leftover | None = None) -> None:
-        """Puts other work in place of the table and the Lab's, once they are saved or given up."""
+    def open_work(
+        self,
+        work: Work,
+        path: Path | None,
+        recovered: Leftover | None = None,
+        read_again: Callable[[], object] | None = None,
+    ) -> None:
+        """Puts other work in place of the table and the Lab's, once they are saved or given up.
+
+        That may be a save to the very file that `work` was read from, which calls for `read_again`.
+        """
 
         def replace() -> None:
+            if read_again and path and stamp_of(path) != work.stamp:
+                read_again()
+                return
             self._shell.open(work.workspace)
-            self.path = path
+            if path is not None:
+                self._file = _File(path, work.stamp if recovered is None else recovered.stamp)
             self._shell.lab.start(work.notebook, saved=recovered is None)
             if recovered is not None:
                 self.autosave.adopt(recovered)
                 self._saved = None
             if work.in_lab:
                 self._shell.go_to("Lab")
-            self.changed.emit()
+            self._note_change()
 
         self.leave(replace)
 
@@ -84,14 +117,10 @@ class Document(QObject):
 
     def leave(self, then: Callable[[], object], *, lab_too: bool = True) -> None:
         """Calls `then` when no change would be lost by it, which may be after a save, or never."""
-        if self._asking:
+        if self._question:
             return
-        self._asking, self._lab_too = True, lab_too
-        try:
-            at_stake = self.modified if lab_too else self._project_modified
-            answer = self.ask() if at_stake else Answer.Discard
-        finally:
-            self._asking = False
+        at_stake = self.modified if lab_too else self._project_modified
+        answer = self._put(self._leaving_question(lab_too)) if at_stake else Answer.Discard
         if answer == Answer.Discard:
             then()
         elif answer == Answer.Save:
@@ -99,62 +128,104 @@ class Document(QObject):
             self.save(lambda: self.leave(then, lab_too=lab_too))
 
     def ask(self) -> Answer:
-        box = QMessageBox(self._window)
-        box.setWindowTitle("Unsaved changes")
-        box.setIcon(QMessageBox.Icon.Warning)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        subject = f"on {quoted(self.name)}" if self._project_modified else "in the Lab"
-        box.setText(f"Save your work {subject} as a project?\nOtherwise the changes are lost.")
-        if self._lab_too and (titles := [quoted(lesson.title) for lesson in self._shell.lab.unsaved]):
-            box.setText(f"{box.text()}\n\nChanged in the Lab: {', '.join(titles)}.")
-        box.setStandardButtons(Answer.Save | Answer.Discard | Answer.Cancel)
-        box.setDefaultButton(Answer.Save)
-        answer = Answer(box.exec())
-        box.deleteLater()
-        return answer
+        question = self._question or self._leaving_question()
+        return save_dialog.ask(
+            self._shell.window, "Unsaved changes", question, (Answer.Save, Answer.Discard, Answer.Cancel)
+        )
+
+    def ask_about_other_version(self, path: Path) -> Answer:
+        """Save stands for a copy, and Yes for replacing the file."""
+        text = (
+            f"{quoted(path.name)} has changed since this work was opened from it, perhaps in another window."
+            "\nReplacing it would lose those changes."
+        )
+        names = {Answer.Save: "Save a copy…", Answer.Yes: "Replace it"}
+        return save_dialog.ask(
+            self._shell.window, "The file has changed", text, (*names, Answer.Cancel), names
+        )
 
     def save(self, then: Callable[[], object] = lambda: None) -> None:
-        if self.path is None:
+        if self._file is None:
             self.save_as(then)
         else:
-            self._write(self.path, then)
+            self._write(self._file, self._shell.unsaved(), self._generation, then)
 
     def save_as(self, then: Callable[[], object] = lambda: None) -> None:
-        types = (("LION Workbench project", SUFFIX),)
-        if path := self._shell.ask_save_path("Save the project", Path(self.name).stem, types):
-            self._write(path, then)
+        if file := self._choose_file(Path(self.name).stem):
+            self._write(file, self._shell.unsaved(), self._generation, then)
 
     def export_script(self) -> None:
         project, shell = self._shell.project, self._shell
         if path := shell.ask_save_path("Export a script", Path(self.name).stem, (("Python script", ".py"),)):
-            shell.jobs.submit(
-                Lane.FILES,
-                f"Saving {path.name}",
-                lambda ctx: export_script(project, path, ctx),
+            shell.write(
+                path,
+                lambda path, ctx: export_script(project, path, ctx),
                 lambda files: shell.told.emit(
                     f"Saved {path.name}, with {', '.join(file.name for file in files)} beside it."
                 ),
             )
 
-    def _write(self, path: Path, then: Callable[[], object]) -> None:
-        shell, generation, lessons = self._shell, self._generation, self._shell.lab.notebook.lessons
-        snapshot = shell.workspace.snapshot() if shell.is_open else None
+    def _leaving_question(self, lab_too: bool = True) -> str:
+        subject = f"on {quoted(self.name)}" if self._project_modified else "in the Lab"
+        question = f"Save your work {subject} as a project?\nOtherwise the changes are lost."
+        titles = [quoted(lesson.title) for lesson in self._shell.lab.unsaved if lab_too]
+        return f"{question}\n\nChanged in the Lab: {', '.join(titles)}." if titles else question
+
+    def _put(self, question: str) -> Answer:
+        self._question = question
+        try:
+            return self.ask()
+        finally:
+            self._question = ""
+
+    def _close_lesson(self) -> None:
+        desk = self._shell.lab
+        lesson = desk.lesson
+        question = f"Save the lesson {quoted(lesson.title)} to a file?\nOtherwise your work on it is lost."
+        answer = Answer.Discard if desk.has_file(lesson) else self._put(question)
+        if answer == Answer.Discard:
+            desk.close_lesson()
+        elif answer == Answer.Save:
+            self._shell.save_lesson(lambda: self._close_lesson() if desk.lesson.name == lesson.name else None)
+
+    def _choose_file(self, stem: str) -> _File | None:
+        if (path := self._shell.ask_save_path("Save the project", stem, (PROJECT_TYPE,))) is None:
+            return None
+        own = self._file
+        return own if own is not None and own.path.resolve() == path.resolve() else _File(path, None)
+
+    def _write(self, file: _File, work: Unsaved, generation: int, then: Callable[[], object]) -> None:
+        shell = self._shell
+
+        def write(path: Path, ctx: Context) -> None:
+            # Noted on the worker, since the next save may be waiting behind this one, or Stop come too late.
+            file.stamp = work.save(path, ctx, file.stamp)
 
         def done(_: object) -> None:
-            self.recent.add(path)
-            shell.told.emit(f"Saved {path.name}.")
+            self.recent.add(file.path)
             if self._generation == generation:
-                self.path, self._saved, self._seen = path, snapshot, None
-                shell.lab.note_saved(*lessons)
+                self._file, self._saved, self._seen = file, work.snapshot, None
+                self.autosave.forget()
+                shell.lab.note_saved(work.notebook)
                 shell.changed.emit()
                 self._note_change()
                 then()
 
-        shell.jobs.submit(Lane.FILES, f"Saving {path.name}", shell.saver(path), done)
+        def failed(error: Exception) -> None:
+            if not isinstance(error, FileChanged):
+                shell.failed.emit(error)
+                return
+            answer = self.ask_about_other_version(file.path)
+            if answer == Answer.Yes:
+                self._write(_File(file.path, error.stamp), work, generation, then)
+            elif answer == Answer.Save and (copy := self._choose_file(f"{file.path.stem} copy")):
+                self._write(copy, work, generation, then)
+
+        shell.write(file.path, write, done, on_error=failed)
 
     def _begin(self) -> None:
         self._generation += 1
-        self.path = None
+        self._file = None
         self._saved = self._seen = self._shell.workspace.snapshot() if self._shell.is_open else None
         self.autosave.forget()
         self._note_change()
@@ -173,7 +244,7 @@ class Document(QObject):
 
     def _note_change(self) -> None:
         if self.modified:
-            self.autosave.schedule(self.name, self.path)
+            self.autosave.schedule(self.name, self.path, (self._file and self._file.stamp) or "")
         else:
             self.autosave.forget()
         self.changed.emit()

@@ -41,6 +41,7 @@ class Job:
         self.ctx = Context(seed)
         self.owner: QObject | None = None
         self.slot: Hashable = None
+        self.writes = False
         self.on_done: Callable[[Any], object] | None = None
         self.on_error: Callable[[Exception], object] | None = None
         self.on_progress: Callable[[Context], object] | None = None
@@ -108,13 +109,14 @@ class JobRunner(QObject):
         owner: QObject | None = None,
         slot: Hashable = None,
         seed: int = 0,
+        writes: bool = False,
     ) -> Job:
         """Runs `work(ctx)` on a worker. It ends in just one of done, error and stopped.
 
         A newer job with the same `slot` silently replaces it, and so does its `owner`'s deletion.
         """
         job = Job(lane, title, work, seed)
-        job.owner, job.slot = owner, slot
+        job.owner, job.slot, job.writes = owner, slot, writes
         job.on_done, job.on_error, job.on_progress, job.on_stopped = (
             on_done,
             on_error,
@@ -140,6 +142,11 @@ class JobRunner(QObject):
     def busy(self) -> bool:
         """Whether there is anything for Stop to stop."""
         return any(job.lane not in _UNASKED for job in self._live)
+
+    @property
+    def writing(self) -> bool:
+        """Whether a file that the user has asked for is not written yet."""
+        return any(job.writes for job in self._live)
 
     @property
     def idle(self) -> bool:

@@ -81,7 +81,7 @@ class Opener(QObject):
 
         def done(work: Work) -> None:
             self.document.recent.add(path)
-            self.document.open_work(work, path.absolute())
+            self.document.open_work(work, path.absolute(), read_again=partial(self.open_path, path))
 
         self._shell.jobs.submit(
             Lane.FILES, f"Opening {path.name}", partial(load_work, path), done, slot=_SLOT

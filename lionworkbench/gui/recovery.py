@@ -7,6 +7,7 @@ import json
 import secrets
 import shutil
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -30,6 +31,8 @@ class Leftover:
     name: str
     path: Path | None
     """Where the user had saved the project, if anywhere."""
+    stamp: str
+    """Of the file at `path` when the work parted from it. Empty if that is not known."""
     time: datetime
 
     @property
@@ -47,8 +50,8 @@ class Autosave(QObject):
         self.timer = QTimer(self, singleShot=True, interval=_DELAY_SECONDS * 1000)
         self.timer.timeout.connect(self._write)
 
-    def schedule(self, name: str, path: Path | None) -> None:
-        self._about = {"name": name, "path": None if path is None else str(path)}
+    def schedule(self, name: str, path: Path | None, stamp: str) -> None:
+        self._about = {"name": name, "path": None if path is None else str(path), "stamp": stamp}
         if not self.timer.isActive():
             self.timer.start()
 
@@ -67,12 +70,11 @@ class Autosave(QObject):
             if (lock := _locked(folder)) is None:
                 continue
             try:
-                about, stamp = json.loads((folder / _ABOUT).read_bytes()), (folder / _COPY).stat().st_mtime
-                path = Path(about["path"]) if about["path"] else None
-                found.append(Leftover(folder, str(about["name"]), path, datetime.fromtimestamp(stamp)))
-            except (OSError, ValueError, LookupError, TypeError):
-                if not (folder / _COPY).exists():
-                    _remove(folder, lock)
+                found.append(_leftover(folder))
+            except FileNotFoundError:
+                _remove(folder, lock)
+            except OSError:
+                pass
             lock.unlock()
         return sorted(found, key=lambda leftover: leftover.time, reverse=True)
 
@@ -96,11 +98,11 @@ class Autosave(QObject):
         except OSError as error:
             self._warn(DataError(f"Cannot write to {self._root}: {error.strerror or error}."))
             return
-        save = self._shell.saver(folder / _COPY)
+        unsaved = self._shell.unsaved()
 
         def work(ctx: Context) -> float:
             started = time.monotonic()
-            save(ctx)
+            unsaved.save(folder / _COPY, ctx)
             return time.monotonic() - started
 
         def done(seconds: float) -> None:
@@ -125,6 +127,16 @@ class Autosave(QObject):
             self._shell.failed.emit(
                 DataError(f"No copy is kept for recovery, so save your work often. {error}")
             )
+
+
+def _leftover(folder: Path) -> Leftover:
+    """The copy is offered even if the crash has cut short what was written about it."""
+    kept = datetime.fromtimestamp((folder / _COPY).stat().st_mtime)
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        about = json.loads((folder / _ABOUT).read_bytes())
+        path = Path(about["path"]) if about["path"] else None
+        return Leftover(folder, str(about["name"]), path, str(about.get("stamp", "")), kept)
+    return Leftover(folder, "a project", None, "", kept)
 
 
 def _locked(folder: Path) -> QLockFile | None:

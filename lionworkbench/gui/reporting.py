@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from lionworkbench.core.context import Context
-from lionworkbench.gui.jobs import Lane
 from lionworkbench.gui.shell import FileTypes, Shell
 from lionworkbench.project.report.compose import compose
 from lionworkbench.project.report.parts import Material
@@ -36,11 +35,8 @@ def export_report(shell: Shell, types: FileTypes = (PDF, HTML), ready: Illustrat
     if (path := shell.ask_save_path("Save the report", stem, types)) is None:
         return
 
-    def write(ctx: Context) -> None:
+    def write(path: Path, ctx: Context) -> None:
         illustrated = ready or making.work(ctx.child(share=0.9))
         save_report(illustrated.with_notes(notes), path, ctx.child(share=1 - ctx.done), making.relay.result)
 
-    saved = f"Saved {path.name}."
-    shell.jobs.submit(
-        Lane.FILES, f"Saving {path.name}", write, lambda _: shell.told.emit(saved), on_progress=making.poll
-    )
+    shell.write(path, write, on_progress=making.poll)

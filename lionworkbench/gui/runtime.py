@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from types import TracebackType
 from typing import cast
@@ -10,9 +11,11 @@ from typing import cast
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QApplication
 
+from lionworkbench.core.context import Context
 from lionworkbench.gui.garbage import Collector
 from lionworkbench.gui.jobs import Lane
 from lionworkbench.gui.window import NAME, MainWindow
+from lionworkbench.io.atomic import remove_partial_files
 from lionworkbench.numerics.kernels import warm_up
 
 # How long a worker may keep the interpreter lock from a repaint, in seconds.
@@ -34,6 +37,12 @@ def sharing_the_interpreter() -> Iterator[Collector]:
     finally:
         sys.setswitchinterval(interval)
         collector.close()
+
+
+def _tidy(folders: list[Path], ctx: Context) -> None:
+    for folder in folders:
+        ctx.check()
+        remove_partial_files(folder)
 
 
 @contextmanager
@@ -58,6 +67,7 @@ def running_window(folder: Path) -> Iterator[MainWindow]:
         def prepare() -> None:
             # With no title, the status bar shows it only once it says that it is compiling.
             window.shell.jobs.submit(Lane.WARM_UP, "", warm_up)
+            window.shell.jobs.submit(Lane.AUTOSAVE, "", partial(_tidy, window.shell.save_folders))
 
         sys.excepthook = report
         window.shell.opened.connect(release_table)

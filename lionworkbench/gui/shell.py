@@ -1,27 +1,44 @@
 """What the window gives its pages. Pages know this object, and never each other."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, QSettings, Signal
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QFileDialog, QWidget
 
 from lionworkbench.core.context import Context
 from lionworkbench.gui.comparison import Comparison
 from lionworkbench.gui.jobs import JobRunner, Lane
+from lionworkbench.gui.save_dialog import FileTypes as FileTypes
+from lionworkbench.gui.save_dialog import choose_destination
+from lionworkbench.io.file_kinds import check_replaceable
 from lionworkbench.lab.desk import Desk
 from lionworkbench.lab.lesson import Lesson
-from lionworkbench.lab.lesson_file import read_lesson
+from lionworkbench.lab.lesson_file import SUFFIX as LESSON_SUFFIX
+from lionworkbench.lab.lesson_file import read_lesson, write_lesson
+from lionworkbench.lab.notebook import Notebook
 from lionworkbench.project.edits import Edit
 from lionworkbench.project.new_rows import with_changed_table
 from lionworkbench.project.project import Project
 from lionworkbench.project.project_file import save_work
 from lionworkbench.project.table import ProjectTable
-from lionworkbench.project.workspace import Workspace
+from lionworkbench.project.workspace import Snapshot, Workspace
 
-FileTypes = Sequence[tuple[str, str]]
-"""Pairs of a description and a suffix, such as ("CSV table", ".csv")."""
+_MOST_SAVE_FOLDERS = 4
+
+
+@dataclass(frozen=True)
+class Unsaved:
+    """All of the work at one moment, for a worker to save."""
+
+    snapshot: Snapshot | None
+    notebook: Notebook
+    in_lab: bool
+
+    def save(self, path: Path, ctx: Context, over: str | None = None) -> str:
+        return save_work(self.snapshot, self.notebook, self.in_lab, path, ctx, over)
 
 
 class Shell(QObject):
@@ -36,14 +53,17 @@ class Shell(QObject):
     source_wanted = Signal(object, str)
     """A table that was made in the window is to be opened, with this target."""
     import_options_wanted = Signal()
+    lesson_close_wanted = Signal()
+    write_failed = Signal()
+    """A file was not written, through an error or Stop."""
     failed = Signal(object)
     told = Signal(str)
     """A passing word for the status bar."""
 
-    def __init__(self, folder: Path, parent: QObject | None = None) -> None:
+    def __init__(self, folder: Path, window: QWidget) -> None:
         """`folder` is where this user's settings are kept."""
-        super().__init__(parent)
-        self.folder = folder
+        super().__init__(window)
+        self.folder, self.window = folder, window
         self.settings = QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat, self)
         self.jobs = JobRunner(self)
         self.jobs.failed.connect(self.failed)
@@ -71,13 +91,35 @@ class Shell(QObject):
         """What Undo and Redo act on."""
         return self.lab if self.lab_showing else self._workspace
 
-    def saver(self, path: Path) -> Callable[[Context], None]:
-        """For a worker: saves all of the work as it is now."""
+    @property
+    def save_folders(self) -> list[Path]:
+        """Where files were saved last, the latest first."""
+        names = self.settings.value("save_folders", [], list)
+        return [Path(name) for name in names] if isinstance(names, list) else []
+
+    @property
+    def _input_files(self) -> tuple[Path, ...]:
+        return self.project.input_files if self.is_open else ()
+
+    def unsaved(self) -> Unsaved:
         snapshot = None if self._workspace is None else self._workspace.snapshot()
-        return partial(save_work, snapshot, self.lab.notebook, self.lab_showing, path)
+        return Unsaved(snapshot, self.lab.notebook, self.lab_showing)
 
     def open_lesson(self, path: Path) -> None:
         self.jobs.submit(Lane.FILES, f"Opening {path.name}", lambda _: read_lesson(path), self.show_lesson)
+
+    def save_lesson(self, then: Callable[[], object] = lambda: None) -> None:
+        """Asks where to save the open lesson, which is one of the user's own."""
+        lesson = self.lab.lesson
+        notes = lesson.notes
+        assert notes is not None
+
+        def done(_: object) -> None:
+            self.lab.note_in_file(lesson)
+            then()
+
+        if path := self.ask_save_path("Save the lesson", notes.title, (("Lesson", LESSON_SUFFIX),)):
+            self.write(path, lambda path, _: write_lesson(path, notes, lesson.scene, lesson.dig), done)
 
     def show_lesson(self, lesson: Lesson) -> None:
         self.lab.open(lesson)
@@ -148,26 +190,13 @@ class Shell(QObject):
             self.go_to("Evaluate")
 
     def ask_open_path(self, title: str, name_filter: str) -> Path | None:
-        name, _ = QFileDialog.getOpenFileName(
-            QApplication.activeWindow(), title, self._last_folder(), name_filter
-        )
+        name, _ = QFileDialog.getOpenFileName(self.window, title, self._last_folder(), name_filter)
         return self._remember(name)
 
     def ask_save_path(self, title: str, stem: str, types: FileTypes) -> Path | None:
         """The path ends in one of the types' suffixes."""
-        dialog = QFileDialog(QApplication.activeWindow(), title, self._last_folder())
-        suffixes = {f"{description} (*{suffix})": suffix for description, suffix in types}
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setNameFilters(list(suffixes))
-        dialog.setDefaultSuffix(types[0][1])
-        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
-        dialog.selectFile("".join(c if c.isalnum() or c in " -_" else "_" for c in stem)[:80].strip())
-        path = self._remember(dialog.selectedFiles()[0]) if dialog.exec() else None
-        suffix = dialog.defaultSuffix()
-        dialog.deleteLater()
-        if path is None or path.suffix.lower() in suffixes.values():
-            return path
-        return path.with_name(f"{path.name}.{suffix}")
+        path = choose_destination(self.window, title, self._last_folder(), stem, types, self._input_files)
+        return path and self._remember(str(path))
 
     def save_as(
         self, title: str, stem: str, types: FileTypes, write: Callable[[Path, Context], object]
@@ -176,10 +205,43 @@ class Shell(QObject):
         if path := self.ask_save_path(title, stem, types):
             self.write(path, write)
 
-    def write(self, path: Path, write: Callable[[Path, Context], object]) -> None:
-        saved = f"Saved {path.name}."
+    def write(
+        self,
+        path: Path,
+        write: Callable[[Path, Context], Any],
+        on_done: Callable[[Any], object] = lambda _: None,
+        *,
+        on_error: Callable[[Exception], object] | None = None,
+        on_progress: Callable[[Context], object] | None = None,
+    ) -> None:
+        """Every file that the user asks for is written through here, so that quitting waits for it."""
+        inputs = self._input_files
+        folders = dict.fromkeys((path.absolute().parent, *self.save_folders))
+        self.settings.setValue("save_folders", list(map(str, folders))[:_MOST_SAVE_FOLDERS])
+        # At once, since this is for the launch after a save that was killed.
+        self.settings.sync()
+
+        def work(ctx: Context) -> Any:
+            check_replaceable(path, None, inputs)
+            return write(path, ctx)
+
+        def done(result: Any) -> None:
+            self.told.emit(f"Saved {path.name}.")
+            on_done(result)
+
+        def failed(error: Exception) -> None:
+            self.write_failed.emit()
+            (on_error or self.failed.emit)(error)
+
         self.jobs.submit(
-            Lane.FILES, f"Saving {path.name}", lambda ctx: write(path, ctx), lambda _: self.told.emit(saved)
+            Lane.FILES,
+            f"Saving {path.name}",
+            work,
+            done,
+            on_error=failed,
+            on_progress=on_progress,
+            on_stopped=self.write_failed.emit,
+            writes=True,
         )
 
     def _last_folder(self) -> str:

@@ -26,6 +26,7 @@ from lionworkbench.render import theme
 from lionworkbench.render.markup import one_line
 
 NAME = "LION Workbench"
+_CLOSING = "The window closes as soon as the file is saved."
 
 
 class MainWindow(QMainWindow):
@@ -34,9 +35,9 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.shell = Shell(folder, self)
         self._apply_theme()
-        self._may_close = False
+        self._may_close = self._closes_after_writing = False
         self.help: HelpPanel | None = None
-        self.document = Document(self.shell, self)
+        self.document = Document(self.shell)
         self.opener = Opener(self.shell, self.document)
         self.commands = Actions(self, self.shell, self.opener, self.use_theme, self.show_help)
         self.status = StatusBar(self.shell.jobs)
@@ -54,6 +55,8 @@ class MainWindow(QMainWindow):
         self.shell.failed.connect(self.report)
         self.shell.told.connect(self.status.say)
         self.shell.changed.connect(self._clear_error)
+        self.shell.jobs.changed.connect(self._close_if_written)
+        self.shell.write_failed.connect(self._stay)
         self._rebuild()
 
     @property
@@ -106,7 +109,13 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if editor := self.focusWidget():
             editor.clearFocus()
-        if self.document.modified and not self._may_close:
+        may_close, self._may_close = self._may_close, False
+        if self.shell.jobs.writing:
+            event.ignore()
+            self._closes_after_writing = True
+            self.banner.say("closing", _CLOSING, "info", (("Keep it open", self._stay),))
+            return
+        if self.document.modified and not may_close:
             event.ignore()
             self.document.leave(self._close_soon)
             return
@@ -121,6 +130,16 @@ class MainWindow(QMainWindow):
         self._may_close = True
         # Qt ignores a second close while it is still asking about the first.
         QTimer.singleShot(0, self, self.close)
+
+    def _close_if_written(self) -> None:
+        if self._closes_after_writing and not self.shell.jobs.writing:
+            self._stay()
+            QTimer.singleShot(0, self, self.close)
+
+    def _stay(self) -> None:
+        self._closes_after_writing = False
+        for banner in self.findChildren(Banner):
+            banner.say("closing", "")
 
     def _retitle(self) -> None:
         modified, title = self.document.modified, NAME

@@ -15,7 +15,9 @@ class Desk:
     """Whether the chosen model's picture shows alone."""
     _gesture: str | None
     _saved: dict[str, Lesson]
-    """What files hold, by name."""
+    """What the project's file holds, by name."""
+    _in_files: dict[str, Lesson]
+    """What lesson files hold, by name."""
 
     def __init__(self, on_change: Callable[[], object] = lambda: None) -> None:
         self.presenting = False
@@ -41,18 +43,26 @@ class Desk:
         return tuple(
             lesson
             for lesson in self.notebook.lessons
-            if (kept := self._saved.get(lesson.name) or original(lesson.name)) is None
-            or kept.work != lesson.work
+            if not self.has_file(lesson)
+            and not _same_work(self._saved.get(lesson.name) or original(lesson.name), lesson)
         )
 
-    def note_saved(self, *lessons: Lesson) -> None:
-        self._saved |= {lesson.name: lesson for lesson in lessons}
+    def has_file(self, lesson: Lesson) -> bool:
+        """Whether a lesson file holds it as it is."""
+        return _same_work(self._in_files.get(lesson.name), lesson)
+
+    def note_in_file(self, lesson: Lesson) -> None:
+        self._in_files[lesson.name] = lesson
+        self._on_change()
+
+    def note_saved(self, notebook: Notebook) -> None:
+        self._saved = {lesson.name: lesson for lesson in notebook.lessons}
         self._on_change()
 
     def start(self, notebook: Notebook, *, saved: bool = True) -> None:
         """Other work takes the place of all that there is, the history too."""
         self._begin(notebook)
-        self.note_saved(*(notebook.lessons if saved else ()))
+        self.note_saved(notebook if saved else Notebook.blank())
 
     def turn_to(self, name: str) -> None:
         """Shows a lesson as it was left."""
@@ -64,7 +74,7 @@ class Desk:
         if lesson.notes is not None and not lesson.name:
             twins = (each.name for each in self.notebook.own_lessons if each.work == lesson.work)
             lesson = replace(lesson, name=next(twins, None) or self.notebook.free_name())
-            self._saved[lesson.name] = lesson
+            self._in_files[lesson.name] = lesson
         self.commit_lesson(f"Open {lesson.title}", lesson)
 
     def make_own(self, notes: Notes) -> None:
@@ -134,7 +144,7 @@ class Desk:
         self._place = 0
         self.enlarged = False
         self._gesture = None
-        self._saved = {}
+        self._saved, self._in_files = {}, {}
 
     def _commit(self, label: str, notebook: Notebook) -> None:
         changed, self._gesture = self.in_gesture or notebook != self.notebook, None
@@ -152,3 +162,7 @@ class Desk:
         self.enlarged &= notebook.open_at == self.notebook.open_at
         self.notebook = notebook
         self._on_change()
+
+
+def _same_work(kept: Lesson | None, lesson: Lesson) -> bool:
+    return kept is not None and kept.work == lesson.work

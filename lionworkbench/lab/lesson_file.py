@@ -225,9 +225,9 @@ def _points(fields: _Object) -> Points:
     return points
 
 
-def write_lesson(path: Path, notes: Notes, scene: Scene) -> None:
+def write_lesson(path: Path, notes: Notes, scene: Scene, dig: Dig | None = None) -> None:
     check_notes(notes, scene)
-    text = json.dumps(content_of(Lesson(scene, notes)), indent=1, ensure_ascii=False)
+    text = json.dumps(content_of(Lesson(scene, notes, dig=dig)), indent=1, ensure_ascii=False)
     with replacing(path) as temporary:
         temporary.write_text(text + "\n", encoding="utf-8")
 

@@ -18,6 +18,7 @@ from lionworkbench.core.record import Record
 from lionworkbench.core.version import VERSION
 from lionworkbench.core.wording import quoted
 from lionworkbench.io.atomic import replacing
+from lionworkbench.io.file_kinds import MANIFEST as MANIFEST
 from lionworkbench.project.codec import Malformed, decode, encode
 
 FORMAT = "lionworkbench"
@@ -27,7 +28,7 @@ Migration = Callable[[list[Any], list[NDArray[Any]]], None]
 MIGRATIONS: dict[int, Migration] = {}
 """For each earlier version, what changes its objects and arrays, in place, into the next version's."""
 
-MANIFEST, CONTENT, ARRAYS = "manifest.json", "content.json", "arrays.bin"
+CONTENT, ARRAYS = "content.json", "arrays.bin"
 
 # A member is compressed only up to this size. That keeps large files quick, and bounds any expansion.
 LARGEST_COMPRESSED = {MANIFEST: 2**16, CONTENT: 16 * 2**20, ARRAYS: 32 * 2**20}
@@ -51,9 +52,37 @@ _CHUNK = 2**20
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, OverflowError, RuntimeError, ValueError)
 
 
-def save(path: str | Path, kind: str, record: Record, ctx: Context | None = None) -> None:
-    """Writes the record. After a failure or Stop, an earlier file of that name is as it was."""
+class FileChanged(DataError):
+    def __init__(self, path: Path, stamp: str) -> None:
+        super().__init__(f"{quoted(path.name)} has changed since it was opened.")
+        self.stamp = stamp
+
+
+def stamp_of(path: Path) -> str | None:
+    """Differs whenever the content does, and not for a file that was only touched. None for no file."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _stamp(archive)
+    except FileNotFoundError:
+        return None
+    except (*_DAMAGE, KeyError):
+        return "unreadable"
+
+
+def save(
+    path: str | Path, kind: str, record: Record, ctx: Context | None = None, over: str | None = None
+) -> str:
+    """Writes the record, and returns the file's stamp. After a failure or Stop, an earlier file is as it was.
+
+    With `over`, raises `FileChanged` instead of replacing a file that has another stamp.
+    """
     ctx, path = ctx or Context(), Path(path)
+
+    def check_unchanged() -> None:
+        if over is not None and (found := stamp_of(path)) is not None and found != over:
+            raise FileChanged(path, found)
+
+    check_unchanged()
     try:
         objects, arrays = encode(record, ctx)
     except Malformed as fault:
@@ -61,7 +90,10 @@ def save(path: str | Path, kind: str, record: Record, ctx: Context | None = None
     layouts = [_layout(array) for array in arrays]
     content = json.dumps({"arrays": layouts, "objects": objects}, allow_nan=False, separators=(",", ":"))
     size = sum(array.nbytes for array in arrays)
-    with replacing(path) as temporary, zipfile.ZipFile(temporary, "w", compresslevel=1) as archive:
+    with (
+        replacing(path, check_unchanged) as temporary,
+        zipfile.ZipFile(temporary, "w", compresslevel=1) as archive,
+    ):
         _write(archive, CONTENT, _chunks(content.encode()), len(content), ctx.child(share=0.1))
         _write(archive, ARRAYS, _array_chunks(arrays, layouts), size, ctx.child(share=0.85))
         manifest = {
@@ -73,6 +105,7 @@ def save(path: str | Path, kind: str, record: Record, ctx: Context | None = None
         }
         text = json.dumps(manifest, indent=1).encode()
         _write(archive, MANIFEST, _chunks(text), len(text), ctx.child(share=0.05))
+        return _stamp(archive)
 
 
 def load(path: str | Path, kind: str, ctx: Context | None = None) -> Record:
@@ -138,6 +171,10 @@ def _write(
 def _checksums(archive: zipfile.ZipFile) -> dict[str, int]:
     """A ZIP tool renews a member's own CRC after an edit, but not this copy in the manifest."""
     return {name: archive.getinfo(name).CRC for name in (CONTENT, ARRAYS)}
+
+
+def _stamp(archive: zipfile.ZipFile) -> str:
+    return "".join(f"{checksum:08x}" for checksum in _checksums(archive).values())
 
 
 def _unpack(file: IO[bytes], path: Path, kind: str, ctx: Context) -> tuple[Any, list[NDArray[Any]], int]:

@@ -15,7 +15,6 @@ from lionworkbench.io.source import Source
 class SavedModel:
     name: str
     model: Model
-    origin: Path | None = None
 
 
 class NewFile:

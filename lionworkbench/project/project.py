@@ -3,6 +3,7 @@
 import itertools
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,7 @@ class ScoringTable:
     source: Source | None = None
     options: ReadOptions = field(default_factory=ReadOptions)
     """With `source`, what an exported script reads."""
+    origin: Path | None = None
 
 
 class Inputs(Record, id="inputs"):
@@ -119,6 +121,12 @@ class Project:
     @property
     def data_key(self) -> str:
         return self.table.key
+
+    @property
+    def input_files(self) -> tuple[Path, ...]:
+        """Those that its tables were read from. Nothing that is made from them may replace them."""
+        tables = (self.table, self.test, self.predict.file)
+        return tuple(table.origin for table in tables if table is not None and table.origin is not None)
 
     def replace(self, **changes: Any) -> "Project":
         return replace(self, **changes)

@@ -71,7 +71,6 @@ class StoredNewFile(Record, id="stored_new_file"):
 class StoredSavedModel(Record, id="stored_saved_model"):
     name: str
     model: Model
-    path: str | None
     picked: bool
 
 
@@ -108,6 +107,8 @@ class Work:
     notebook: Notebook
     in_lab: bool
     """Whether the Lab was showing."""
+    stamp: str | None = None
+    """Of the file that it was read from."""
 
 
 def save_project(snapshot: Snapshot | Workspace, path: str | Path, ctx: Context | None = None) -> None:
@@ -121,14 +122,16 @@ def save_work(
     in_lab: bool,
     path: str | Path,
     ctx: Context | None = None,
-) -> None:
+    over: str | None = None,
+) -> str:
+    """`over` and the result are stamps, as for `container.save`."""
     stored: Record
     if snapshot is None:
         stored = StoredLab.of(notebook)
     else:
         lab = None if notebook.is_blank else StoredLab.of(notebook)
         stored = replace(_stored(snapshot, _folder(path)), lab=lab, in_lab=in_lab)
-    container.save(path, KIND, stored, start(None, ctx))
+    return container.save(path, KIND, stored, start(None, ctx), over)
 
 
 def load_project(path: str | Path, ctx: Context | None = None) -> Workspace:
@@ -141,15 +144,15 @@ def load_project(path: str | Path, ctx: Context | None = None) -> Workspace:
 
 
 def load_work(path: str | Path, ctx: Context | None = None) -> Work:
-    ctx = start(None, ctx)
+    ctx, stamp = start(None, ctx), container.stamp_of(Path(path))
     stored = container.load(path, KIND, ctx.child(share=0.5))
     if not isinstance(stored, StoredProject | StoredLab):
         raise container.damaged(Path(path), "it holds no project")
     try:
         if isinstance(stored, StoredLab):
-            return Work(None, stored.checked(), True)
+            return Work(None, stored.checked(), True, stamp)
         notebook = Notebook.blank() if stored.lab is None else stored.lab.checked()
-        return Work(_restored(stored, _folder(path), ctx.child(share=0.5)), notebook, stored.in_lab)
+        return Work(_restored(stored, _folder(path), ctx.child(share=0.5)), notebook, stored.in_lab, stamp)
     except WorkbenchError as fault:
         raise container.damaged(Path(path), f"its project is malformed: {fault}") from fault
     except MemoryError:
@@ -177,16 +180,15 @@ def _stored(snapshot: Snapshot | Workspace, folder: Path) -> StoredProject:
     stored_test = None
     if test is not None:
         rows = StoredTable.of(test.data)
-        stored_test = StoredSource(test.name, test.options, rows, test.key, _content(test.source), None)
+        origin = _relative(test.origin, folder)
+        stored_test = StoredSource(test.name, test.options, rows, test.key, _content(test.source), origin)
     fitted = [(entry.key, snapshot.fitted.find(project, entry)) for entry in (*project.models, BASELINE)]
     file, saved, picked = project.predict.file, project.predict.saved, project.predict.picked
     new_file = saved_model = None
     if file is not None and (content := _content(file.source)) is not None:
         new_file = StoredNewFile(file.source.name, content, file.sheet, _relative(file.origin, folder))
     if saved is not None:
-        saved_model = StoredSavedModel(
-            saved.name, saved.model, _relative(saved.origin, folder), picked is saved
-        )
+        saved_model = StoredSavedModel(saved.name, saved.model, picked is saved)
     return StoredProject(
         source,
         StoredReading(
@@ -241,7 +243,7 @@ def _predict_choices(stored: StoredProject, folder: Path, ctx: Context) -> Predi
         choices = choices.replace(file=NewFile(source, rows.sheet, _absolute(rows.path, folder)))
     if (held := stored.saved_model) is not None:
         verify_model(held.model, ctx)
-        saved = SavedModel(held.name, held.model, _absolute(held.path, folder))
+        saved = SavedModel(held.name, held.model)
         choices = choices.replace(saved=saved, picked=saved if held.picked else choices.picked)
     return choices
 
@@ -252,7 +254,8 @@ def _restored(stored: StoredProject, folder: Path, ctx: Context) -> Workspace:
     if (held := stored.test) is not None:
         data = held.table.checked(ctx.child(share=0.05))
         source = None if held.content is None else Source(held.name, raw=held.content.tobytes())
-        test = ScoringTable(held.name, data, content_key(data, ctx), source, held.options)
+        origin = _absolute(held.path, folder)
+        test = ScoringTable(held.name, data, content_key(data, ctx), source, held.options, origin)
         keys[held.key] = test.key
     keys[stored.source.key] = table.read_key
 

@@ -117,6 +117,16 @@ class Driver:
         document.ask = lambda: asked.append(document.name) or answer
         return asked
 
+    def crash(self):
+        """Ends the jobs, and lets go of the recovery copy as the end of the process would."""
+        keeper = self.window.document.autosave
+        keeper.timer.stop()
+        self.shell.jobs.close()
+        if keeper._held is not None:
+            keeper._held[1].unlock()
+            keeper._held = None
+        self.window.hide()
+
     def shut_down(self):
         self.shell.jobs.close()
         self.window.document.autosave.forget()

@@ -38,11 +38,13 @@ def path(tmp_path_factory):
 
 
 def reloaded(box, path):
+    path.unlink(missing_ok=True)
     container.save(path, "box", box)
     return container.load(path, "box")
 
 
 def parts_of(box, path):
+    path.unlink(missing_ok=True)
     container.save(path, "box", box)
     return Parts.of(path)
 

@@ -10,6 +10,7 @@ from lionworkbench.core.description import Description, Lines, curve_charts
 from lionworkbench.core.learner import Model
 from lionworkbench.core.wording import count
 from lionworkbench.evaluation.surfaces import fitted_curve
+from lionworkbench.gui.save_dialog import MODEL_TYPE
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.banner import Banner
 from lionworkbench.gui.widgets.controls import allow, button, column, label, panel, row
@@ -102,7 +103,9 @@ class LearnedPanel(ResultArea):
 
     def _save(self) -> None:
         if (model := self._model) is not None:
-            types = (("LION model", ".lion"),)
             self._shell.save_as(
-                "Save the model", self._name, types, lambda path, ctx: save_model(model, path, ctx=ctx)
+                "Save the model",
+                self._name,
+                (MODEL_TYPE,),
+                lambda path, ctx: save_model(model, path, ctx=ctx),
             )

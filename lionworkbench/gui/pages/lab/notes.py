@@ -7,11 +7,9 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QPlainTextEdit, QSizePolicy, QWidget
 
-from lionworkbench.gui.jobs import Lane
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import button, column, field, label, panel, row, show_text
 from lionworkbench.lab.lesson import Notes
-from lionworkbench.lab.lesson_file import SUFFIX, write_lesson
 from lionworkbench.lab.measures import Measures, filled, filled_formulas
 from lionworkbench.lab.notebook import original
 from lionworkbench.render.markup import no_mnemonic
@@ -38,7 +36,7 @@ _FIELDS = {"text": "Text", "formulas": "Formulas", "things_to_try": "Things to t
 class NotesTab(QWidget):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
-        self._shell, self._desk = shell, shell.lab
+        self._desk = shell.lab
         self._measures: Measures = {}
         self._writing = False
         self.text, self.formulas, self.things_to_try = label(), label(), label()
@@ -71,7 +69,10 @@ class NotesTab(QWidget):
                 *(part for name, editor in self.fields.items() for part in (label(_FIELDS[name]), editor)),
                 label("A blank line starts a new paragraph.", "help"),
                 self.insert,
-                row(button("Done", self._stop_writing), button("Save the lesson…", self._save, primary=True)),
+                row(
+                    button("Done", self._stop_writing),
+                    button("Save the lesson…", shell.save_lesson, primary=True),
+                ),
             )
         )
         self._writer.hide()
@@ -133,16 +134,3 @@ class NotesTab(QWidget):
                 owners[owner] = menu.addMenu(owner)
             text = no_mnemonic(f"{short} = {filled(f'{{{name}}}', self._measures)}")
             owners[owner].addAction(text, partial(self.fields["formulas"].insertPlainText, f"{{{name}}}"))
-
-    def _save(self) -> None:
-        shell, notes, lesson = self._shell, self._written(), self._desk.lesson
-        if (path := shell.ask_save_path("Save the lesson", notes.title, [("Lesson", SUFFIX)])) is None:
-            return
-
-        def done(_: object) -> None:
-            shell.told.emit(f"Saved {path.name}.")
-            shell.lab.note_saved(lesson)
-
-        shell.jobs.submit(
-            Lane.FILES, f"Saving {path.name}", lambda _: write_lesson(path, notes, lesson.scene), done
-        )

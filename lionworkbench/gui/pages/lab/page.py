@@ -111,7 +111,7 @@ class LabPage(Page):
         self.lessons.setToolTip(tip(self.question))
         self.lessons.picked.connect(self._turn_to)
         self.again = button("Start again", self._desk.start_again)
-        self.close_lesson = button("Close the lesson", self._desk.close_lesson)
+        self.close_lesson = button("Close the lesson", self.shell.lesson_close_wanted.emit)
         self.present = button("Present", self._toggle_presenting)
         self.present.setCheckable(True)
         self.present.setChecked(presenting)

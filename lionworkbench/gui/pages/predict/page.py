@@ -217,7 +217,7 @@ class PredictPage(Page):
 
     def _load_model(self, path: Path) -> None:
         def read(ctx: Context) -> SavedModel:
-            return SavedModel(path.name, load_model(path, ctx=ctx), path.absolute())
+            return SavedModel(path.name, load_model(path, ctx=ctx))
 
         self._load(path, "Use a saved model", read, "saved", "picked")
 
