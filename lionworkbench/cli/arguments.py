@@ -103,6 +103,8 @@ def _add_reading(parser: argparse.ArgumentParser, optional: bool = False) -> Non
     add("--day-first", action=argparse.BooleanOptionalAction, help="Whether 01/02/2024 is in February.")
     add("--keep-case", action="store_true", help="Keep levels apart that differ only in letter case.")
     add("--no-usual-missing", action="store_true", help="Take ?, NA, null and the like as ordinary text.")
+    add("--keep-codes", action="store_true", help="Take codes such as -999 as numbers, not as missing.")
+    add("--skip-hidden", action="store_true", help="Leave out the rows that a workbook hides.")
 
 
 def _add_modelling(parser: argparse.ArgumentParser, several: bool) -> None:

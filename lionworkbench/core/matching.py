@@ -8,9 +8,16 @@ import numpy as np
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import DataError
-from lionworkbench.core.schema import Column, Kind, Schema
+from lionworkbench.core.schema import Column, Convention, Kind, Schema
+from lionworkbench.core.units import in_trained_unit
+from lionworkbench.core.unseen import UNSEEN
 from lionworkbench.core.wording import count, listing, quoted
 from lionworkbench.numerics.arrays import Floats
+
+_TRUTHS: dict[str | float, bool] = {
+    **dict.fromkeys((1.0, "true", "t", "yes", "y", "wahr", "vrai", "vero", "verdadero"), True),
+    **dict.fromkeys((0.0, "false", "f", "no", "n", "falsch", "faux", "falso"), False),
+}
 
 
 def fold_text(text: str) -> str:
@@ -58,7 +65,10 @@ def _match_positions(names: Sequence[str], has_header: bool, schema: Schema, ctx
 
 def conform(data: Dataset, schema: Schema, ctx: Context, needed: Collection[str] | None = None) -> Dataset:
     """The rows with exactly the schema's features. One that is not `needed` may be absent."""
-    if data.features == schema.features:
+    if data.features == schema.features and all(
+        ours.convention == theirs.convention
+        for ours, theirs in zip(data.features, schema.features, strict=True)
+    ):
         return data
     matches = match_names(data.names, data.has_header, schema, ctx)
     lacking = [n for n in schema.feature_names if n not in matches and (needed is None or n in needed)]
@@ -78,7 +88,7 @@ def true_answers(data: Dataset, schema: Schema, ctx: Context) -> Floats | None:
     name = match_names(data.names, data.has_header, schema, ctx).get(schema.target.name)
     if name is None:
         return None
-    answers, unknown = _recode(data.column(name), data.values(name), schema.target)
+    answers, unknown = _recode(data.column(name), data.values(name), schema.target, ctx)
     if unknown and np.isnan(answers).all():
         raise DataError(
             f"No label in {quoted(name)} is known to the model: the data has {listing(unknown)}, "
@@ -105,11 +115,12 @@ def drop_unseen_levels(data: Dataset) -> Dataset:
 
 
 def _feature_values(data: Dataset, name: str, wanted: Column, ctx: Context) -> Floats:
-    values, unknown = _recode(data.column(name), data.values(name), wanted)
+    values, unknown = _recode(data.column(name), data.values(name), wanted, ctx)
     if unknown:
+        values = np.where(np.isnan(values) & ~np.isnan(data.values(name)), UNSEEN, values)
         ctx.note(
             f"Training never saw {listing(unknown)} in {quoted(wanted.name)}: "
-            f"treated as missing in {count(sum(unknown.values()), 'row')}."
+            f"it gives no evidence in {count(sum(unknown.values()), 'row')}."
         )
     return values
 
@@ -119,12 +130,12 @@ def _level_indices(values: Floats, column: Column) -> np.ndarray:
     return np.where(np.isnan(values), len(column.levels), values).astype(np.int64)
 
 
-def _recode(found: Column, values: Floats, wanted: Column) -> tuple[Floats, dict[str, int]]:
+def _recode(found: Column, values: Floats, wanted: Column, ctx: Context) -> tuple[Floats, dict[str, int]]:
     """The values in the wanted column's coding, and the row count of each level that it lacks."""
     if not found.has_levels and not wanted.has_levels:
         if found.kind is not wanted.kind and not np.isnan(values).all():
             raise DataError(f"{quoted(found.name)} was {wanted.kind} in training, but is {found.kind} here.")
-        return values, {}
+        return _in_convention(found, values, wanted, ctx), {}
     if found.has_levels and wanted.has_levels and found.levels == wanted.levels:
         return values, {}
     if found.has_levels:
@@ -132,7 +143,7 @@ def _recode(found: Column, values: Floats, wanted: Column) -> tuple[Floats, dict
     else:
         distinct = np.unique(values[~np.isnan(values)])
         texts, indices = tuple(map(found.label, distinct)), np.searchsorted(distinct, values)
-    codes = _level_codes(texts, wanted.levels) if wanted.has_levels else [_as_number(text) for text in texts]
+    codes = _level_codes(texts, wanted.levels) if wanted.has_levels else _numbers(texts, wanted)
     rows = np.bincount(indices, minlength=len(texts) + 1)
     unknown = {
         text: int(n) for text, code, n in zip(texts, codes, rows, strict=False) if n and np.isnan(code)
@@ -143,12 +154,53 @@ def _recode(found: Column, values: Floats, wanted: Column) -> tuple[Floats, dict
     return np.array([*codes, np.nan])[indices], unknown
 
 
+def _in_convention(found: Column, values: Floats, wanted: Column, ctx: Context) -> Floats:
+    """For numbers that were read without regard to the training table."""
+    if wanted.convention is None or found.convention == wanted.convention:
+        return values
+    if (coded := np.isin(values, wanted.convention.codes)).any():
+        ctx.note(
+            f"Took training's codes as missing: {count(int(coded.sum()), 'cell')} in {quoted(found.name)}."
+        )
+        values = np.where(coded, np.nan, values)
+    if found.convention is None:
+        return values
+    values, note = in_trained_unit(found.name, values, found.convention.unit, wanted.convention)
+    if note:
+        ctx.note(note)
+    return values
+
+
+def truth(text: str) -> bool | None:
+    """What a word such as True, no or 1 says; None for any other."""
+    return _TRUTHS.get(_loose_key(text))
+
+
+def is_flag(convention: Convention | None) -> bool:
+    """Whether a column of numbers may have held 0 and 1 for no and yes."""
+    return convention is not None and convention.span == (0, 1)
+
+
+def known_levels(texts: Sequence[str], levels: Sequence[str]) -> int:
+    """How many of the texts stand for one of the levels."""
+    return int(np.isfinite(_level_codes(texts, levels)).sum())
+
+
+def _numbers(texts: Sequence[str], wanted: Column) -> list[float]:
+    if is_flag(wanted.convention) and None not in map(truth, texts):
+        return [float(bool(truth(text))) for text in texts]
+    return [_as_number(text) for text in texts]
+
+
 def _level_codes(texts: Sequence[str], levels: Sequence[str]) -> list[float]:
-    """Matches by exact text, then apart from case and spaces, then as numbers: 1 is 1.0."""
+    """Matches by exact text, then apart from case and spaces, then by value: 1 is 1.0 and True."""
     exact = {level: code for code, level in enumerate(levels)}
     loose: dict[str | float, float] = {}
     for code, level in enumerate(levels):
         loose[_loose_key(level)] = np.nan if _loose_key(level) in loose else code
+    by_truth = {truth(level): code for code, level in enumerate(levels[:3])}
+    if None not in by_truth and len(by_truth) == len(levels) == 2:
+        loose = {key: by_truth[said] for key, said in _TRUTHS.items()} | loose
     return [exact[text] if text in exact else loose.get(_loose_key(text), np.nan) for text in texts]
 
 
@@ -160,7 +212,7 @@ def _loose_key(text: str) -> str | float:
 
 def _as_number(text: str) -> float:
     try:
-        value = np.nan if "_" in text else float(text)
+        value = np.nan if "_" in text else float(text.replace("−", "-"))
     except ValueError:
         return np.nan
     return value if np.isfinite(value) else np.nan

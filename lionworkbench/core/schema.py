@@ -37,6 +37,20 @@ class Task(StrEnum):
     REGRESSION = "regression"
 
 
+class Convention(Record, id="convention", eq=True):
+    """What a file's cells meant in one column, so that new rows can be read to mean the same."""
+
+    unit: str = ""
+    marks: tuple[str, ...] = ()
+    """The texts that the user gave for a missing value."""
+    codes: tuple[float, ...] = ()
+    """The numbers, such as -999, that were found to stand for a missing value."""
+    finds_codes: bool = False
+    """Whether such numbers were looked for."""
+    span: tuple[float, float] | None = None
+    """The least and the greatest value."""
+
+
 class Column(Record, id="column", eq=True):
     """Every value is a float, and NaN is missing.
 
@@ -63,6 +77,13 @@ class Column(Record, id="column", eq=True):
     """The decimal mark or date order that the file used, so that new rows are read the same way."""
     levels_as_read: tuple[str, ...] = field(default=(), compare=False)
     """They decide the colours, so that a level keeps its own when another is left out or merged."""
+    convention: Convention | None = field(default=None, compare=False)
+    """None where it is not known, as for a column that no file gave."""
+    first_rules: bool = field(default=False, compare=False)
+    """Whether the task and the positive class are guessed as they were when the column was stored.
+
+    A project's edits are replayed when it opens, and must give the target that its models learned.
+    """
 
     @property
     def has_levels(self) -> bool:

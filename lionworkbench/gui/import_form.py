@@ -15,6 +15,7 @@ from lionworkbench.io.reading import Reading
 from lionworkbench.render.markup import tip
 
 _OTHER = object()
+_FLAGS = ("usual_missing", "missing_codes", "merge_case", "skip_hidden")
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", **CODE_PAGES}
 _CHOICES: dict[str, tuple[str, Sequence[tuple[str, Any]]]] = {
     "sheet": ("Sheet", ()),
@@ -91,6 +92,8 @@ class ImportForm(QWidget):
         self.missing.editingFinished.connect(self.changed)
         self.always = QCheckBox("Use it for all files that are not Unicode")
         self.usual_missing = QCheckBox("Take ?, NA, N/A, NaN and null as missing")
+        self.missing_codes = QCheckBox("Take codes such as -999 as missing")
+        self.skip_hidden = QCheckBox("Leave out hidden rows")
         self.merge_case = QCheckBox("Merge levels that differ only in case")
         for name, choice in self.choices.items():
             if name == "header":
@@ -101,11 +104,14 @@ class ImportForm(QWidget):
                 self._rows.addRow(self.always)
                 choice.changed.connect(self._offer_preference)
         self._add("Missing marks", self.missing, "missing")
-        for name, box in (("usual_missing", self.usual_missing), ("merge_case", self.merge_case)):
+        self._flags = {name: getattr(self, name) for name in _FLAGS}
+        for name, box in self._flags.items():
+            box.setToolTip(tip(ReadOptions.parameters()[name].help))
             box.setChecked(getattr(options, name))
             box.toggled.connect(self.changed)
         advice = label("Put commas between the marks, and quotes around a mark that holds a comma.", "help")
-        self.setLayout(column(self._rows, advice, self.usual_missing, self.merge_case))
+        self.setLayout(column(self._rows, advice, *self._flags.values()))
+        self.skip_hidden.setVisible(options.skip_hidden)
         self._rows.setRowVisible(self.choices["sheet"], options.sheet is not None)
         self._offer_preference()
 
@@ -120,8 +126,7 @@ class ImportForm(QWidget):
         return ReadOptions(
             skip_rows=None if self.skip_rows.value() < 0 else self.skip_rows.value(),
             missing=tuple(filter(None, map(str.strip, marks))),
-            usual_missing=self.usual_missing.isChecked(),
-            merge_case=self.merge_case.isChecked(),
+            **{name: box.isChecked() for name, box in self._flags.items()},
             **{name: choice.value for name, choice in self.choices.items()},
         )
 
@@ -130,6 +135,7 @@ class ImportForm(QWidget):
         if reading is not None:
             self.choices["sheet"].offer([(sheet, sheet) for sheet in reading.sheets])
             self._rows.setRowVisible(self.choices["sheet"], bool(reading.sheets))
+            self.skip_hidden.setVisible(bool(reading.hidden_rows) or self.skip_hidden.isChecked())
             for name in ("encoding", "separator"):
                 self._rows.setRowVisible(self.choices[name], not reading.sheets)
         for name, choice in self.choices.items():

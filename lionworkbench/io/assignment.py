@@ -12,7 +12,8 @@ from lionworkbench.core.wording import listing, quoted
 from lionworkbench.io.cells import Declared
 from lionworkbench.io.names import column_called
 from lionworkbench.io.retyping import with_task
-from lionworkbench.io.roles import guess_target, guess_task, reason_to_ignore, with_guessed_roles
+from lionworkbench.io.roles import reason_to_ignore, with_guessed_roles
+from lionworkbench.io.targets import MERE_GUESS, Guess, guess_target, guess_task
 from lionworkbench.numerics.arrays import Floats
 
 _MOST_LEVELS_WITH_STRAYS = 20
@@ -110,13 +111,13 @@ def _with_target(
     categorical: Collection[str],
     ctx: Context,
 ) -> Dataset:
-    reason = ""
+    choice = None
     if data.target is None:
         stated = [name for name, known in declared.items() if known.role is Role.TARGET and name not in asked]
-        choice = (stated[0], "") if stated else guess_target(data, asked, wishes.task)
+        choice = Guess(stated[0], "", sure=True) if stated else guess_target(data, asked, wishes.task)
         if choice is None:
             return data
-        data, reason = data.with_role(choice[0], Role.TARGET), choice[1]
+        data = data.with_role(choice.name, Role.TARGET)
     target = data.schema.target
     task, guessed = wishes.task, False
     if task is None:
@@ -127,9 +128,11 @@ def _with_target(
     elif task is Task.REGRESSION and target.name in categorical:
         raise DataError(f"{quoted(target.name)} cannot be both categorical and the target of a regression.")
     data = with_task(data, task, ctx)
-    if reason:
+    if choice and choice.reason:
+        if not choice.sure:
+            data = data.with_column(target.name, replace(data.schema.target, remark=MERE_GUESS))
         return data.with_notes(
-            f"Guessed the target {quoted(target.name)}, because {reason}; the task is {task}."
+            f"Guessed the target {quoted(target.name)}, because {choice.reason}; the task is {task}."
         )
     if guessed and task is Task.CLASSIFICATION:
         return data.with_notes(
@@ -140,5 +143,6 @@ def _with_target(
 
 def _with_a_feature(data: Dataset, settled: Collection[str]) -> Dataset:
     """Numbers that count 1, 2, 3, or dates, are the feature when there is no other."""
-    spare = [c.name for c in data.columns if c.remark and not c.has_levels and c.name not in settled]
+    ignored = [c for c in data.columns if c.role is Role.IGNORED and c.remark]
+    spare = [c.name for c in ignored if not c.has_levels and c.name not in settled]
     return data if data.features or not spare else data.with_role(spare[-1], Role.FEATURE)

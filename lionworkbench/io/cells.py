@@ -4,13 +4,13 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lionworkbench.core.context import Context
-from lionworkbench.core.schema import Kind, Role, Schema, iso_date
+from lionworkbench.core.schema import Convention, Kind, Role, Schema, iso_date
 from lionworkbench.core.wording import exact_number
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.numerics.arrays import Floats
@@ -34,6 +34,8 @@ class Cells:
     """The decimal mark by which `numbers` were parsed."""
     dated: bool = False
     """Whether `numbers` are days since 1970."""
+    unit: str = ""
+    """The unit that the format gives its numbers."""
 
     def __len__(self) -> int:
         return len(self.codes if self.numbers is None else self.numbers)
@@ -47,6 +49,12 @@ class Cells:
             return by_text[self.codes]
         self.numbers[self.text_rows] = by_text[self.codes]
         return self.numbers
+
+    def respelled(self, texts: Sequence[str]) -> "Cells":
+        """The same cells with other texts, of which some may be the same."""
+        places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+        codes = np.array([places[text] for text in texts], np.int32)
+        return replace(self, texts=list(places), codes=codes[self.codes])
 
     def all_as_text(self, ctx: Context) -> "Cells":
         if self.numbers is None:
@@ -129,6 +137,7 @@ class Declared:
     role: Role | None = None
     levels: tuple[str, ...] = ()
     notation: str = ""
+    convention: Convention | None = None
     from_training: bool = False
     as_written: bool = False
     """Whether the column is only carried along, so that no cell may change."""
@@ -153,3 +162,4 @@ class RawTable:
     resolved: ReadOptions
     declared: dict[int, Declared] = field(default_factory=dict)
     sheets: tuple[str, ...] = ()
+    hidden_rows: int = 0

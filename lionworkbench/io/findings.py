@@ -4,6 +4,8 @@ from typing import SupportsInt
 
 from lionworkbench.core.wording import count, quoted
 
+CODE_NOTE, HIDDEN_NOTE = "Took the code", "Kept the hidden rows"
+"""How the notes begin to which the window adds a way back."""
 _MOST_COLUMNS_NAMED = 12
 
 

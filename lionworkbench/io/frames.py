@@ -8,6 +8,7 @@ import numpy as np
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.schema import Kind
+from lionworkbench.core.units import SECONDS
 from lionworkbench.core.wording import exact_number
 from lionworkbench.io.cells import SLICE, Cells, Declared, Gatherer, RawTable
 from lionworkbench.io.dates import days_since_1970
@@ -54,7 +55,7 @@ def _cells(series: Any, ctx: Context) -> Cells:
             pairs = zip(some.tolist(), some.isna().tolist(), strict=True)
             gatherer.add_texts(["" if gap else _spell(cell) for cell, gap in pairs])
     cells = gatherer.finish()
-    cells.dated = kind == "M"
+    cells.dated, cells.unit = kind == "M", SECONDS if kind == "m" else ""
     return cells
 
 

@@ -1,13 +1,14 @@
 """Decides whether each column holds numbers, dates or categories, and gives it its values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import OptionsError
-from lionworkbench.core.schema import Column, Kind, Role, iso_date
+from lionworkbench.core.matching import is_flag, truth
+from lionworkbench.core.schema import Column, Convention, Kind, Role, iso_date
 from lionworkbench.core.wording import count, exact_number, listing, quoted
 from lionworkbench.io import dates, numerals
 from lionworkbench.io.cells import Cells, Declared
@@ -67,9 +68,15 @@ class Typist:
             if marks := draft.marks - {""}:
                 what = f"Took {listing(sorted(marks))} as missing, like an empty cell"
                 self.findings.change(what, draft.name, np.count_nonzero(np.isnan(values)))
-            typed.append((column, values))
+            convention = replace(column.convention or Convention(), marks=self._marks(draft.declared))
+            typed.append((replace(column, convention=convention), values))
             self.ctx.progress(0.6 + 0.4 * len(typed) / len(names))
         return typed
+
+    def _marks(self, declared: Declared) -> tuple[str, ...]:
+        """The missing marks that the user gave, here or for the training table."""
+        trained = () if declared.convention is None else declared.convention.marks
+        return tuple(dict.fromkeys((*self.options.missing, *trained)))
 
     def _finish(self, draft: _Draft) -> tuple[Column, Floats]:
         if draft.declared.as_written and draft.declared.kind is Kind.NUMERIC:
@@ -87,6 +94,11 @@ class Typist:
         if declared.kind in (Kind.CATEGORICAL, Kind.TEXT):
             return self._draft(name, cells.all_as_text(self.ctx), declared)
         draft = self._draft(name, cells, declared)
+        if is_flag(declared.convention) and draft.texts and None not in map(truth, draft.texts):
+            spelled = [text if text in draft.marks else str(int(bool(truth(text)))) for text in cells.texts]
+            if not all(map(numerals.is_number, draft.texts)):
+                self.findings.change("Read yes and no as 1 and 0, as in training", name, draft.counts.sum())
+                draft = self._draft(name, cells.respelled(spelled), declared)
         if cells.dated and declared.kind is not Kind.NUMERIC:
             draft.days = {"": np.empty(0)}
             return draft
@@ -103,7 +115,7 @@ class Typist:
         marks = (
             {""}.intersection(texts)
             if declared.as_written
-            else marks_among(texts, self.options, declared.levels)
+            else marks_among(texts, self.options, declared.levels, self._marks(declared))
         )
         filled = np.ones(len(texts), bool)
         if marks:
@@ -116,7 +128,7 @@ class Typist:
         if guessing and draft.cells.numbers is None and glance and not any(map(numerals.is_number, glance)):
             return False
         marks = draft.cells.mark or self.options.decimal or ".,"
-        found = numerals.readings(draft.texts, marks, self.ctx)
+        found = numerals.readings(draft.texts, marks, self.ctx, expects_unit=_had_unit(draft.declared))
         failed = np.isnan(found[0].values)
         if guessing and numerals.are_codes(draft.words(~failed) if failed.any() else draft.texts):
             if not failed.any():
@@ -190,7 +202,7 @@ class Typist:
         if (infinite := np.isinf(values)).any():
             values[infinite] = np.nan
             change("Took infinite values as missing", name, np.count_nonzero(infinite))
-        for mark in self.options.missing:
+        for mark in self._marks(draft.declared):
             # The mark -999 also stands for -999.0.
             if (marked := values == numerals.parse_one(mark.strip(), parsed.mark)[0]).any():
                 values[marked] = np.nan
@@ -202,7 +214,12 @@ class Typist:
             change(f"Dropped the unit {quoted(parsed.unit)}", name, known * bool(parsed.unit))
         change("Dropped thousands marks", name, draft.counts[parsed.grouped].sum() if parsed.grouped else 0)
         notation = parsed.mark if comma or parsed.grouped else ""
-        return Column(name, written=_spellings(draft, parsed.values), notation=notation), values
+        return Column(
+            name,
+            written=_spellings(draft, parsed.values),
+            notation=notation,
+            convention=Convention(parsed.unit or draft.cells.unit),
+        ), values
 
     def _as_dates(self, draft: _Draft) -> tuple[Column, Floats]:
         order = self.notation.choose_order(draft.name, draft.texts, draft.days, draft.declared)
@@ -231,6 +248,10 @@ class Typist:
             )
         kind = Kind.TEXT if declared.kind is Kind.TEXT else Kind.CATEGORICAL
         return Column(draft.name, kind, levels=levels, levels_as_read=coloured(levels)), draft.spread(codes)
+
+
+def _had_unit(declared: Declared) -> bool:
+    return declared.convention is not None and bool(declared.convention.unit)
 
 
 def mostly_values(words: int, values: int) -> bool:

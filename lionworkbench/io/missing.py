@@ -14,9 +14,11 @@ USUAL_MARKS = frozenset(
 _TWO_CAPITALS = re.compile("[A-Z]{2}")
 
 
-def marks_among(texts: Sequence[str], options: ReadOptions, levels: Collection[str] = ()) -> set[str]:
+def marks_among(
+    texts: Sequence[str], options: ReadOptions, levels: Collection[str] = (), further: Collection[str] = ()
+) -> set[str]:
     """The texts of one column that mean missing. Known `levels` do so only if the user says it."""
-    given = {"", *map(str.strip, options.missing)}
+    given = {"", *map(str.strip, (*options.missing, *further))}
     usual = USUAL_MARKS.intersection(texts).difference(levels) if options.usual_missing else frozenset()
     marks = given.intersection(texts) | usual
     if "NA" in marks - given and not levels and len(marks) < len(texts):

@@ -22,7 +22,7 @@ _WRAPPED = re.compile(
     r"(?P<body>[.,]?[0-9](?:[0-9.,' ]*[0-9])?[.,]?(?:[eE][-+]?[0-9]+)?)"
     rf"(?: ?(?P<after>%|{_CURRENCY}|°[CF]?)| (?P<word>[^\W\d][\w/]{{0,9}}))?"
 )
-_LOOKALIKES = str.maketrans("−–’", "--'")
+_LOOKALIKES = str.maketrans("−–‐‒—’", "-----'")
 _INFINITE = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
 _PLAIN = {m: re.compile(rf"[-+]?(?:[0-9]+(?:[{m}][0-9]*)?|[{m}][0-9]+)(?:[eE][-+]?[0-9]+)?") for m in ".,"}
 _NOT_PLAIN = {mark: re.compile(rf"[^-+0-9eE\n{mark}]") for mark in ".,"}
@@ -108,7 +108,7 @@ def plain_values(texts: Sequence[str], mark: str) -> Floats | None:
         return None
 
 
-def parse(texts: Sequence[str], mark: str, ctx: Context) -> Parsed:
+def parse(texts: Sequence[str], mark: str, ctx: Context, expects_unit: bool = False) -> Parsed:
     parsed = Parsed(np.empty(len(texts)), mark, [])
     units: dict[str, list[int]] = {}
     for start in range(0, len(texts), SLICE // 4):
@@ -129,7 +129,8 @@ def parse(texts: Sequence[str], mark: str, ctx: Context) -> Parsed:
         bare = np.isfinite(parsed.values) & (parsed.values != 0)
         bare[units[unit]] = False
         money = re.fullmatch(_CURRENCY, unit) is not None
-        if len(units) == 1 and (money or (not bare.any() and (len(units[unit]) > 1 or not unit.isalpha()))):
+        likely = expects_unit or len(units[unit]) > 1 or not unit.isalpha()
+        if len(units) == 1 and (money or (likely and not bare.any())):
             parsed.unit = unit
         else:
             for positions in units.values():
@@ -137,14 +138,14 @@ def parse(texts: Sequence[str], mark: str, ctx: Context) -> Parsed:
     return parsed
 
 
-def readings(texts: Sequence[str], marks: str, ctx: Context) -> list[Parsed]:
+def readings(texts: Sequence[str], marks: str, ctx: Context, *, expects_unit: bool = False) -> list[Parsed]:
     """The best reading by one of these decimal marks, or two if they fit equally well and disagree."""
-    first = parse(texts, marks[0], ctx)
+    first = parse(texts, marks[0], ctx, expects_unit)
     if len(marks) == 1 or not any("." in text or "," in text for text in texts):
         return [first]
     if not first.failures and shows_mark(texts, first.mark):
         return [first]
-    second = parse(texts, marks[1], ctx)
+    second = parse(texts, marks[1], ctx, expects_unit)
     if first.failures != second.failures:
         return [min(first, second, key=lambda parsed: parsed.failures)]
     same_texts = np.array_equal(np.isnan(first.values), np.isnan(second.values))

@@ -39,6 +39,8 @@ class ReadOptions(Spec, id="read_options", title="Import options"):
     day_first: bool | None = _yes_no_or_guess("Whether 01/02/2024 is the first of February.")
     merge_case: bool = flag(True, help="Merges levels that differ only in letter case.")
     usual_missing: bool = flag(True, help="Takes ?, NA, N/A, NaN, null and spreadsheet errors as missing.")
+    missing_codes: bool = flag(True, help="Takes codes such as -999, far from the other values, as missing.")
+    skip_hidden: bool = flag(False, help="Leaves out the rows that a workbook hides, as with a filter.")
 
     def _validate(self) -> None:
         for name in ("separator", "decimal"):

@@ -1,7 +1,7 @@
 """From a file or a DataFrame to a `Dataset`."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,10 +9,10 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.learner import Model
-from lionworkbench.core.matching import match_names
-from lionworkbench.core.schema import Column, Kind, Role, Schema, Task
+from lionworkbench.core.schema import Kind, Schema, Task
 from lionworkbench.io.assignment import Wishes, assign_roles
 from lionworkbench.io.cells import Declared, Request
+from lionworkbench.io.codes import without_codes
 from lionworkbench.io.findings import Findings
 from lionworkbench.io.formats import read_file
 from lionworkbench.io.frames import read_frame
@@ -22,6 +22,7 @@ from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.retyping import as_task
 from lionworkbench.io.source import Source
 from lionworkbench.io.suspicions import suspicions
+from lionworkbench.io.training import as_in_training, trained_columns, with_trained_role
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Reading:
     """For each column that would be numbers or dates without a few words, those words."""
     merged: tuple[str, ...] = ()
     """The columns whose levels were merged by letter case."""
+    hidden_rows: int = 0
+    """How many of the table's rows the workbook hides."""
 
 
 def read(
@@ -61,6 +64,8 @@ def read(
     day_first: bool | None = None,
     merge_case: bool = True,
     usual_missing: bool = True,
+    missing_codes: bool = True,
+    skip_hidden: bool = False,
     ctx: Context | None = None,
 ) -> Dataset:
     """Reads a path, a `Source` or a pandas DataFrame. What is not given is guessed, and told in `notes`.
@@ -79,6 +84,8 @@ def read(
         day_first=day_first,
         merge_case=merge_case,
         usual_missing=usual_missing,
+        missing_codes=missing_codes,
+        skip_hidden=skip_hidden,
     )
     wishes = Wishes(
         _text(target),
@@ -127,13 +134,13 @@ def _load(source: Any, request: Request, wishes: Wishes, ctx: Context) -> tuple[
     declared = {names[j]: known for j, known in table.declared.items()}
     for name in (column_called(names, name) for name in wishes.categorical if schema is None):
         declared[name] = replace(declared.get(name, Declared()), kind=Kind.CATEGORICAL)
-    trained = {} if schema is None else _trained_columns(names, has_header, schema)
+    trained = {} if schema is None else trained_columns(names, has_header, schema)
     if schema is not None:
         # The columns that the model does not use are saved again beside its predictions.
         declared = {name: replace(declared.get(name, Declared()), as_written=True) for name in names}
     for name, column in trained.items():
         declared[name] = Declared(
-            column.kind, column.role, column.levels, column.notation, from_training=True
+            column.kind, column.role, column.levels, column.notation, column.convention, from_training=True
         )
     typist = Typist(table.resolved, findings, ctx.child(share=0.17))
     typed = typist.type_all(names, table.columns, [declared.get(name, Declared()) for name in names])
@@ -146,7 +153,14 @@ def _load(source: Any, request: Request, wishes: Wishes, ctx: Context) -> tuple[
         # Columns that began as numbers proved to be text, in which 250.10 is not 250.1.
         as_text = request.as_text.union(j for j, cells in enumerate(as_read) if id(cells) in respelled)
         return _load(source, replace(request, as_text=as_text), wishes, ctx.child(share=1 - ctx.done))
-    columns = [column if schema is None else _with_trained_role(column, trained) for column, _ in typed]
+    typed = without_codes(typed, trained, schema is not None, request.options, findings, ctx)
+    typed = [
+        as_in_training(column, values, trained[column.name], findings)
+        if column.name in trained
+        else (column, values)
+        for column, values in typed
+    ]
+    columns = [column if schema is None else with_trained_role(column, trained) for column, _ in typed]
     data = Dataset.of(columns, [values for _, values in typed], has_header=has_header, notes=findings.notes)
     if schema is None:
         data = assign_roles(data, wishes, declared, unnamed, findings.strays, ctx.child())
@@ -154,7 +168,7 @@ def _load(source: Any, request: Request, wishes: Wishes, ctx: Context) -> tuple[
     ctx.progress(1.0)
     doubts, merged = tuple(findings.doubts), tuple(findings.merged)
     return Reading(
-        data, typist.notation.resolved(), table.sheets, doubts, findings.strays, merged
+        data, typist.notation.resolved(), table.sheets, doubts, findings.strays, merged, table.hidden_rows
     ), findings.grave
 
 
@@ -164,20 +178,6 @@ def _schema(like: Model | Schema | None) -> Schema | None:
     if not isinstance(like, Model | Dataset):
         raise DataError(f"like needs a fitted model or its training table, not {type(like).__name__}.")
     return like.schema
-
-
-def _trained_columns(names: Sequence[str], has_header: bool, schema: Schema) -> dict[str, Column]:
-    """The training column for each name that has one. Predicting repeats the match, with its notes."""
-    by_name = {column.name: column for column in (*schema.features, schema.target)}
-    return {
-        ours: by_name[theirs] for theirs, ours in match_names(names, has_header, schema, Context()).items()
-    }
-
-
-def _with_trained_role(column: Column, trained: Mapping[str, Column]) -> Column:
-    if column.name not in trained:
-        return replace(column, role=Role.IGNORED, remark="the model does not use it")
-    return replace(column, role=trained[column.name].role, positive=trained[column.name].positive)
 
 
 def _text(value: object) -> str | None:

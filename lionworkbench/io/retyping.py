@@ -40,7 +40,7 @@ def retype(data: Dataset, name: str, kind: Kind | str, ctx: Context | None = Non
     role, remark = column.role, column.remark
     if kind is Kind.TEXT:
         role = Role.IGNORED
-    elif column.has_levels and kind is Kind.NUMERIC and remark:
+    elif column.has_levels and kind is Kind.NUMERIC and remark and role is Role.IGNORED:
         role, remark = Role.FEATURE, ""  # It was ignored for its many texts, which are numbers now.
     return data.with_column(name, replace(changed, kind=kind, role=role, remark=remark), values).with_notes(
         *notes
@@ -100,4 +100,7 @@ def _as_values(column: Column, codes: Floats, kind: Kind, ctx: Context) -> tuple
     if strays:
         lost = count(int(rows[failed].sum()), "cell")
         findings.note(f"Took {listing(strays)} as missing to read {quoted(column.name)} as {sort}: {lost}.")
-    return changed, values, findings.notes
+    if column.convention is not None and changed.convention is not None:
+        unit = changed.convention.unit or column.convention.unit
+        changed = replace(changed, convention=replace(column.convention, unit=unit))
+    return replace(changed, first_rules=column.first_rules), values, findings.notes

@@ -18,7 +18,7 @@ from lionworkbench.core.schema import Column, Kind, Role
 from lionworkbench.core.spec import Spec
 from lionworkbench.core.wording import count, listing, quoted
 from lionworkbench.io.retyping import retype, with_task
-from lionworkbench.io.roles import guess_task
+from lionworkbench.io.targets import MERE_GUESS, guess_task
 from lionworkbench.numerics.arrays import Floats, Ints, Mask
 from lionworkbench.profiling.conditions import TESTS, WITHOUT_VALUE, meeting, value_of
 from lionworkbench.profiling.duplicates import first_copies
@@ -65,8 +65,9 @@ class SetRole(Edit, id="set_role"):
         return _ROLE_LABELS[Role(self.role)].format(quoted(self.column))
 
     def apply(self, data: Dataset, ctx: Context) -> Dataset:
+        confirmed = data.column(self.column).remark == MERE_GUESS
         data = data.with_role(self.column, Role(self.role))
-        if self.role == Role.TARGET:
+        if self.role == Role.TARGET and not confirmed:
             return with_task(data, guess_task(data.column(self.column), data.y), ctx)
         return data
 

@@ -86,7 +86,10 @@ def options_like(table: ProjectTable, others: ReadOptions | None = None) -> Read
     """The table's options on what a cell means. Those on the file's form are `others`, or guessed."""
     ours = table.options
     return (others or ReadOptions()).replace(
-        missing=ours.missing, usual_missing=ours.usual_missing, merge_case=ours.merge_case
+        missing=ours.missing,
+        missing_codes=ours.missing_codes,
+        usual_missing=ours.usual_missing,
+        merge_case=ours.merge_case,
     )
 
 

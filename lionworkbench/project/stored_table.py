@@ -1,5 +1,6 @@
 """A table in a file, with every kind, role and digit as it was."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -24,10 +25,12 @@ class StoredTable(Record, id="stored_table"):
     arrays: tuple[Floats, ...]
     has_header: bool
     notes: tuple[str, ...]
+    first_rules: bool = True
+    """True in a file from before columns held this field themselves."""
 
     @classmethod
     def of(cls, data: Dataset) -> "StoredTable":
-        return cls(data.columns, data.arrays, data.has_header, data.notes)
+        return cls(data.columns, data.arrays, data.has_header, data.notes, first_rules=False)
 
     def checked(self, ctx: Context) -> Dataset:
         """Raises `DataError` unless a reader could have given this table."""
@@ -43,7 +46,8 @@ class StoredTable(Record, id="stored_table"):
             ctx.progress(done / len(self.columns))
             if not (_is_sound(column) and _holds(column, values)):
                 raise DataError(f"The column {quoted(column.name)} does not fit its kind, role or values.")
-        return Dataset.of(self.columns, self.arrays, has_header=self.has_header, notes=self.notes)
+        columns = [replace(c, first_rules=True) if self.first_rules else c for c in self.columns]
+        return Dataset.of(columns, self.arrays, has_header=self.has_header, notes=self.notes)
 
 
 def save_table(data: Dataset, path: str | Path, ctx: Context) -> None:

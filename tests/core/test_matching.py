@@ -29,7 +29,7 @@ def test_numbers_match_levels_and_number_like_text_matches_numbers():
 def test_an_unseen_level_is_missing_with_a_note():
     X, notes = conformed(table(size=[1, 2, 3], code=["z", "z", "1"]))
     assert_array_equal(X[:, 1], [np.nan, np.nan, 0])
-    assert notes == "Training never saw 'z' in 'code': treated as missing in 2 rows."
+    assert notes == "Training never saw 'z' in 'code': it gives no evidence in 2 rows."
 
 
 def test_levels_that_differ_only_loosely_are_not_confused():

@@ -204,6 +204,7 @@ def test_each_remedy_clears_its_entry(app):
 def test_placeholders_and_codes_are_mended_from_the_health_list(app):
     rows = (f"{10_001 + i % 3 * 700},{-999 if i == 4 else 20 + i},{'ab'[i % 2]}\n" for i in range(12))
     app.open_text("zip,age,label\n" + "".join(rows))
+    app.click("Keep the numbers")
     app.tab("Health (2)")
     app.click("Make categorical")
     app.click("Treat as missing")

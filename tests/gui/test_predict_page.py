@@ -109,7 +109,7 @@ def test_a_column_that_the_model_needs_is_named_and_no_old_prediction_stays(app,
 def test_an_unseen_category_counts_as_missing_with_a_note(app, page):
     chances = open_new(app, "size,colour,zone\n7,pink,1\n7,pink,1\n7,,1\n").prediction.probabilities
     assert chances[0] == pytest.approx(chances[2])
-    assert "Training never saw 'pink' in 'colour': treated as missing in 2 rows." in page.banner.texts
+    assert "Training never saw 'pink' in 'colour': it gives no evidence in 2 rows." in page.banner.texts
 
 
 def test_rows_without_a_target_are_predicted_but_not_scored(app, page):

@@ -58,7 +58,10 @@ def test_cells_give_their_values(loaded, cells, values):
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1), st.sampled_from(".,"))
 def test_numbers_are_the_nearest_double(values, mark):
     text = lines([repr(value).replace(".", mark) for value in values])
-    assert column(lw.read(lw.Source.from_text(text), task="regression", decimal=mark), "v") == values
+    assert (
+        column(lw.read(lw.Source.from_text(text), task="regression", decimal=mark, missing_codes=False), "v")
+        == values
+    )
 
 
 def test_ambiguous_number_is_refused_until_the_mark_is_given(table, loaded):

@@ -43,7 +43,7 @@ def test_written_table_reads_back_the_same(tmp_path, suffix):
 def test_numbers_keep_every_digit(values, suffix):
     with tempfile.TemporaryDirectory() as folder:
         write_table(Path(folder, f"t{suffix}"), ["x", "k"], [[value, "a"] for value in values])
-        assert column(lw.read(Path(folder, f"t{suffix}"), "k"), "x") == values
+        assert column(lw.read(Path(folder, f"t{suffix}"), "k", missing_codes=False), "x") == values
 
 
 def test_no_cell_is_a_formula_and_negative_numbers_stay_numbers(tmp_path):

@@ -1,12 +1,16 @@
 """What is predicted: the target, whether it is classes or a number, and the positive class."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QWidget
 
 from lionworkbench.core.schema import Kind, Role, Task
-from lionworkbench.core.wording import count
+from lionworkbench.core.wording import count, quoted
 from lionworkbench.gui.shell import Shell
+from lionworkbench.gui.widgets.banner import Actions, Level
 from lionworkbench.gui.widgets.column_picker import ColumnPicker
 from lionworkbench.gui.widgets.controls import Picker, allow, button, column, field, row
+from lionworkbench.io.targets import MERE_GUESS, likely_targets
 from lionworkbench.project.edits import SetKind, SetPositive, SetRole
 
 
@@ -41,6 +45,22 @@ class Goal(QWidget):
             self.positive.set_choices([(level, level) for level in classes])
             self.positive.set_value(target.positive)
         allow(self.compare, self._shell.why_not_run(), "Cross-validate the models and compare them (Ctrl+R)")
+
+    def question(self) -> tuple[str, Level, Actions]:
+        """For the page's banner, while the target is a mere guess. To run with it is an answer too."""
+        data = self._shell.project.data
+        target = data.target
+        if target is None or target.remark != MERE_GUESS or self._shell.workspace.runs.history:
+            return "", "info", ()
+        others = likely_targets(data, data.features)[:2] if data.features else []
+        if not others:
+            return "", "info", ()
+        names = {"Yes": target.name} | {f"No, {quoted(c.name, 20)}": c.name for c in others}
+        answers = [
+            (text, partial(self._shell.edit_table, SetRole(name, Role.TARGET)))
+            for text, name in names.items()
+        ]
+        return f"Is {quoted(target.name)} the column to predict? It is only a guess.", "warning", answers
 
     def _set_target(self, name: str | None) -> None:
         target = self._shell.project.data.target

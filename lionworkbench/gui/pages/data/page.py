@@ -1,5 +1,7 @@
 """What is in the file, and what is predicted."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QTabWidget
 
 from lionworkbench.core.context import Context
@@ -13,6 +15,7 @@ from lionworkbench.gui.pages.data.rows import RowsTab
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import button, column, label, row
 from lionworkbench.gui.widgets.result_area import ResultArea
+from lionworkbench.io.findings import CODE_NOTE, HIDDEN_NOTE
 from lionworkbench.numerics.arrays import Ints
 from lionworkbench.profiling.health import Fault, Finding, examine
 from lionworkbench.profiling.profiles import Profiles, profile
@@ -57,8 +60,21 @@ class DataPage(Page):
         review = (("Import options…", self.shell.import_options_wanted.emit),)
         self.banner.say("dropped", table.dropped)
         self.banner.say("doubts", doubts, "warning", review)
+        self.banner.say("target", *self.goal.question())
+        coded = [note for note in as_read if note.startswith(CODE_NOTE)]
+        keep = (("Keep the numbers", partial(self._read_with, "Keep codes as numbers", missing_codes=False)),)
+        self.banner.say("codes", coded, "info", keep)
+        hidden = [note for note in as_read if note.startswith(HIDDEN_NOTE)]
+        skip = (("Leave them out", partial(self._read_with, "Leave out hidden rows", skip_hidden=True)),)
+        self.banner.say("hidden", hidden, "info", skip)
+        told = {*doubts, *coded, *hidden}
         from_edits = [note for note in reversed(notes) if note not in as_read]
-        self.banner.say("notes", [*from_edits, *(note for note in as_read if note not in doubts)], "info")
+        self.banner.say("notes", [*from_edits, *(note for note in as_read if note not in told)], "info")
+
+    def _read_with(self, action: str, **changes: bool) -> None:
+        self.shell.change_table(
+            action, lambda table, ctx: table.reread(table.options.replace(**changes), ctx)
+        )
 
     def _examine(self) -> None:
         data, key, reading = self.project.data, self.project.data_key, self.project.table.reading

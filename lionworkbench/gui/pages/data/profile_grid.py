@@ -49,7 +49,9 @@ class ProfileGrid(Narrowed):
             return int(profiles.missing[row]) / max(profiles.rows, 1)
         if column == HISTOGRAM:
             return " ".join(map(str, profiles.histogram(row).tolist()))
-        reason = f"Ignored: {described.remark} · " if described.remark else ""
+        reason = (
+            f"Ignored: {described.remark} · " if described.remark and described.role is Role.IGNORED else ""
+        )
         return reason + profiles.summary(row)
 
     def look(self, row: int, column: int) -> Look:
