@@ -53,6 +53,9 @@ class SupportVectors(Predictor, id="support_vectors"):
     samples: tuple[Floats, ...]
     """For the first few machines, g(x) and the target of some training rows, as two rows."""
 
+    def feature_weights(self) -> Floats | None:
+        return self.weights
+
     def decisions(self, X: Floats, ctx: Context) -> Floats:
         """g(x), as rows by machines."""
         if self.weights is not None:

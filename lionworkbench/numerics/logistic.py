@@ -1,18 +1,17 @@
 """Penalised log-loss, minimised by L-BFGS steps that start from the exact Hessian where it is affordable."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from lionworkbench.numerics.arrays import Floats, Ints, Mask
+from lionworkbench.numerics.arrays import Floats, Ints, Mask, softmax
 from lionworkbench.numerics.cholesky import cholesky_in_place, invert_lower_in_place, solve_factored
 from lionworkbench.numerics.design import Design, Workers, over_blocks, row_blocks
-from lionworkbench.numerics.least_squares import upper_triangle
 
-_MOST_FOR_HESSIAN = 1000
+MOST_FOR_HESSIAN = 1000
 # The fall in loss that is still to come; its root is the distance left, in standard errors.
 _TOLERANCE = 1e-10
 _MEMORY = 20
@@ -29,8 +28,8 @@ class LogisticFit:
     """Whether every training row is on its own class's side."""
     unbounded: bool
     """Whether, with no penalty, some weights could grow for ever."""
-    factors: Floats | None
-    """For each output F, where FF' is the covariance of the score at the means and of the weights."""
+    root: Floats | None
+    """F for each output: F_j F_k' is the covariance of their scores at the means and their weights."""
     collinear: Mask
 
 
@@ -93,7 +92,7 @@ class LogLoss:
         gradient = np.column_stack([by_intercept, by_weight * design.inverse_scales])
         return float(loss + (self.penalties * theta**2).sum() / 2), gradient + self.penalties * theta
 
-    def hessian(self, theta: Floats) -> Floats:
+    def hessian(self, theta: Floats, *, penalised: bool = True) -> Floats:
         design, (outputs, width) = self.design, self.shape
 
         def uncentred_curvature(rows: slice) -> Floats:
@@ -130,7 +129,8 @@ class LogLoss:
             hessian *= np.outer(scales, scales)
         else:
             hessian = over_blocks(curvature, blocks, self.workers, merge=np.add)
-        hessian[np.diag_indices(theta.size)] += np.tile(self.penalties, outputs)
+        if penalised:
+            hessian[np.diag_indices(theta.size)] += np.tile(self.penalties, outputs)
         return hessian
 
     def separates(self, theta: Floats) -> bool:
@@ -151,10 +151,12 @@ def fit_logistic(
     steps: int,
     workers: Workers,
     report: Callable[[int, float, Callable[[], tuple[Floats, Floats]]], None],
+    references: Sequence[int] = (),
 ) -> LogisticFit:
     """Every class from 0 to `classes` - 1 must have a row.
 
     `report` gets each step, its mean loss, and a function that gives its weights and intercepts.
+    `references` are columns that others imply. The covariance is that of a fit without them.
     """
     loss = LogLoss(design, codes, classes, penalty, workers)
     theta, logs = np.zeros(loss.shape), np.log(np.bincount(codes, design.weights))
@@ -174,15 +176,17 @@ def fit_logistic(
     weights, intercepts = unscaled(theta)
     separable, none = loss.separates(theta), np.zeros(len(weights), bool)
     fit = LogisticFit(weights, intercepts, converged, separable, separable and not penalty, None, none)
-    if theta.size > _MOST_FOR_HESSIAN or fit.unbounded:
+    if theta.size > MOST_FOR_HESSIAN or separable:
         return fit
-    return _with_covariance(fit, loss, theta, penalised=penalty > 0)
+    used = np.append(True, design.scales > 0)
+    used[1:][list(references)] = False
+    return _with_covariance(fit, loss, theta, used, penalised=penalty > 0)
 
 
 def _minimise(
     loss: LogLoss, theta: Floats, steps: int, enough: float, report: Callable[[int, float, Floats], None]
 ) -> tuple[Floats, bool]:
-    rows, exact = loss.design.total_weight, theta.size <= _MOST_FOR_HESSIAN
+    rows, exact = loss.design.total_weight, theta.size <= MOST_FOR_HESSIAN
     # A Hessian is kept for about as many steps as it costs.
     lifetime = 3 + theta.size // 40
     history: deque[tuple[Floats, Floats]] = deque(maxlen=_MEMORY)
@@ -257,24 +261,68 @@ def _factor(loss: LogLoss, theta: Floats) -> Floats:
     return cholesky_in_place(hessian, loss.workers)
 
 
-def _with_covariance(fit: LogisticFit, loss: LogLoss, theta: Floats, *, penalised: bool) -> LogisticFit:
-    """Adds the inverse Hessian. Beyond two classes, it is that of weights which sum to 0 over classes."""
+def _with_covariance(
+    fit: LogisticFit, loss: LogLoss, theta: Floats, used: Mask, *, penalised: bool
+) -> LogisticFit:
+    """Adds the inverse of the log-loss's Hessian in the `used` columns.
+
+    Beyond two classes, it is that of weights which sum to 0 over classes.
+    """
     outputs, width = loss.shape
-    if penalised:
-        root = invert_lower_in_place(_factor(loss, theta), loss.workers).T.reshape(outputs, width, -1)
-        root = root - root.mean(axis=0) if outputs > 1 else root
-    else:
-        spreads, axes = np.linalg.eigh(loss.design.products(None, loss.workers))
-        real = spreads > 1e-12 * spreads[-1]
-        tied = np.linalg.norm(axes[1:, ~real], axis=1) > 1e-5
-        fit = replace(fit, collinear=tied & (loss.design.scales > 0))
+    kept = np.tile(used, outputs)
+    information = loss.hessian(theta, penalised=False)[np.ix_(kept, kept)]
+    root = _plain_root(information, outputs, loss.workers) if penalised else None
+    if root is None:
+        spreads, axes = np.linalg.eigh(loss.design.products(None, loss.workers)[np.ix_(used, used)])
+        real, tied = spreads > 1e-12 * spreads[-1], np.zeros(width, bool)
+        tied[used] = np.linalg.norm(axes[:, ~real], axis=1) > 1e-5
+        fit = replace(fit, collinear=tied[1:])
         contrasts = np.linalg.eigh(np.eye(outputs) - 1 / outputs)[1][:, 1:] if outputs > 1 else np.eye(1)
         basis = np.kron(contrasts, axes[:, real] / np.sqrt(spreads[real]))
         # In this basis a curvature is a mean of p(1 - p), which vanishes only where rows are separated.
-        curvatures, axes = np.linalg.eigh(basis.T @ loss.hessian(theta) @ basis)
+        curvatures, axes = np.linalg.eigh(basis.T @ information @ basis)
         if curvatures[0] < 1e-7:
-            return replace(fit, unbounded=True)
-        root = (basis @ (axes / np.sqrt(curvatures))).reshape(outputs, width, -1)
-    if outputs > 1:
-        root = np.array([upper_triangle(own.T).T for own in root])
-    return replace(fit, factors=root * np.concatenate([[1.0], loss.design.inverse_scales])[:, None])
+            return replace(fit, unbounded=not penalised)
+        root = basis @ (axes / np.sqrt(curvatures))
+    whole = np.zeros((outputs, width, root.shape[1]))
+    whole[:, used] = root.reshape(outputs, -1, root.shape[1])
+    return replace(fit, root=whole * np.append(1.0, loss.design.inverse_scales)[:, None])
+
+
+def _plain_root(information: Floats, outputs: int, workers: Workers) -> Floats | None:
+    """The quick way to the covariance's root; None if some columns are nearly collinear."""
+    width = len(information) // outputs
+    sizes = information.diagonal().reshape(outputs, width).mean(axis=0)
+    # Adding the same to every class's weight changes nothing, so that direction is lent a curvature.
+    lent = np.kron(np.full((outputs, outputs), (outputs > 1) / outputs), np.diag(sizes))
+    try:
+        lower = cholesky_in_place(information + lent, workers)
+    except np.linalg.LinAlgError:
+        return None
+    if not (np.square(lower.diagonal()) > 1e-9 * np.tile(sizes, outputs)).all():
+        return None
+    root = invert_lower_in_place(lower, workers).T.reshape(outputs, width, -1)
+    return (root - root.mean(axis=0) if outputs > 1 else root).reshape(information.shape)
+
+
+def whitened_rows(fit: LogisticFit, design: Design, codes: Ints) -> tuple[Callable[[Ints], Floats], Floats]:
+    """The fit as a least-squares problem [Z | e] in which Z'Z = I, and each row's truth minus probability."""
+    root = fit.root
+    assert root is not None
+    scores = design.X @ fit.weights + fit.intercepts
+    binary = len(root) == 1
+    shares = np.maximum(softmax(np.column_stack([0 * scores, scores]) if binary else scores), 1e-100)
+    residuals = (codes[:, None] == np.arange(shares.shape[1])) - shares
+
+    def whitened(rows: Ints) -> Floats:
+        p = shares[rows]
+        moves = ((design.X[rows] - design.means) @ root[:, 1:] + root[:, :1]).transpose(1, 0, 2)
+        if binary:
+            spreads, e = np.sqrt(p.prod(axis=1, keepdims=True)), residuals[rows, 1:]
+        else:
+            spreads, e = np.sqrt(p), residuals[rows]
+            moves = moves - p[:, None] @ moves
+        block = np.concatenate([moves * spreads[:, :, None], (e / spreads)[:, :, None]], axis=2)
+        return block if design.weights is None else block * np.sqrt(design.weights[rows])[:, None, None]
+
+    return whitened, residuals[:, 1:] if binary else residuals

@@ -1,6 +1,7 @@
 """Keeps the features that a ranker puts first, or that the LASSO gives a weight."""
 
 from collections.abc import Collection, Iterable
+from typing import ClassVar
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
@@ -68,6 +69,8 @@ class Select(Transformer, id="select", title="Select the best features"):
     Features that the ranker cannot score come after the others, and constant ones come last.
     """
 
+    reads_target: ClassVar[bool] = True
+
     by: Ranker = nested(Ranker, AdjustedGain(), help="The score that ranks the features.")
     keep: int = integer(10, low=1, search=(1, 50), help="How many features stay.")
 
@@ -90,6 +93,8 @@ class LassoSelect(Transformer, id="lasso_select", title="Select by LASSO"):
     stays if any of its levels has a weight. If the automatic penalty leaves nothing, the feature with
     the largest adjusted gain stays.
     """
+
+    reads_target: ClassVar[bool] = True
 
     penalty: float | None = real(
         None,

@@ -1,6 +1,6 @@
 """Selection that asks a learner how well it does with each set of features."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -33,6 +33,8 @@ def _patience() -> Any:
 
 class Wrapper(Transformer):
     """A step that records the error against the number of features while it searches."""
+
+    reads_target: ClassVar[bool] = True
 
     learner: Learner = nested(Learner, Ridge(), help="The model that judges the features.")
     keep: int | None = integer(None, low=1, unset="lowest error", help="How many features stay.")

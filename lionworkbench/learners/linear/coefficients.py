@@ -1,6 +1,6 @@
 """A linear model's coefficients in the file's own units, as facts and views."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,8 @@ import scipy
 
 from lionworkbench.core.description import Bars, Cell, Heatmap, Table, View
 from lionworkbench.core.schema import Schema
-from lionworkbench.core.wording import number, quoted
+from lionworkbench.core.wording import listing, number, quoted
+from lionworkbench.learners.linear.errors import AdjustedErrors
 from lionworkbench.numerics.arrays import Floats, Ints
 
 _MOST_ROWS = 2000
@@ -23,8 +24,24 @@ class Coefficients:
     """The intercept and then each name's coefficient, by outputs."""
     errors: Floats | None = None
     """Their standard errors, NaN where undefined."""
-    freedom: float | None = None
+    freedom: Floats | float | None = None
     """The degrees of freedom of the tests against 0: infinite for normal ones, None for no tests."""
+    references: tuple[str, ...] = ()
+    """The levels that the others of their category are compared with, as in "colour=blue"."""
+    remark: str = ""
+    """What the errors allow for, or why they or the tests are missing."""
+
+    def adjusted(self, adjustment: AdjustedErrors | None) -> "Coefficients":
+        if adjustment is None:
+            return self
+        if adjustment.values is None or self.errors is None:
+            return replace(self, errors=None, freedom=None, remark=adjustment.remark)
+        return replace(
+            self,
+            errors=np.where(np.isnan(self.errors), np.nan, adjustment.values),
+            freedom=None if self.freedom is None else adjustment.freedoms,
+            remark=f"{adjustment.remark} {self.remark}".strip(),
+        )
 
     def facts(self, schema: Schema) -> dict[str, Any]:
         def named(values: Floats, intercept_key: str, key: str) -> dict[str, Any]:
@@ -45,12 +62,17 @@ class Coefficients:
             facts |= named(self.errors, "intercept_standard_error", "standard_errors")
         if (p_values := self._p_values()) is not None:
             facts |= named(p_values, "intercept_p_value", "p_values")
+        if self.references:
+            facts["reference_levels"] = list(self.references)
+        if self.remark:
+            facts["about_errors"] = self.remark
         return facts
 
-    def table(self, schema: Schema, caption: str = "") -> Table:
+    def table(self, schema: Schema) -> Table:
         columns = {"Coefficient": self.values, "Standard error": self.errors, "p-value": self._p_values()}
         shown = {title: values for title, values in columns.items() if values is not None}
-        terms, outputs = ("(intercept)", *self.names), self.values.shape[1]
+        named = (f"{name} (reference)" if name in self.references else name for name in self.names)
+        terms, outputs = ("(intercept)", *named), self.values.shape[1]
         kept = min(len(terms), max(2, _MOST_ROWS // outputs))
         rows: list[tuple[Cell, ...]] = [
             (
@@ -62,7 +84,8 @@ class Coefficients:
             for j in range(kept)
         ]
         cut = f"The first {kept:,} of {len(terms):,} terms." if kept < len(terms) else ""
-        caption = " ".join(filter(None, ["In the file's own units.", towards(schema), caption, cut]))
+        parts = ["In the file's own units.", towards(schema), self._compared(), self.remark, cut]
+        caption = " ".join(filter(None, parts))
         return Table(
             "Coefficients", (*(["Class"] if outputs > 1 else []), "Term", *shown), tuple(rows), caption
         )
@@ -77,6 +100,13 @@ class Coefficients:
             f" {'−' if weights[j] < 0 else '+'} {number(abs(weights[j]))} × {self.names[j]}" for j in used
         ]
         return f"{left} = {number(self.values[0, 0])}{''.join(terms)}."
+
+    def _compared(self) -> str:
+        if not self.references:
+            return ""
+        unlisted = [name for name in self.references if name not in self.names]
+        named = f": {listing(unlisted, most=8)}" if unlisted else ""
+        return f"A level's coefficient is its difference from the reference level{named}."
 
     def _p_values(self) -> Floats | None:
         if self.errors is None or self.freedom is None:
@@ -95,10 +125,13 @@ def strongest(effects: Floats, most: int) -> Ints:
     return np.argsort(-np.abs(effects).max(axis=1), kind="stable")[:most]
 
 
-def effects_view(effects: Floats, errors: Floats | None, schema: Schema) -> View:
+def effects_view(coefficients: Coefficients, spreads: Floats, schema: Schema) -> View:
     """Coefficients times their features' standard deviations, which can be compared across units."""
+    shown = np.flatnonzero([name not in coefficients.references for name in coefficients.names])
+    effects = (coefficients.values[1:] * spreads[:, None])[shown]
+    errors = None if coefficients.errors is None else (coefficients.errors[1:, 0] * np.abs(spreads))[shown]
     rows = strongest(effects, _MOST_BARS)
-    labels = tuple(schema.features[j].name for j in rows)
+    labels = tuple(coefficients.names[j] for j in shown[rows])
     parts = ["The change in the output when a feature rises by one standard deviation.", towards(schema)]
     if len(rows) < len(effects):
         parts.append(f"The strongest {len(rows)} of {len(effects):,} features.")
@@ -107,7 +140,7 @@ def effects_view(effects: Floats, errors: Floats | None, schema: Schema) -> View
         return Heatmap("Effects", "feature", "class", labels, schema.classes, effects[rows], caption)
     if errors is not None:
         parts.append("The whiskers are one standard error.")
-    whiskers = None if errors is None else np.nan_to_num(errors[rows, 0])
+    whiskers = None if errors is None else np.nan_to_num(errors[rows])
     caption = " ".join(filter(None, parts))
     return Bars("Effects", "coefficient × standard deviation", labels, effects[rows, 0], whiskers, caption)
 

@@ -15,6 +15,7 @@ from lionworkbench.core.record import Record
 from lionworkbench.core.schema import Schema
 from lionworkbench.core.wording import count, number
 from lionworkbench.learners.linear.coefficients import strongest
+from lionworkbench.learners.linear.contrasts import Contrasts
 from lionworkbench.learners.linear.fitted_curve import Points
 from lionworkbench.learners.linear.least_squares import LeastSquares
 from lionworkbench.learners.linear.model import LinearModel
@@ -59,6 +60,10 @@ class LassoPath(Record, id="lasso_path"):
 class LassoModel(LinearModel, id="lasso_model"):
     penalty: float = 0.0
     path: LassoPath | None = None
+
+    def contrasts(self, schema: Schema) -> Contrasts:
+        """None, since the levels that the LASSO leaves at 0 are its reference."""
+        return Contrasts()
 
     def describe(self, schema: Schema) -> Description:
         own, kept = super().describe(schema), int(self.weights.any(axis=1).sum())

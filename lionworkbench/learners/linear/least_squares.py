@@ -15,10 +15,12 @@ from lionworkbench.core.learner import Learner
 from lionworkbench.core.parameters import choice, flag, integer, real
 from lionworkbench.core.snapshot import Snapshot
 from lionworkbench.core.wording import count, listing, number
+from lionworkbench.learners.linear.contrasts import levels_without_a_column
+from lionworkbench.learners.linear.errors import Influence, allowing_for_ties, voided_by_steps
 from lionworkbench.learners.linear.fitted_curve import Points
 from lionworkbench.learners.linear.model import LinearModel, Uncertainty, file_origin, file_units
 from lionworkbench.learners.linear.outputs import Outputs, counted_rows, design_of
-from lionworkbench.numerics.arrays import Floats, Mask
+from lionworkbench.numerics.arrays import Floats, Ints, Mask
 from lionworkbench.numerics.least_squares import (
     Reduced,
     Solution,
@@ -45,6 +47,9 @@ class LeastSquares(Learner, id="least_squares", title="Least squares"):
     pseudo-inverse also gives standard errors from s^2 (X'X)^-1, where s^2 is the squared error per
     degree of freedom, and each prediction has the standard deviation of a new row,
     s * sqrt(1 + x'(X'X)^-1 x).
+
+    With copies, repeated subjects or time, the standard errors are cluster-robust. After selection
+    there are none.
     """
 
     solver: str = choice(
@@ -74,6 +79,7 @@ class LeastSquares(Learner, id="least_squares", title="Least squares"):
         return super().objection(data) or size_objection(self.id, len(data), len(data.features))
 
     def _fit(self, data: Dataset, ctx: Context) -> LinearModel:
+        voided, unlisted = voided_by_steps(data), levels_without_a_column(data)
         data = counted_rows(data)
         design, outputs, origin = design_of(data, ctx), Outputs.of(data), file_origin(data.features)
         if not self.intercept:
@@ -90,6 +96,7 @@ class LeastSquares(Learner, id="least_squares", title="Least squares"):
                 through_origin=not self.intercept,
                 uncertainty=uncertainty,
                 points=Points.of(data),
+                unlisted_references=unlisted,
             )
 
         if self.solver == "gradient_descent":
@@ -99,7 +106,12 @@ class LeastSquares(Learner, id="least_squares", title="Least squares"):
         note_collinear(solution.collinear, data.schema.feature_names, ctx)
         if data.classes:
             return model(solution.scaled)
-        return model(solution.scaled, estimated_uncertainty(system, solution, intercept=self.intercept))
+        fitted = model(solution.scaled, estimated_uncertainty(system, solution, intercept=self.intercept))
+        if fitted.uncertainty is None:
+            return fitted
+        in_terms = partial(fitted.in_terms, schema=data.schema)
+        influence = partial(influence_of_rows, fitted, system, solution, data.y, in_terms)
+        return replace(fitted, adjustment=voided or allowing_for_ties(data, influence, ctx))
 
     def _descend(self, system: Reduced, model: Callable[[Floats], LinearModel], ctx: Context) -> Floats:
         def report(epoch: int, energy: float, scaled: Floats) -> None:
@@ -164,3 +176,20 @@ def estimated_uncertainty(
     noise = float(np.sqrt(system.squared_errors(solution.scaled)[0] / freedom))
     unit = unit_uncertainty(system, solution, intercept=intercept)
     return replace(unit, factors=noise * unit.factors, noise=noise, freedom=freedom)
+
+
+def influence_of_rows(
+    model: LinearModel, system: Reduced, solution: Solution, y: Floats, in_terms: Callable[[Floats], Floats]
+) -> Influence:
+    design = system.design
+    factor = unit_uncertainty(system, solution, intercept=not model.through_origin).factors[0]
+    roots = np.ones(len(y)) if design.weights is None else np.sqrt(design.weights)
+    residuals = roots * (y - design.X @ model.weights[:, 0] - model.intercepts[0])
+    # The residuals' unit moves to the loadings, so that their squares cannot overflow.
+    unit = np.abs(residuals).max() or 1.0
+
+    def whitened(rows: Ints) -> Floats:
+        Z = ((design.X[rows] - design.means) @ factor[1:] + factor[0]) * roots[rows, None]
+        return np.column_stack([Z, residuals[rows] / unit])[:, None]
+
+    return Influence(whitened, residuals[:, None], unit * in_terms(factor)[None])

@@ -1,5 +1,7 @@
 """The predictor that every linear learner gives: outputs = X @ weights + intercepts."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from lionworkbench.core.context import Context
@@ -12,9 +14,13 @@ from lionworkbench.core.record import Record
 from lionworkbench.core.schema import Column, Schema
 from lionworkbench.core.wording import count, quoted
 from lionworkbench.learners.linear.coefficients import Coefficients, effects_view
+from lionworkbench.learners.linear.contrasts import Contrasts
+from lionworkbench.learners.linear.errors import AdjustedErrors
 from lionworkbench.learners.linear.fitted_curve import Points
 from lionworkbench.learners.linear.outputs import Outputs
 from lionworkbench.numerics.arrays import Floats, Ints
+
+_PENALISED = "The penalty pulls the coefficients towards 0, so there are no p-values. Set it to 0 for those."
 
 
 class Uncertainty(Record, id="linear_uncertainty"):
@@ -27,10 +33,6 @@ class Uncertainty(Record, id="linear_uncertainty"):
     freedom: float | None = None
     """The degrees of freedom behind `noise`."""
     penalised: bool = False
-
-    def of_combinations(self, combinations: Floats) -> Floats:
-        """The standard errors of `combinations @ (value at the means, weights)`, by outputs."""
-        return np.hypot.reduce(combinations @ self.factors, axis=2, initial=0.0).T
 
 
 class LinearModel(Predictor, id="linear_model"):
@@ -45,6 +47,9 @@ class LinearModel(Predictor, id="linear_model"):
     through_origin: bool = False
     uncertainty: Uncertainty | None = None
     points: Points | None = None
+    adjustment: AdjustedErrors | None = None
+    unlisted_references: tuple[str, ...] = ()
+    """The levels that one_hot gave no column, so that the others are compared with them."""
 
     def predict(self, data: Dataset, ctx: Context) -> Prediction:
         return self.predict_matrix(data.X)
@@ -62,6 +67,9 @@ class LinearModel(Predictor, id="linear_model"):
         spread = ((X - self.means) @ factor[1:] + factor[0]) / unit
         return self.outputs.prediction(values, np.hypot(noise, unit * np.linalg.norm(spread, axis=1)))
 
+    def feature_weights(self) -> Floats:
+        return self.weights
+
     def contributions(self, row: Floats, schema: Schema, class_code: int | None = None) -> Floats:
         """How far each feature moves one row's output from the output at the training means.
 
@@ -75,35 +83,49 @@ class LinearModel(Predictor, id="linear_model"):
         against = self.outputs.classes == 2 and class_code not in (None, self.outputs.positive)
         return -shares[:, 0] if against else shares[:, 0]
 
+    def contrasts(self, schema: Schema) -> Contrasts:
+        return Contrasts() if self.through_origin else Contrasts.of(schema.features, self.means)
+
+    def in_terms(self, factor: Floats, schema: Schema) -> Floats:
+        """From rows for the value at the means and for each weight to those of the coefficient table."""
+        at_origin = factor[0] + (file_origin(schema.features) - self.means) @ factor[1:]
+        terms = np.vstack([at_origin, factor[1:] / file_units(schema.features)[:, None]])
+        return self.contrasts(schema).apply(terms)
+
     def coefficients(self, schema: Schema) -> Coefficients:
         origin, units = file_origin(schema.features), file_units(schema.features)[:, None]
         intercepts = 0.0 * self.intercepts if self.through_origin else self.intercepts + origin @ self.weights
-        values = np.vstack([intercepts, self.weights / units])
-        if (uncertainty := self.uncertainty) is None:
-            return Coefficients(schema.feature_names, values)
-        at_origin = uncertainty.of_combinations(np.concatenate([[1.0], origin - self.means])[None])
-        of_weights = np.hypot.reduce(uncertainty.factors[:, 1:], axis=2, initial=0.0).T / np.abs(units)
-        errors = np.vstack([at_origin, of_weights])
-        errors[1 + uncertainty.undetermined] = np.nan
+        contrasts, names = self.contrasts(schema), schema.feature_names
+        values = contrasts.apply(np.vstack([intercepts, self.weights / units]))
+        references = (*(names[j] for j in contrasts.references), *self.unlisted_references)
+        table = Coefficients(names, values, references=references)
+        if (uncertainty := self.uncertainty) is not None:
+            table = replace(table, errors=self._classical_errors(uncertainty, schema))
+            if uncertainty.penalised:
+                table = replace(table, remark=_PENALISED)
+            else:
+                table = replace(table, freedom=uncertainty.freedom or np.inf)
+        return table.adjusted(self.adjustment)
+
+    def _classical_errors(self, uncertainty: Uncertainty, schema: Schema) -> Floats:
+        loadings = [self.in_terms(factor, schema) for factor in uncertainty.factors]
+        errors = np.hypot.reduce(loadings, axis=2, initial=0.0).T
+        errors[1:][uncertainty.undetermined] = np.nan
+        errors[1:][list(self.contrasts(schema).references)] = np.nan
         if self.through_origin or self.deviations[uncertainty.undetermined].any():
             errors[0] = np.nan
         if self.outputs.classes > 2:
             errors[:, self.outputs.absent] = np.nan
-        freedom = None if uncertainty.penalised else uncertainty.freedom or np.inf
-        return Coefficients(schema.feature_names, values, errors, freedom)
+        return errors
 
     def describe(self, schema: Schema) -> Description:
         coefficients, uncertainty = self.coefficients(schema), self.uncertainty
-        facts, caption = coefficients.facts(schema), ""
+        facts = coefficients.facts(schema)
         if uncertainty is not None and uncertainty.freedom is not None:
             facts |= {"residual_sd": uncertainty.noise, "degrees_of_freedom": uncertainty.freedom}
-        if uncertainty is not None and uncertainty.penalised:
-            caption = "The standard errors include the penalty; set it to 0 for the classical ones and tests."
-        views: list[View] = [coefficients.table(schema, caption)]
+        views: list[View] = [coefficients.table(schema)]
         if len(self.weights) > 1:
-            spreads = (self.deviations * file_units(schema.features))[:, None]
-            errors = None if coefficients.errors is None else coefficients.errors[1:] * np.abs(spreads)
-            views.append(effects_view(coefficients.values[1:] * spreads, errors, schema))
+            views.append(effects_view(coefficients, self.deviations * file_units(schema.features), schema))
         if self.points is not None:
             views.insert(0, self.points.chart(self.predict, schema))
         return Description(self.summary(coefficients, schema), facts, tuple(views))
@@ -135,6 +157,8 @@ class LinearModel(Predictor, id="linear_model"):
             factors, features = self.uncertainty.factors, self.uncertainty.undetermined
             require(factors.ndim == 3 and factors.shape[:2] == (outputs, width + 1))
             require(features.dtype.kind == "i" and bool(((features >= 0) & (features < width)).all()))
+        if self.adjustment is not None:
+            self.adjustment.verify(width + 1, outputs)
         if self.points is not None:
             self.points.verify(schema)
 

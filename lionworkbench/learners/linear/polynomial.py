@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import scipy
@@ -18,9 +19,12 @@ from lionworkbench.core.record import Record
 from lionworkbench.core.schema import Role, Schema
 from lionworkbench.core.wording import count, listing, number, quoted
 from lionworkbench.learners.linear.coefficients import Coefficients
+from lionworkbench.learners.linear.contrasts import levels_without_a_column
+from lionworkbench.learners.linear.errors import allowing_for_ties, voided_by_steps
 from lionworkbench.learners.linear.fitted_curve import Points
 from lionworkbench.learners.linear.least_squares import (
     estimated_uncertainty,
+    influence_of_rows,
     note_collinear,
     size_objection,
     unit_uncertainty,
@@ -90,21 +94,26 @@ class PolynomialModel(Predictor, id="polynomial_model"):
         shares = self.linear.contributions(self.powers.of(row[None], Context())[0], schema, class_code)
         return np.add.reduceat(shares, np.cumsum(self.powers.degrees) - self.powers.degrees)
 
+    def in_terms(self, factor: Floats, schema: Schema) -> Floats:
+        """From rows for the value at the means and for each weight to those of the coefficient table."""
+        at_zero = factor[0] - self.linear.means @ factor[1:]
+        return self.powers.in_file_units(schema, np.vstack([at_zero, factor[1:]]))
+
     def coefficients(self, schema: Schema) -> Coefficients:
         linear, names = self.linear, self.powers.names(schema)
         values = self.powers.in_file_units(schema, np.vstack([linear.intercepts, linear.weights]))
+        table = Coefficients(names, values, references=linear.unlisted_references)
         if (uncertainty := linear.uncertainty) is None:
-            return Coefficients(names, values)
-        factor = uncertainty.factors[0].copy()
-        factor[0] -= linear.means @ factor[1:]
-        errors = np.hypot.reduce(
-            self.powers.in_file_units(schema, factor), axis=1, keepdims=True, initial=0.0
-        )
+            return table
+        loadings = self.in_terms(uncertainty.factors[0], schema)
+        errors = np.hypot.reduce(loadings, axis=1, keepdims=True, initial=0.0)
         owners = np.repeat(np.arange(len(schema.features)), self.powers.degrees)
         errors[1:][np.isin(owners, owners[uncertainty.undetermined])] = np.nan
         if linear.deviations[uncertainty.undetermined].any():
             errors[0] = np.nan
-        return Coefficients(names, values, errors, uncertainty.freedom or np.inf)
+        return replace(table, errors=errors, freedom=uncertainty.freedom or np.inf).adjusted(
+            linear.adjustment
+        )
 
     def describe(self, schema: Schema) -> Description:
         coefficients = self.coefficients(schema)
@@ -155,6 +164,7 @@ class Polynomial(Learner, id="polynomial", title="Polynomial fit"):
     The goodness-of-fit probability is Q(dof / 2, chi^2 / 2). With a sigma column, standard errors
     come from the sigmas alone, and a prediction's standard deviation is that of the curve. Without
     one, the noise is estimated as chi^2 / dof, and the standard deviation is that of a new row.
+    Tied rows and selection affect the standard errors as they do in least squares.
     """
 
     accepts = Accepts(categorical=False, missing=False, weights=True, wants_independent_columns=True)
@@ -166,6 +176,7 @@ class Polynomial(Learner, id="polynomial", title="Polynomial fit"):
         return super().objection(data) or size_objection(self.id, len(data), len(data.features))
 
     def _fit(self, data: Dataset, ctx: Context) -> PolynomialModel:
+        voided, unlisted = voided_by_steps(data), levels_without_a_column(data)
         data = counted_rows(data)
         sigma, outputs = None if data.classes else _checked_sigma(data), Outputs.of(data)
         powers = self._powers(data, ctx)
@@ -191,13 +202,20 @@ class Polynomial(Learner, id="polynomial", title="Polynomial fit"):
             design.deviations,
             outputs,
             uncertainty=uncertainty,
+            unlisted_references=unlisted,
         )
         chi_squared = float(system.squared_errors(solution.scaled).sum() / least / least)
         rows = len(data) if data.weights is None else data.weights.sum()
         freedom = max(0.0, float(rows) - solution.rank - 1)
-        return PolynomialModel(
+        model = PolynomialModel(
             powers, linear, chi_squared, freedom, sigma is not None, Points.of(data, sigma)
         )
+        if uncertainty is None:
+            return model
+        in_terms = partial(model.in_terms, schema=data.schema)
+        influence = partial(influence_of_rows, linear, system, solution, data.y, in_terms)
+        adjustment = voided or allowing_for_ties(data, influence, ctx)
+        return replace(model, linear=replace(linear, adjustment=adjustment))
 
     def _powers(self, data: Dataset, ctx: Context) -> Powers:
         design = design_of(data, ctx)
