@@ -13,8 +13,8 @@ from lionworkbench.ranking.weights import feature_weights
 class SVMWeights(Ranker, id="svm_weights", title="SVM weights"):
     """The size of each feature's weight in a linear support vector machine.
 
-    The score is |w| on standardized features. Where a feature has several weights, for the levels
-    of a category or for pairs of classes, it is the square root of their sum of squares.
+    The score is |w| on standardized features. For a category, it is the standard deviation of its
+    levels' weights over the rows. Pairs of classes count as the square root of their sum of squares.
     """
 
     heading: ClassVar[str] = "SVM"

@@ -15,8 +15,9 @@ from lionworkbench.numerics.arrays import Floats
 def feature_weights(learner: Learner, data: Dataset, ctx: Context) -> Floats:
     """One size for each feature: a forest's importance, or a linear model's absolute weight.
 
-    Numbers are standardized first, so that their weights compare. Several weights for one feature,
-    one for each class or level, count as the square root of their sum of squares.
+    Numbers are standardized first, so that their weights compare. A category's size is the standard
+    deviation, over the rows, of what its levels add to the output, which is what a number's weight is
+    too. The weights of several classes count as the square root of their sum of squares.
     """
     names = [column.name for column in data.features]
     # Without their own origins, encoded columns lead back to these features and not past them.
@@ -31,14 +32,17 @@ def feature_weights(learner: Learner, data: Dataset, ctx: Context) -> Floats:
     predictor = learner.train(prepared.with_upstream(None), fitting)
     for note in fitting.notes:
         ctx.note(note)
-    found = getattr(predictor, "importances", None)
-    if found is None:
-        found = getattr(predictor, "weights", None)
-    if not isinstance(found, np.ndarray) or found.shape[:1] != (len(prepared.features),):
+    positions = {name: j for j, name in enumerate(names)}
+    owners = np.array([positions[column.source] for column in prepared.features])
+    if (shares := predictor.feature_shares()) is not None:
+        return np.bincount(owners, shares, len(names)).astype(np.float64)
+    if (weights := predictor.feature_weights()) is None:
         raise FitError(
             f"{learner} gives no weight for each feature. "
             "Use a linear model, such as ridge, logistic or svm(kernel=linear), or a forest."
         )
-    positions = {name: j for j, name in enumerate(names)}
-    owners = [positions[column.source] for column in prepared.features]
-    return np.sqrt(np.bincount(owners, np.square(found).reshape(len(found), -1).sum(axis=1), len(names)))
+    variances = np.bincount(owners, np.square(weights).sum(axis=1), len(names))
+    for owner in {positions[column.source] for column in prepared.features if column.origin}:
+        ctx.check()
+        variances[owner] = (prepared.X[:, owners == owner] @ weights[owners == owner]).var(axis=0).sum()
+    return np.sqrt(variances)

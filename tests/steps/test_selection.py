@@ -6,7 +6,7 @@ from sklearn.preprocessing import StandardScaler
 
 import lionworkbench as lw
 from lionworkbench.evaluation.inner import inner_folds
-from tests.tables import blobs, mixed, plane
+from tests.tables import blobs, mixed, plane, table
 
 
 def sparse_plane(rows=120, features=8):
@@ -121,6 +121,31 @@ def test_rfe_weighs_a_category_whole_or_by_indicator_as_it_is_given():
 def test_rfe_names_learners_that_have_weights():
     with pytest.raises(lw.FitError, match=r"knn gives no weight.*ridge"):
         selection(lw.RFE(lw.KNN(), 2), plane())
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        "vote(members=[ridge, knn, tree])",
+        "adaboost(rounds=3)",
+        "bagging(members=3)",
+        "svm",
+        "mlp(epochs=2)",
+        "lwr",
+        "polynomial",
+    ],
+)
+def test_rfe_takes_no_other_weights_for_those_of_three_features(learner):
+    with pytest.raises(lw.FitError, match="gives no weight for each feature"):
+        selection(lw.RFE(lw.parse(learner), 1), blobs(60, features=3, classes=2, spread=5))
+
+
+@pytest.mark.parametrize("learner", ["ridge", "svm(kernel=linear)", "least_squares"])
+def test_rfe_does_not_add_up_the_weights_of_many_levels(learner):
+    rng = np.random.default_rng(0)
+    x, shop = rng.normal(size=1000), [f"s{k}" for k in rng.integers(20, size=1000)]
+    data = table("y", shop=shop, x=x, y=0.4 * x + rng.normal(size=1000))
+    assert selection(lw.RFE(lw.parse(learner), 1), data).kept == ("x",)
 
 
 def test_a_search_that_would_explode_is_refused_before_it_starts():

@@ -27,7 +27,7 @@ _SLIGHT = 0.05
 _STRETCHES, _SHORT_STRETCHES = 8, 32
 _FEWEST_FOR_DRIFT = 12
 _SUSPICIOUS = 0.1
-_DRIFTING = 0.35
+_DRIFTING, _WANDERING, _TRACE_OF_DRIFT = 0.35, 0.5, 0.05
 
 
 class AdjustedErrors(Record, id="adjusted_errors"):
@@ -83,7 +83,7 @@ def allowing_for_ties(
     if times is not None:
         residuals = fit.residuals / (np.abs(fit.residuals).max() or 1.0)
         if _depends_on_time(residuals, times):
-            if _drifts(residuals, times):
+            if _drifts(residuals, data, times):
                 return withheld(
                     "what the model misses drifts slowly over time, which makes unrelated series look "
                     "significant. Model the change from one period to the next to see them."
@@ -111,10 +111,15 @@ def _depends_on_time(residuals: Floats, times: Floats) -> bool:
     return any(chance_of_differences(residuals, stretches(times, n)) < _SUSPICIOUS for n in counts)
 
 
-def _drifts(residuals: Floats, times: Floats) -> bool:
+def _drifts(residuals: Floats, data: Dataset, times: Floats) -> bool:
     """Whether even long stretches resemble their neighbours, so that they are no independent clusters."""
-    means = group_means(residuals, stretches(times, _SHORT_STRETCHES))
-    return len(means) >= _FEWEST_FOR_DRIFT and persistence(means) > _DRIFTING
+    spans = stretches(times, _SHORT_STRETCHES)
+    if spans.max() + 1 < _FEWEST_FOR_DRIFT:
+        return False
+    target = data.y[:, None] == np.arange(len(data.classes)) if data.classes else data.y[:, None]
+    # Unrelated series can soak up most of a wandering target's drift, so less of it must be left.
+    wanders = persistence(group_means(target / (np.abs(data.y).max() or 1.0), spans)) > _WANDERING
+    return persistence(group_means(residuals, spans)) > (_TRACE_OF_DRIFT if wanders else _DRIFTING)
 
 
 def _errors(fit: Influence, groupings: list[Ints], ctx: Context) -> tuple[Floats, Floats]:

@@ -19,8 +19,10 @@ from lionworkbench.core.wording import count, number
 from lionworkbench.learners.linear.fitted_curve import Points
 from lionworkbench.learners.linear.outputs import Outputs, counted_rows, design_of
 from lionworkbench.numerics.arrays import Floats, Ints, Mask
+from lionworkbench.numerics.clustered_errors import stretches
 from lionworkbench.numerics.local_regression import local_fits, queries_per_batch
 
+_STRETCHES = 10
 _MOST_FEATURES = 200
 _MOST_CELLS = 25_000_000
 _MOST_FOR_CURVE = 20_000
@@ -104,8 +106,9 @@ class LWR(Learner, id="lwr", title="Locally weighted regression"):
     of their feature. Classes become targets of +1 and -1, one class against the rest.
 
     The automatic bandwidth is the widest whose error is within half a standard error of the least,
-    on a sample of training rows that are each predicted without themselves or their copies. The
-    automatic penalty is chosen with it; beside a given bandwidth it is 0.001.
+    on a sample of training rows that are each predicted without themselves, their copies, their subject
+    and, with time, any but earlier stretches of it. The automatic penalty is chosen with it; beside
+    a given bandwidth it is 0.001.
     """
 
     accepts = Accepts(categorical=False, missing=False, weights=True, wants_scaling=True)
@@ -165,8 +168,9 @@ class LWR(Learner, id="lwr", title="Locally weighted regression"):
         sample = ctx.rng("sample").permutation(len(data))[: max(1000, _SEARCH_WORK // (width + 20) ** 2)]
         asked = sample[: np.clip(_SEARCH_WORK // (2 * width + 80) ** 2, *_SEARCH_QUERIES)]
         hidden = _related(data, asked, sample)
-        if hidden.all(axis=1).any():
+        if not (answerable := ~hidden.all(axis=1)).any():
             return model
+        asked, hidden = asked[answerable], hidden[answerable]
         trial, counts = model.on_rows(sample), None if data.weights is None else data.weights[asked]
         penalties = (self.penalty,) if self.penalty else _PENALTIES
         bandwidths = 2 * model.bandwidth * 0.7 ** np.arange(20)
@@ -197,8 +201,14 @@ def _first_as_good_as_the_best(losses: Floats) -> int:
 
 
 def _related(data: Dataset, asked: Ints, others: Ints) -> Mask:
-    """Asked rows by others: whether they are copies or offspring of one original row."""
+    """Asked rows by others: whether the other is a copy, offspring or of one unit, or not well before."""
     parents = [data.row_ids]
     if data.partner_ids is not None:
         parents.append(np.where(data.partner_ids < 0, data.row_ids, data.partner_ids))
-    return np.logical_or.reduce([a[asked, None] == b[others] for a in parents for b in parents])
+    related = np.logical_or.reduce([a[asked, None] == b[others] for a in parents for b in parents])
+    if (units := data.units) is not None:
+        related |= units[asked, None] == units[others]
+    if data.times is not None:
+        spans = stretches(data.times, _STRETCHES)
+        related |= spans[asked, None] <= spans[others]
+    return related

@@ -3,6 +3,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 from lionworkbench import LWR, Dataset
+from lionworkbench.core.structure.ties import Ties
 from tests.tables import plane
 
 
@@ -64,3 +65,11 @@ def test_bandwidth_does_not_depend_on_the_size_of_the_target():
     data = wave(80)
     huge = Dataset.from_arrays(data.X, data.y * 1e150)
     assert LWR().fit(huge).predictor.bandwidth == LWR().fit(data).predictor.bandwidth
+
+
+def test_the_bandwidth_is_not_tuned_to_recognise_a_subject():
+    rng, units = np.random.default_rng(0), np.repeat(np.arange(60), 5)
+    X = rng.normal(size=(60, 2))[units] + 0.01 * rng.normal(size=(300, 2))
+    data = Dataset.from_arrays(X, rng.normal(size=60)[units])
+    by_row, by_subject = (LWR().fit(data.with_ties(Ties(units=u))).predictor.bandwidth for u in (None, units))
+    assert by_row < 0.1 < 1 < by_subject
