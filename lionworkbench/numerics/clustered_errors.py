@@ -29,9 +29,11 @@ def clustered_variances(
     NaN where it would rest on one or two clusters.
     """
     variances, concentration = np.zeros((2, len(directions)))
-    for rows, starts in _whole_clusters(whitened, clusters, monitor):
+    _, outputs, width = whitened(np.arange(1)).shape
+    for rows, starts in _whole_clusters(whitened, clusters, outputs, width, monitor):
         Z, e = rows[:, :-1], rows[:, -1]
-        leverages = np.add.reduceat(np.square(Z).sum(axis=1), starts)
+        # A cluster's pull spreads over the free outputs, of which softmax has one less than its classes.
+        leverages = np.add.reduceat(np.square(Z).sum(axis=1), starts) / max(1, outputs - 1)
         scores = np.add.reduceat(Z * e[:, None], starts)
         scores /= np.sqrt(1 - np.minimum(leverages, _SLIGHT_LEVERAGE))[:, None]
         ends = np.append(starts[1:], len(rows))
@@ -51,11 +53,12 @@ def _enlarged_score(Z: Floats, e: Floats) -> Floats:
     return (singular / np.sqrt(free) * (e @ U)) @ Vt
 
 
-def _whole_clusters(whitened: Whitened, clusters: Ints, monitor: Monitor) -> Iterator[tuple[Floats, Ints]]:
+def _whole_clusters(
+    whitened: Whitened, clusters: Ints, outputs: int, width: int, monitor: Monitor
+) -> Iterator[tuple[Floats, Ints]]:
     """Blocks of [Z | e] that split no cluster, each with its clusters' first rows."""
     order = np.argsort(clusters, kind="stable")
     edges = np.append(np.unique(clusters[order], return_index=True)[1], len(order))
-    _, outputs, width = whitened(order[:1]).shape
     size, first = max(1, _BLOCK_CELLS // (outputs * width)), 0
     while first < len(edges) - 1:
         monitor.check()

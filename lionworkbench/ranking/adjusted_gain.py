@@ -17,6 +17,7 @@ _MOST_BINS = 10
 _ROWS_A_CELL = 5
 _CONVINCING = 3.0
 _ROUNDING = 1e-9
+_DOUBTFUL = "Chance could explain it."
 _NAMES_SUBJECTS = "Each level belongs to one subject, so it says nothing about a new one."
 
 
@@ -61,8 +62,9 @@ class AdjustedGain(Ranker, id="adjusted_gain"):
         scores = np.where(excess > _ROUNDING, excess * z**4 / (z**4 + _CONVINCING**4), 0.0)
         naming = np.array([_names_subjects(column, data) for column in data.features])
         scores[naming], z[naming] = 0.0, -np.inf
+        reasons = np.where(naming, _NAMES_SUBJECTS, np.where(z < _CONVINCING, _DOUBTFUL, "")).tolist()
         return [
-            RankedFeature(data.features[j].name, float(scores[j]), _NAMES_SUBJECTS if naming[j] else "")
+            RankedFeature(data.features[j].name, float(scores[j]), reasons[j])
             for j in np.lexsort((-z, -scores))
         ]
 

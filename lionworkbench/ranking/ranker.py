@@ -31,7 +31,7 @@ class RankedFeature(Record, id="ranked_feature"):
     score: float
     """NaN where the score does not apply."""
     reason: str = ""
-    """Why the score is undefined, or why it is 0 whatever the target."""
+    """Why the score is undefined, or why it is no evidence about the target."""
     p_value: float | None = None
     relevance: float | None = None
     redundancy: float | None = None

@@ -73,6 +73,10 @@ def test_noise_scores_about_zero(regression):
     assert min(noise) == 0 and np.mean(noise) < 0.002
 
 
+def test_a_score_that_chance_could_explain_says_so():
+    assert {e.feature for e in lw.rank("adjusted_gain", with_decoys(0)).entries if not e.reason} == REAL
+
+
 def test_a_category_with_many_levels_still_wins_when_it_matters():
     rng = np.random.default_rng(0)
     shop, x = rng.integers(200, size=1000), rng.normal(size=1000)

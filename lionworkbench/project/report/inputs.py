@@ -82,8 +82,8 @@ def ranking_blocks(project: Project, ctx: Context) -> Iterator[Block]:
         return
     scored = [entry for entry in ranking.entries if entry.defined]
     best, target = scored[:_MOST_RANKED], quoted(project.data.schema.target.name)
-    if not (telling := [entry.feature for entry in best[:3] if entry.score > 0]):
-        yield Text(f"Taken alone, no feature says anything about {target}.")
+    if not (telling := [entry.feature for entry in best[:3] if not entry.reason]):
+        yield Text(f"Taken alone, no feature says more about {target} than chance would.")
         return
     yield Text(
         f"Taken one at a time, {listing(telling)} {'say' if len(telling) > 1 else 'says'} the most about "
