@@ -1,10 +1,15 @@
 """Kernels compile once, into a cache that follows their sources, and still work without one."""
 
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
-from lionworkbench.numerics.kernels.cache import source_stamp
+import pytest
+
+from lionworkbench.numerics import kernels
+from lionworkbench.numerics.kernels.cache import _SealedFiles, source_stamp
 
 PREPARE = """
 from lionworkbench import Context
@@ -12,21 +17,87 @@ from lionworkbench.numerics.kernels.warming import prepare
 ctx = Context()
 prepare(["lionworkbench.numerics.kernels.tree_binning"], ctx)
 from lionworkbench.numerics.kernels.tree_binning import bin_numbers
-print(ctx.status.startswith("Compiling"), bool(bin_numbers.stats.cache_hits), len(bin_numbers.signatures))
+compiled = bin_numbers.dispatcher
+print(ctx.status.startswith("Compiling"), bool(compiled.stats.cache_hits), len(compiled.signatures))
 """
 
 
-def prepare(folder):
+IMPORTS = """
+import sys, threading
+from lionworkbench import Cancelled, Context
+from lionworkbench.numerics.kernels import warming
+import pkgutil, lionworkbench.numerics.kernels as package
+names = [f"{package.__name__}.{module.name}" for module in pkgutil.iter_modules(package.__path__)]
+runs, faults = [], []
+sys.addaudithook(lambda event, args: event == "exec" and runs.append(getattr(args[0], "co_filename", "")))
+threading.excepthook = lambda fault: faults.append(fault)
+sys.setswitchinterval(1e-5)
+threads = [threading.Thread(target=__import__, args=(name,)) for name in names]
+for thread in threads:
+    thread.start()
+ctx = Context()
+ctx.announce = lambda status: ctx.cancel()
+try:
+    warming.warm_up(ctx)
+except Cancelled:
+    for thread in threads:
+        thread.join()
+    runs = [name for name in runs if name.startswith(package.__path__[0])]
+    compiled = [each for module in warming.KERNELS.values() for each in module if each.dispatcher.signatures]
+    print(len(faults), len(runs) - len(set(runs)), len(compiled), len(warming.KERNELS) > 5)
+"""
+
+
+def prepare(folder, program=PREPARE):
     """Whether it spoke of compiling, whether the kernel came from the cache, and its signatures."""
     only_there = {"NUMBA_CACHE_DIR": str(folder), "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator"}
     return subprocess.check_output(
-        [sys.executable, "-c", PREPARE], env=os.environ | only_there, text=True
+        [sys.executable, "-c", program], env=os.environ | only_there, text=True
     ).split()
 
 
-def test_another_process_compiles_and_only_the_first_launch_says_so(tmp_path):
+def test_another_process_compiles_at_the_first_launch_and_after_the_cache_was_cut_short(tmp_path):
+    assert prepare(tmp_path) == ["True", "True", "1"]
+    for file in tmp_path.rglob("*.nb?"):
+        file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
     assert prepare(tmp_path) == ["True", "True", "1"]
     assert prepare(tmp_path) == ["False", "True", "1"]
+
+
+@pytest.mark.parametrize("suffix", [".nbi", ".nbc"])
+def test_a_damaged_file_counts_as_absent_and_is_replaced(tmp_path, suffix):
+    files, code = _SealedFiles(str(tmp_path), "kernel", "stamp"), b"machine code" * 9
+    files.save("key", code)
+    (file,) = tmp_path.glob(f"*{suffix}")
+    whole = file.read_bytes()
+    cut = [whole[:length] for length in range(0, len(whole), 3)]
+    zeroed = [whole[:start] + bytes(len(whole) - start) for start in range(0, len(whole), 3)]
+    for damaged in (*cut, *zeroed, whole.replace(b"code", b"coda").replace(b"key", b"kez")):
+        file.write_bytes(damaged)
+        assert files.load("key") is None
+        files.save("key", code)
+        assert files.load("key") == code
+
+
+def test_a_new_index_does_not_vouch_for_the_code_of_an_earlier_source(tmp_path):
+    _SealedFiles(str(tmp_path), "kernel", "earlier").save("key", "old code")
+    (file,) = tmp_path.glob("*.nbc")
+    old, files = file.read_bytes(), _SealedFiles(str(tmp_path), "kernel", "later")
+    files.save("key", "new code")
+    file.write_bytes(old)  # As when the compiler is ended between its two writes.
+    assert files.load("key") is None
+
+
+def test_with_an_empty_cache_no_import_compiles_fails_or_starts_again(tmp_path):
+    """A thread that waits for an import which is given up gets the half-made module."""
+    assert prepare(tmp_path, IMPORTS) == ["0", "0", "0", "True"]
+
+
+def test_numba_is_entered_by_its_package():
+    """Only that import waits for another thread which is importing Numba."""
+    for source in Path(kernels.__file__).parent.glob("*.py"):
+        first = re.search(r"^(?:from|import) (numba\S*)", source.read_text("utf-8"), re.MULTILINE)
+        assert first is None or first[1] == "numba", source.name
 
 
 def test_a_kernel_works_with_no_folder_to_cache_it_in(tmp_path):

@@ -1,6 +1,6 @@
-"""Compiled loops. Importing a module here compiles it, or loads it from Numba's cache.
+"""Compiled loops. Each is compiled, or loaded from Numba's cache, when it is first called.
 
-So the rest of `numerics` imports these modules inside the functions that use them.
+Numba is slow to import, so the rest of `numerics` imports these modules inside the functions that use them.
 """
 
 from lionworkbench.numerics.kernels.warming import warm_up as warm_up

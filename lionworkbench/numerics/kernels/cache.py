@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numba
 from numba.core.caching import (
     CompileResultCacheImpl,
     FunctionCache,
@@ -15,6 +16,7 @@ from numba.core.caching import (
     UserWideCacheLocator,
 )
 from numba.core.runtime import rtsys
+from numba.core.serialize import dumps, loads
 from platformdirs import user_cache_path
 
 _IMPORT = re.compile(rb"^from lionworkbench\.numerics\.([\w.]+) import", re.MULTILINE)
@@ -52,6 +54,39 @@ class _BuildCache(CompileResultCacheImpl):
     _locator_classes = (_BuildLocator,)
 
 
+class _SealedFiles(IndexDataCacheFile):
+    """Takes a damaged file for an absent one, which the next compilation then replaces.
+
+    A crash can cut a file short, or leave an index that points at an earlier kernel's machine code.
+    """
+
+    def save(self, key: Any, data: Any) -> None:
+        content = dumps(data)
+        super().save(key, (self._seal(key, content), content))
+
+    def load(self, key: Any) -> Any:
+        content = self.content(key)
+        return None if content is None else loads(content)
+
+    def content(self, key: Any) -> bytes | None:
+        # Reading damaged data can raise nearly anything.
+        with suppress(Exception):
+            seal, content = super().load(key)
+            if seal == self._seal(key, content):
+                return bytes(content)
+        return None
+
+    def _load_index(self) -> Any:
+        with suppress(Exception):
+            return super()._load_index()
+        return {}
+
+    def _seal(self, key: Any, content: bytes) -> str:
+        return hashlib.sha256(
+            repr((numba.__version__, self._source_stamp, key)).encode() + content
+        ).hexdigest()
+
+
 class KernelCache(FunctionCache):
     """Raises RuntimeError if there is no folder that it can write to."""
 
@@ -60,18 +95,15 @@ class KernelCache(FunctionCache):
     def __init__(self, function: Any) -> None:
         super().__init__(function)
         stamp = self._impl.locator.get_source_stamp(), _stamp_of(function.__code__.co_filename)
-        self._cache_file = IndexDataCacheFile(self.cache_path, self._impl.filename_base, stamp)
+        self._cache_file = _SealedFiles(self.cache_path, self._impl.filename_base, stamp)
 
     def holds(self, signature: Any, context: Any) -> bool:
-        with suppress(OSError):
-            return self._index_key(signature, context.codegen()) in self._cache_file._load_index()
-        return False
+        return self._cache_file.content(self._index_key(signature, context.codegen())) is not None
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Numba would first load its whole compiler, though cached code needs only the runtime.
         rtsys.initialize(context)
-        with suppress(OSError):
-            return self._load_overload(signature, context)
+        return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):

@@ -1,14 +1,16 @@
 """How every kernel is compiled: one signature, cached, and without the interpreter lock."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
 from numba import types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 
 from lionworkbench.numerics.kernels.cache import KernelCache
-from lionworkbench.numerics.kernels.warming import before_compiling
+from lionworkbench.numerics.kernels.warming import KERNELS, wait_for_compiler
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -25,29 +27,62 @@ def writes(dtype: Any, ndim: int = 1, layout: str = "C") -> Any:
 STOP_FLAG = reads(types.uint8)
 
 
-def kernel(*argument_types: Any, module: str = "", **options: Any) -> Decorator:
-    """Compiles an entry point for exactly these argument types.
+class Kernel:
+    """An entry point. Making one compiles nothing, so no import waits for the compiler or fails with it."""
 
-    `module` is the one whose import compiles it, if that is not the function's own.
+    def __init__(self, dispatcher: Any, signature: tuple[Any, ...], module: str) -> None:
+        self.dispatcher, self._signature, self._module = dispatcher, signature, module
+        self._ready = False
+        self._cache: KernelCache | None = None
+        with suppress(RuntimeError):
+            dispatcher._cache = self._cache = KernelCache(dispatcher.py_func)
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        if not self._ready:
+            self.prepare()
+        return self.dispatcher(*arguments, **named)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What Numba asks for when another kernel calls this one."""
+        self.prepare()
+        return self.dispatcher._numba_type_
+
+    @property
+    def can_be_stored(self) -> bool:
+        return self._cache is not None
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether it is in memory or in the cache."""
+        cache = self._cache
+        return self._ready or (cache is not None and cache.holds(self._signature, self.dispatcher.targetctx))
+
+    def prepare(self) -> None:
+        if not self.is_compiled:
+            wait_for_compiler(self._module)
+        with global_compiler_lock:
+            if not self._ready:
+                self.dispatcher.compile(self._signature)
+                self.dispatcher.disable_compile()
+                self._ready = True
+
+
+def kernel(*argument_types: Any, module: str = "", **options: Any) -> Decorator:
+    """Makes an entry point for exactly these argument types.
+
+    `module` is the one whose import makes it, if that is not the function's own.
     """
 
-    def compile_once(function: Callable[..., Any]) -> Any:
-        dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    def declare(function: Callable[..., Any]) -> Any:
         if numba.config.DISABLE_JIT:
-            return dispatcher
+            return function
         name = module or function.__module__
-        try:
-            dispatcher._cache = cache = KernelCache(function)
-        except RuntimeError:
-            before_compiling(name, can_store=False)
-        else:
-            if not cache.holds(argument_types, dispatcher.targetctx):
-                before_compiling(name, can_store=True)
-        dispatcher.compile(argument_types)
-        dispatcher.disable_compile()
-        return dispatcher
+        made = Kernel(numba.njit(nogil=True, error_model="numpy", **options)(function), argument_types, name)
+        KERNELS.setdefault(name, []).append(made)
+        return made
 
-    return compile_once
+    return declare
 
 
 def helper(**options: Any) -> Decorator:

@@ -10,6 +10,7 @@ import multiprocessing
 import pkgutil
 import signal
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from multiprocessing.connection import wait
 from pathlib import Path
@@ -25,7 +26,9 @@ _FIRST = tuple(
 _POLL_SECONDS = 0.03
 _ANNOUNCEMENT = "Compiling the fast kernels, which happens once"
 
-_thread = threading.local()
+KERNELS: dict[str, list[Any]] = {}
+"""The entry points of each module that has been imported."""
+
 # The modules that other processes have yet to compile, and those of them that some thread waits for.
 _promised: dict[str, threading.Event] = {}
 _awaited: set[str] = set()
@@ -37,15 +40,8 @@ class Announcer(Monitor, Protocol):
     def announce(self, status: str) -> None: ...
 
 
-class _NotCached(Exception):
-    def __init__(self, can_store: bool) -> None:
-        self.can_store = can_store
-
-
-def before_compiling(module: str, can_store: bool) -> None:
+def wait_for_compiler(module: str) -> None:
     """Called for a kernel that is not in the cache. It may be there when this returns."""
-    if getattr(_thread, "only_loads", False):
-        raise _NotCached(can_store)
     if (compiled := _promised.get(module)) is not None:
         _awaited.add(module)
         compiled.wait()
@@ -59,29 +55,40 @@ def warm_up(monitor: Announcer) -> None:
 
 def prepare(modules: list[str], monitor: Announcer) -> None:
     """Loads these modules in order, and announces it if any has to be compiled first."""
+    # Promised before anything is known, or a run that starts now would compile beside the window.
+    _promised.update({module: threading.Event() for module in modules})
     try:
-        _thread.only_loads = True
-        while modules:
-            monitor.check()
-            importlib.import_module(modules[0])
-            modules = modules[1:]
-    except _NotCached as absence:
-        monitor.announce(_ANNOUNCEMENT)
-        if absence.can_store:
-            _compile_elsewhere(modules, monitor)
+        lacking = [module for module in modules if not all(each.is_compiled for each in _kernels(module))]
+        storable = [module for module in lacking if all(each.can_be_stored for each in _kernels(module))]
+        _release(set(modules) - set(storable))
+        if lacking:
+            monitor.announce(_ANNOUNCEMENT)
+            _compile_elsewhere(storable, monitor)
     finally:
-        _thread.only_loads = False
+        _release(modules)
+        _awaited.clear()
     # This compiles whatever has no cache, or was lost with its process.
     for module in modules:
-        monitor.check()
-        importlib.import_module(module)
+        for each in _kernels(module):
+            monitor.check()
+            each.prepare()
+
+
+def _release(modules: Iterable[str]) -> None:
+    for module in modules:
+        if (compiled := _promised.pop(module, None)) is not None:
+            compiled.set()
+
+
+def _kernels(module: str) -> list[Any]:
+    importlib.import_module(module)
+    return KERNELS.get(module, [])
 
 
 def _compile_elsewhere(modules: list[str], monitor: Announcer) -> None:
     waiting, processes = list(modules), []
     idle: list[Any] = []
     busy: dict[Any, str] = {}
-    _promised.update({module: threading.Event() for module in modules})
     try:
         while waiting or busy:
             monitor.progress(1 - (len(waiting) + len(busy)) / len(modules))
@@ -98,15 +105,11 @@ def _compile_elsewhere(modules: list[str], monitor: Announcer) -> None:
             finished: list[Any] = wait(list(busy), _POLL_SECONDS)
             for pipe in finished:
                 pipe.recv()
-                _promised.pop(busy.pop(pipe)).set()
+                _release([busy.pop(pipe)])
                 idle.append(pipe)
     except (OSError, EOFError):
         return
     finally:
-        for module in modules:
-            if (compiled := _promised.pop(module, None)) is not None:
-                compiled.set()
-        _awaited.clear()
         for process in processes:
             process.terminate()
             process.join()
@@ -128,5 +131,6 @@ def _serve(pipe: Any) -> None:
     gc.disable()
     with suppress(EOFError, OSError):
         while True:
-            importlib.import_module(pipe.recv())
+            for each in _kernels(pipe.recv()):
+                each.prepare()
             pipe.send(None)
