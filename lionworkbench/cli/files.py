@@ -54,6 +54,7 @@ def read_training_table(options: Namespace, ctx: Context) -> Dataset:
 def format_options(options: Namespace) -> dict[str, Any]:
     names = ("separator", "decimal", "encoding", "missing", "header", "skip_rows", "sheet", "day_first")
     given = {name: getattr(options, name) for name in names}
+    given |= {"missing_codes": not options.keep_codes, "skip_hidden": options.skip_hidden}
     return given | {"merge_case": not options.keep_case, "usual_missing": not options.no_usual_missing}
 
 
