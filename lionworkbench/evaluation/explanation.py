@@ -18,7 +18,7 @@ from lionworkbench.evaluation.plans import KFold, LeaveOneOut, Plan
 from lionworkbench.evaluation.scoring import ScoredRows, Scores
 from lionworkbench.evaluation.surfaces import model_feature
 from lionworkbench.evaluation.sweeps import QUICK_PLAN, Diagnosis
-from lionworkbench.numerics.arrays import Floats
+from lionworkbench.numerics.arrays import Floats, Ints
 
 _MOST_SHUFFLED_ROWS = 10_000
 _FEWEST_SHUFFLED_ROWS = 5
@@ -104,6 +104,8 @@ def _shuffling_losses(
     needed = set(model.predictor.needed_features(model.schema))
     rows, truth = conform(part.test.take(chosen), model.schema, ctx, needed), part.truth[chosen]
     copies = rows.take(np.tile(np.arange(len(rows)), repeats))
+    units = None if part.test.units is None else part.test.units[chosen]
+    donors = np.concatenate([_donors(len(rows), units, ctx.rng("donors", k)) for k in range(repeats)])
 
     def loss(prediction: Prediction) -> float:
         value = Scores([ScoredRows(rows.row_ids, truth, prediction)], model.schema).value(metric.key)
@@ -114,13 +116,24 @@ def _shuffling_losses(
     def shuffle(column: Column, feature_ctx: Context) -> list[float]:
         if column.name not in needed:
             return [0 * unshuffled] * repeats
-        values = feature_ctx.rng().permuted(copies.values(column.name).reshape(repeats, -1), axis=1)
-        prediction = model.predict(copies.with_column(column.name, column, values.ravel()), ctx=feature_ctx)
+        values = rows.values(column.name)[donors]
+        prediction = model.predict(copies.with_column(column.name, column, values), ctx=feature_ctx)
         return [
             loss(prediction.take(own)) - unshuffled for own in np.arange(len(copies)).reshape(repeats, -1)
         ]
 
     return np.array(ctx.map(shuffle, model.schema.features, name="shuffle")).T + 0.0
+
+
+def _donors(rows: int, units: Ints | None, rng: np.random.Generator) -> Ints:
+    """The row that lends each row its value: one of another unit, since a unit's own rows are alike."""
+    order = rng.permutation(rows)
+    if units is not None:
+        numbers = np.unique(units, return_inverse=True)[1]
+        order = order[np.argsort(rng.permutation(numbers.max() + 1)[numbers[order]], kind="stable")]
+    donors = np.empty(rows, np.int64)
+    donors[order] = np.roll(order, rows // 2)
+    return donors
 
 
 def partial_dependence(
