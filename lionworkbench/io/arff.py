@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from typing import TextIO
 
 from lionworkbench.core.context import Context
@@ -12,6 +11,7 @@ from lionworkbench.core.schema import Kind, Role
 from lionworkbench.core.wording import count, quoted
 from lionworkbench.io.cells import Declared, Gatherer, RawTable, Request, finish_all
 from lionworkbench.io.findings import Findings
+from lionworkbench.io.java_dates import DatePattern
 from lionworkbench.io.source import check_width
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -20,9 +20,6 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNOREC
 _NOT_PLAIN = re.compile(r"""['"{%\s]""")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _KINDS = {"numeric": Kind.NUMERIC, "real": Kind.NUMERIC, "integer": Kind.NUMERIC, "string": Kind.TEXT}
-_JAVA_FIELDS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d"} | {
-    "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p"
-}  # fmt: skip
 _CELLS_AT_ONCE = 30_000
 
 
@@ -31,7 +28,7 @@ class _Attribute:
     name: str
     kind: Kind
     levels: tuple[str, ...] = ()
-    date_format: str = ""
+    pattern: DatePattern | None = None
 
 
 def is_arff(start: str) -> bool:
@@ -46,7 +43,7 @@ def read_arff(stream: TextIO, size: int, request: Request, findings: Findings, c
     attributes = _read_attributes(lines)
     gatherers, waiting = [Gatherer() for _ in attributes], list[list[str]]()
     zeros = [a.levels[0] if a.levels else "0" if a.kind is Kind.NUMERIC else "" for a in attributes]
-    dated = [j for j, attribute in enumerate(attributes) if attribute.date_format]
+    dated = {j: attribute.pattern for j, attribute in enumerate(attributes) if attribute.pattern}
     done = weighted = 0
 
     def flush() -> None:
@@ -68,8 +65,8 @@ def read_arff(stream: TextIO, size: int, request: Request, findings: Findings, c
                 f"Line {number} has {count(len(fields), 'value')}, but the file declares "
                 f"{count(len(attributes), 'attribute')}. A value with a space or a comma needs quotes."
             )
-        for j in dated:
-            fields[j] = _iso(fields[j], attributes[j].date_format)
+        for j, pattern in dated.items():
+            fields[j] = pattern.iso(fields[j])
         waiting.append(fields)
         done += len(text)
         if rows == request.limit:
@@ -109,9 +106,8 @@ def _attribute(name: str, tokens: list[str], line: int) -> _Attribute:
         levels = dict.fromkeys(filter(None, map(str.strip, _values(tokens[1:-1]))))
         return _Attribute(name, Kind.CATEGORICAL, tuple(levels))
     if word == "date":
-        pattern = _unquoted(tokens[1]) if tokens[1:] else ""
-        spelled = re.sub(r"'([^']*)'|([A-Za-z])\2*", lambda m: m[1] or _JAVA_FIELDS.get(m[0], m[0]), pattern)
-        return _Attribute(name, Kind.DATETIME, date_format=spelled)
+        pattern = " ".join(map(_unquoted, tokens[1:]))
+        return _Attribute(name, Kind.DATETIME, pattern=DatePattern(pattern) if pattern else None)
     if word not in _KINDS:
         raise DataError(
             f"Line {line} gives {quoted(name)} the type {quoted(' '.join(tokens))}. "
@@ -144,10 +140,3 @@ def _sparse(tokens: list[str], zeros: list[str], line: int) -> list[str]:
     for position, value in zip(positions, values[1::2], strict=True):
         fields[int(position)] = value
     return fields
-
-
-def _iso(text: str, date_format: str) -> str:
-    try:
-        return datetime.strptime(text, date_format).isoformat()
-    except (ValueError, re.error):
-        return text

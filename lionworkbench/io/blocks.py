@@ -44,7 +44,13 @@ class BlockReader:
     """Columns that began as plain numbers are parsed as numbers. All others are kept as text."""
 
     def __init__(
-        self, body: Body, separator: str, options: ReadOptions, as_text: Collection[int], ctx: Context
+        self,
+        body: Body,
+        separator: str,
+        options: ReadOptions,
+        as_text: Collection[int],
+        unused: Collection[int],
+        ctx: Context,
     ) -> None:
         body.flush()
         self.body, self.separator, self.ctx = body, separator, ctx
@@ -59,6 +65,9 @@ class BlockReader:
             # A few numbers may be classes, whose spelling must be kept unless it is the obvious one.
             if len(texts) > min(_FEW_TEXTS, body.rows / 2) or (texts and all(map(_WHOLE.fullmatch, texts))):
                 self.marks[j], found[j] = sorted({"", *marks}), self._mark_of(texts, options.decimal)
+        # Of the numbers that must be saved again as written, only whole ones have a single spelling.
+        self.unused = unused
+        found = {j: mark for j, mark in found.items() if j not in unused or mark == ""}
         shown = list(found.values())
         self.decimal = "," if shown.count(",") > shown.count(".") and separator != "," else "."
         self.numeric = {j for j, mark in found.items() if mark in ("", self.decimal)}
@@ -125,7 +134,8 @@ class BlockReader:
         whole = numeric & self.whole
         if not fields.are_regular(lines):
             return None
-        if whole and self.separator != "," and whole & fields.columns_holding(self.decimal):
+        doubtful = whole if self.separator != "," else whole.intersection(self.unused)
+        if doubtful and doubtful & fields.columns_holding(self.decimal):
             return None
         ctx.check()
         marks = {mark for j in numeric for mark in self.marks[j]}
@@ -177,7 +187,7 @@ class BlockReader:
         whole = sorted((numeric & self.whole) - unfit)
         # Among whole numbers, 1.000 may be a thousand, and twenty digits are a code.
         huge = (np.abs(frame[whole].to_numpy(np.float64)) >= 2**53).any(axis=0)
-        doubtful = (kinds[j] == "f" and self.separator != "," for j in whole)
+        doubtful = (kinds[j] == "f" and (self.separator != "," or j in self.unused) for j in whole)
         return unfit | {j for j, *faults in zip(whole, huge, doubtful, strict=True) if any(faults)}
 
     def _is_regular(self, parsed: ParsedBlock, characters: np.ndarray, fields: int) -> bool:

@@ -16,7 +16,7 @@ SERIAL_OF_1970 = 25_569
 _EPOCH = date(1970, 1, 1).toordinal()
 _LAST_DAY = date.max.toordinal() - _EPOCH
 _MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {
+MONTHS = {
     spelling: number
     for number, name in enumerate(_MONTH_NAMES.split(), 1)
     for spelling in (name, name[:3], name[:4])
@@ -83,6 +83,11 @@ def are_serials(values: Floats) -> bool:
     return len(known) > 0 and bool(known.min() >= 10_000 and known.max() < 73_051)
 
 
+def are_likely_serials(values: Floats) -> bool:
+    """Whether the last is from 1980 to 2039. SAS, R and astronomers count days from other years."""
+    return are_serials(values) and bool(29_221 <= np.nanmax(values) < 51_136)
+
+
 def are_run_together(values: Floats) -> bool:
     """Whether numbers could be dates without their marks, such as 20240331."""
     known = values[~np.isnan(values)]
@@ -122,7 +127,7 @@ def _both_ways(text: str) -> tuple[float, float]:
     if "one" in parts:
         one, two = int(parts["one"]), int(parts["two"])
         return _days(year, two, one, time), _days(year, one, two, time)
-    month = int(parts["month"]) if parts["month"].isdigit() else _MONTHS.get(parts["month"].lower(), 0)
+    month = int(parts["month"]) if parts["month"].isdigit() else MONTHS.get(parts["month"].lower(), 0)
     days = _days(year, month, int(parts.get("day", 1)), time)
     return days, days
 

@@ -7,13 +7,15 @@ from typing import TextIO
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import DataError
+from lionworkbench.core.matching import fold_text
+from lionworkbench.core.schema import Schema
 from lionworkbench.io import orange
 from lionworkbench.io.blocks import BlockReader
 from lionworkbench.io.body import Body
 from lionworkbench.io.cells import RawTable, Request
 from lionworkbench.io.dates import is_date
 from lionworkbench.io.findings import Findings
-from lionworkbench.io.layout import find_layout
+from lionworkbench.io.layout import Layout, find_layout
 from lionworkbench.io.numerals import is_number
 from lionworkbench.io.records import LONGEST_LINE, guess_separator, sample_rows, split
 
@@ -30,7 +32,7 @@ _SMALL_BYTES = 1_500_000
 def read_delimited(stream: TextIO, size: int, request: Request, findings: Findings, ctx: Context) -> RawTable:
     options, limit = request.options, request.limit
     skipped = sum(1 for _ in islice(stream, options.skip_rows or 0))
-    head, separator = _first_lines(stream), options.separator
+    head, separator = first_lines(stream), options.separator
     if head and (stated := _SEPARATOR_LINE.fullmatch(head[0])):
         head, skipped, separator = head[1:], skipped + 1, stated[1] if separator is None else separator
     if separator is None:
@@ -79,7 +81,9 @@ def read_delimited(stream: TextIO, size: int, request: Request, findings: Findin
         line = add_rows(io.StringIO("".join([*blocks, tail]), newline="").readlines(), line)
         ctx.progress(0.95 * done / size)
         if reader is None and limit is None and size > _SMALL_BYTES and body.rows >= 10:
-            reader = BlockReader(body, separator, options, request.as_text, ctx)
+            reader = BlockReader(
+                body, separator, options, request.as_text, _unused(layout, request.like), ctx
+            )
             # pandas has a cost for each column of each block.
             wanted = _BLOCK_CHARACTERS * min(1 + layout.width // 2000, 5)
     columns = body.finish(whole=limit is None or body.rows < limit)
@@ -87,6 +91,18 @@ def read_delimited(stream: TextIO, size: int, request: Request, findings: Findin
         separator=separator, header=layout.names is not None, skip_rows=layout.first_line - 1
     )
     return RawTable(layout.names, columns, resolved, layout.declared)
+
+
+def _unused(layout: Layout, like: Schema | None) -> set[int]:
+    """The columns of new rows that the model has no use for, and which are saved again as written."""
+    if like is None:
+        return set()
+    used = {fold_text(name) for name in (*like.feature_names, like.target.name)}
+    names = layout.names if layout.names and like.has_header else like.layout[: layout.width]
+    by_position = not (layout.names and like.has_header)
+    if by_position and layout.width != len(like.layout):
+        return set(range(layout.width)) if layout.width > len(like.features) else set()
+    return {j for j, name in enumerate(names) if fold_text(name) not in used}
 
 
 def _doubt_one_column(cells: list[str], findings: Findings) -> None:
@@ -113,7 +129,7 @@ def _block(stream: TextIO, characters: int) -> str:
     return block + stream.readline() if len(block) == characters else block
 
 
-def _first_lines(stream: TextIO) -> list[str]:
+def first_lines(stream: TextIO) -> list[str]:
     lines: list[str] = []
     characters = filled = 0
     while filled < 4 or (filled < _SAMPLE_LINES and characters < _SAMPLE_CHARACTERS):

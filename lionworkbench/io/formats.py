@@ -13,6 +13,7 @@ from lionworkbench.io.cells import RawTable, Request
 from lionworkbench.io.delimited import read_delimited
 from lionworkbench.io.encodings import guess_encoding
 from lionworkbench.io.findings import Findings
+from lionworkbench.io.repairs import repaired
 from lionworkbench.io.sheets import is_workbook, open_sheet, read_sheet
 from lionworkbench.io.source import Source
 
@@ -22,10 +23,19 @@ _NOT_TABLES = {
     "an SQLite database": rb"SQLite format 3\0",
     "an SPSS file": rb"\$FL[23]@",
     "a picture": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a",
-    "a web page or XML": rb"(?i:\s*<(?:!doctype|html|\?xml|table))",
     "JSON": rb'\s*(?:\[\s*)?\{\s*"|\s*\[\s*\[',
 }
+# Many sites offer a web page under the name of an Excel file.
+_MARKUP = re.compile(
+    r"\s*(?:<(?:!doctype|html|\?xml|table)|(?:<[a-z!]|MIME-Version:).*?<(?:table|tr|html)\b"
+    r"|<(?:head|meta|style|body)[\s>])",
+    re.IGNORECASE | re.DOTALL,
+)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+
+
+class _NotATable(DataError):
+    """No option would help."""
 
 
 def read_file(source: Source, request: Request, findings: Findings, ctx: Context) -> RawTable:
@@ -39,8 +49,10 @@ def read_file(source: Source, request: Request, findings: Findings, ctx: Context
     sheet = open_sheet(raw, request.options.sheet, ctx) if is_workbook(raw) else None
     try:
         if sheet is not None:
-            return read_sheet(*sheet, request, findings, ctx)
+            return read_sheet(sheet, request, findings, ctx)
         return _read_text(raw, request, findings, ctx)
+    except _NotATable:
+        raise
     except DataError as error:
         # There is content, so what fails now depends on how it is read.
         raise OptionsError(str(error)) from error
@@ -61,8 +73,10 @@ def _read_text(raw: bytes, request: Request, findings: Findings, ctx: Context) -
         stream.read(beginning.startswith("\ufeff"))
         if len(_CONTROL.findall(beginning)) > len(beginning) / 4:
             raise DataError(f"The file is not text in {encoding}. If it is a table, give its encoding.")
+        if _MARKUP.match(beginning.removeprefix("\ufeff")):
+            raise _NotATable("The file is a web page or XML. Open it in Excel, and save it as .xlsx or CSV.")
         if is_arff(beginning.removeprefix("\ufeff")):
             return read_arff(stream, len(raw), request, findings, ctx)
-        return read_delimited(stream, len(raw), request, findings, ctx)
+        return read_delimited(repaired(stream, options, findings, ctx), len(raw), request, findings, ctx)
     except UnicodeError as error:
         raise DataError(f"The file is not text in {quoted(encoding)}. Choose another encoding.") from error

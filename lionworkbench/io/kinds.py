@@ -1,22 +1,24 @@
 """Decides whether each column holds numbers, dates or categories, and gives it its values."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import OptionsError
-from lionworkbench.core.matching import is_flag, truth
+from lionworkbench.core.matching import is_flag
 from lionworkbench.core.schema import Column, Convention, Kind, Role, iso_date
+from lionworkbench.core.units import SECONDS
 from lionworkbench.core.wording import count, exact_number, listing, quoted
-from lionworkbench.io import dates, numerals
+from lionworkbench.io import dates, durations, numerals, spellings
 from lionworkbench.io.cells import Cells, Declared
 from lionworkbench.io.findings import Findings
 from lionworkbench.io.levels import coloured, make_levels
 from lionworkbench.io.missing import marks_among
 from lionworkbench.io.notation import Notation
 from lionworkbench.io.options import ReadOptions
+from lionworkbench.io.roles import named_like_a_date
 from lionworkbench.numerics.arrays import Floats, Mask
 
 _MOST_STRAYS = 8
@@ -55,15 +57,22 @@ class Typist:
     def __init__(self, options: ReadOptions, findings: Findings, ctx: Context) -> None:
         self.options, self.findings, self.ctx = options, findings, ctx
         self.notation = Notation(options, findings)
+        self._flagged = False
 
     def type_all(
         self, names: Sequence[str], columns: Sequence[Cells], declared: Sequence[Declared]
     ) -> list[tuple[Column, Floats]]:
         drafts, typed = [], []
+        self._flagged = spellings.has_flags(names, columns)
         for name, cells, known in zip(names, columns, declared, strict=True):
             drafts.append(self._examine(name, cells, known))
             self.ctx.progress(0.6 * len(drafts) / len(names))
+        # Where a dot is a gap among the numbers, it is one among the words too.
+        dots = {mark for draft in drafts if draft.numbers for mark in draft.marks & spellings.DOTS}
         for draft in drafts:
+            words = not (draft.numbers or draft.days or draft.declared.as_written)
+            if dots and words and (gaps := dots.intersection(draft.texts).difference(draft.declared.levels)):
+                draft = self._draft(draft.name, draft.cells, draft.declared, gaps)
             column, values = self._finish(draft)
             if marks := draft.marks - {""}:
                 what = f"Took {listing(sorted(marks))} as missing, like an empty cell"
@@ -93,29 +102,55 @@ class Typist:
             declared = Declared(Kind.TEXT, as_written=True)
         if declared.kind in (Kind.CATEGORICAL, Kind.TEXT):
             return self._draft(name, cells.all_as_text(self.ctx), declared)
-        draft = self._draft(name, cells, declared)
-        if is_flag(declared.convention) and draft.texts and None not in map(truth, draft.texts):
-            spelled = [text if text in draft.marks else str(int(bool(truth(text)))) for text in cells.texts]
-            if not all(map(numerals.is_number, draft.texts)):
-                self.findings.change("Read yes and no as 1 and 0, as in training", name, draft.counts.sum())
-                draft = self._draft(name, cells.respelled(spelled), declared)
+        if is_flag(declared.convention):
+            cells = spellings.truths_as_numbers(name, cells, self.findings)
+        if self._flagged:
+            cells = spellings.without_flags(name, cells, self.findings)
+        signs = spellings.gap_signs(cells, declared.kind is not None) if self.options.usual_missing else ()
+        draft = self._draft(name, cells, declared, signs)
         if cells.dated and declared.kind is not Kind.NUMERIC:
             draft.days = {"": np.empty(0)}
             return draft
-        if declared.kind is not Kind.DATETIME and self._try_numbers(draft):
+        if self._try_day_numbers(draft):
+            return draft
+        if declared.kind is not Kind.DATETIME and (self._try_durations(draft) or self._try_numbers(draft)):
             return draft
         if cells.numbers is not None:
-            draft = self._draft(name, cells.all_as_text(self.ctx), declared)
+            draft = self._draft(name, cells.all_as_text(self.ctx), declared, signs)
         if name not in self.findings.strays and declared.kind is not Kind.NUMERIC:
             self._try_dates(draft)
         return draft
 
-    def _draft(self, name: str, cells: Cells, declared: Declared) -> _Draft:
+    def _try_day_numbers(self, draft: _Draft) -> bool:
+        """A date that has lost its format in a spreadsheet is a count of days."""
+        known, cells = draft.declared.kind is Kind.DATETIME and draft.declared.from_training, draft.cells
+        if not known and (draft.declared.kind is not None or not named_like_a_date(draft.name)):
+            return False
+        if (days := spellings.day_numbers(draft.texts, cells, were_dates=known)) is None:
+            return False
+        if cells.numbers is not None:
+            cells.numbers = cells.numbers - dates.SERIAL_OF_1970
+        draft.days = {"": days}
+        self.findings.change(spellings.DAY_NUMBERS, draft.name, np.isfinite(draft.spread(days)).sum())
+        return True
+
+    def _try_durations(self, draft: _Draft) -> bool:
+        if draft.cells.numbers is not None or not any(map(durations.is_duration, draft.texts[:_GLANCE])):
+            return False
+        values = np.fromiter(map(durations.seconds, draft.texts), np.float64)
+        if (failed := np.isnan(values)).any() and not self._accept(draft, failed, "numbers"):
+            return False
+        draft.numbers = [numerals.Parsed(values, ".", [])]
+        draft.cells.unit = SECONDS
+        self.findings.change("Read times as seconds", draft.name, draft.counts[~failed].sum())
+        return True
+
+    def _draft(self, name: str, cells: Cells, declared: Declared, gaps: Collection[str] = ()) -> _Draft:
         texts = cells.texts
         marks = (
             {""}.intersection(texts)
             if declared.as_written
-            else marks_among(texts, self.options, declared.levels, self._marks(declared))
+            else marks_among(texts, self.options, declared.levels, (*self._marks(declared), *gaps))
         )
         filled = np.ones(len(texts), bool)
         if marks:
@@ -127,6 +162,8 @@ class Typist:
         guessing, glance = draft.declared.kind is None, draft.texts[:_GLANCE]
         if guessing and draft.cells.numbers is None and glance and not any(map(numerals.is_number, glance)):
             return False
+        if guessing and spellings.lost_formats(draft.texts):
+            return False
         marks = draft.cells.mark or self.options.decimal or ".,"
         found = numerals.readings(draft.texts, marks, self.ctx, expects_unit=_had_unit(draft.declared))
         failed = np.isnan(found[0].values)
@@ -137,6 +174,16 @@ class Typist:
             return False
         if failed.any() and not self._accept(draft, failed, "numbers"):
             return False
+        if guessing and draft.cells.numbers is None and (pair := numerals.numbered_sections(draft.texts)):
+            self.findings.note(
+                f"{quoted(draft.name)} has both {listing(pair)}, so its cells were kept as codes."
+            )
+            return False
+        if guessing and (code := numerals.code_like_powers(draft.texts)):
+            self.findings.note(
+                f"In {quoted(draft.name)}, {quoted(code)} was read as {exact_number(float(code))}. "
+                "If such cells are codes, make the column categorical."
+            )
         draft.numbers = found
         if len(found) == 1:
             self.notation.witness_number(draft.texts, found[0])
@@ -148,6 +195,10 @@ class Typist:
         orders = dict(
             zip((dates.DAY_FIRST, dates.MONTH_FIRST), dates.parse_dates(draft.texts, self.ctx), strict=True)
         )
+        if np.isnan(orders[dates.DAY_FIRST]).any() and (lost := spellings.lost_formats(draft.texts)):
+            for days in orders.values():
+                days[list(lost)] = list(lost.values())
+            self.findings.change(spellings.DAY_NUMBERS, draft.name, draft.counts[list(lost)].sum())
         if np.array_equal(orders[dates.DAY_FIRST], orders[dates.MONTH_FIRST], equal_nan=True):
             orders = {"": orders[dates.DAY_FIRST]}
         elif self.options.day_first is not None:

@@ -12,8 +12,9 @@ from lionworkbench.core.schema import Schema
 from lionworkbench.core.wording import count, quoted
 from lionworkbench.io.cells import Declared
 from lionworkbench.io.dates import is_date
+from lionworkbench.io.durations import is_duration
 from lionworkbench.io.findings import Findings
-from lionworkbench.io.missing import USUAL_MARKS
+from lionworkbench.io.missing import PUNCTUATION, USUAL_MARKS
 from lionworkbench.io.numerals import is_number, is_plain
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.records import Row, is_comment
@@ -22,6 +23,8 @@ from lionworkbench.io.source import check_width
 _MOST_COMPARED = 120
 _BODY_ROWS = 40
 _MOST_SUBHEADINGS = 3
+_FEWEST_ANSWERS = 6
+_YEAR = re.compile(r"(?:1[89]|2[01])[0-9]{2}(?:\.0)?")
 _RULE = re.compile(r":?[-–=+]+:?|")
 
 
@@ -70,8 +73,10 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, like: Schema | None, 
         if guess.continues_header(start + depth, names):
             names = _joined(names, fields)
             findings.note(f"Took line {below} as a further line of the header.")
-        elif guess.is_subheading(start + depth):
-            findings.note(f"Skipped line {below}, which holds units, remarks or a rule, and no values.")
+        elif guess.is_subheading(start + depth) or guess.is_survey_heading(start + depth):
+            findings.note(
+                f"Skipped line {below}, which holds units, questions, remarks or a rule, and no values."
+            )
         else:
             break
         body_line = below + 1
@@ -128,7 +133,7 @@ def _uncommented(names: list[str]) -> list[str]:
 
 
 def _is_value(text: str) -> bool:
-    return is_number(text) or is_date(text)
+    return is_number(text) or is_date(text) or is_duration(text)
 
 
 def _is_series(fields: Sequence[str]) -> bool:
@@ -142,10 +147,38 @@ def _is_series(fields: Sequence[str]) -> bool:
     return years or len(steps) >= 9 or (positions and "." not in "".join(fields))
 
 
+def _has_years(fields: Sequence[str]) -> bool:
+    """Whether all the numbers of a row are years, in order."""
+    numbers = [text for text in fields if _is_value(text)]
+    if not numbers or not all(map(_YEAR.fullmatch, numbers)):
+        return False
+    in_order = sorted(set(numbers)) in (numbers, numbers[::-1])
+    return in_order and (len(numbers) > 2 or len(numbers) < _filled(fields))
+
+
+def _years_go_on(fields: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether the cells under the years are years too, or amounts of that size, so that the row is data."""
+    places = [j for j, text in enumerate(fields) if _YEAR.fullmatch(text)]
+    under = [row[j] for row in below for j in places if j < len(row) and _is_value(row[j])]
+    steps = {int(float(fields[k]) - float(fields[j])) for j, k in pairwise(places)}
+    if len(places) > 2 and len(steps) == 1:
+        return all(map(_has_years, below))
+    words = [(j, text) for j, text in enumerate(fields) if text and j not in places]
+    recur = any(row[j : j + 1] == [text] for row in below for j, text in words)
+    alike = _YEAR if steps in ({1}, {-1}) else re.compile(r"[0-9]{3,4}(?:\.0)?")
+    return recur or not under or any(map(alike.fullmatch, under))
+
+
+def _is_answer_kinds(fields: Sequence[str]) -> bool:
+    """SurveyMonkey's second line, which is empty under the respondent's details."""
+    return not fields[0] and not {"Response", "Open-Ended Response"}.isdisjoint(fields)
+
+
 class _Guess:
     def __init__(self, rows: Sequence[Row], width: int, options: ReadOptions, like: Schema | None) -> None:
         self.rows, self.width, self.options, self.like = rows, width, options, like
         self.marks = {"", *USUAL_MARKS, *options.missing}
+        self._gaps = self.marks | PUNCTUATION
 
     def table_start(self) -> int:
         """The position of the first row that is not a title, a comment or a detail of the export."""
@@ -193,13 +226,13 @@ class _Guess:
         compared = (
             range(size) if size <= _MOST_COMPARED else [*range(_MOST_COMPARED - 5), *range(size - 5, size)]
         )
-        return [(fields[j], [row[j] for row in body if row[j] not in self.marks]) for j in compared]
+        return [(fields[j], [row[j] for row in body if row[j] not in self._gaps]) for j in compared]
 
     def _votes(self, position: int) -> tuple[int, int, int]:
         """How many cells of a row are words above values, values above values, and words that recur."""
         words = values = repeats = 0
         for cell, below in self._columns_below(position):
-            if cell in self.marks or not below:
+            if cell in self._gaps or not below:
                 continue
             if sum(map(_is_value, below[:_BODY_ROWS])) >= 0.6 * len(below[:_BODY_ROWS]):
                 values += _is_value(cell)
@@ -224,6 +257,8 @@ class _Guess:
         words, values, repeats = self._votes(position)
         below = [row for _, row in self.rows[position + 1 : position + 6]]
         series = _is_series(fields) and bool(below) and not any(map(_is_series, below))
+        if _has_years(fields) and below and not _years_go_on(fields, below):
+            return True, True
         if words:
             return (True, True) if words >= values or series else (not repeats, False)
         if values:
@@ -262,6 +297,8 @@ class _Guess:
         if len(fields) != len(names) or len(self.rows) < position + 3 or self._is_units(position):
             return False
         blanks = [j for j, name in enumerate(names) if fields[j] and not name]
+        if blanks and _is_answer_kinds(fields):
+            return True
         words, values, repeats = self._votes(position)
         if not blanks or values or repeats or _RULE.fullmatch(fields[blanks[0]]):
             return False
@@ -279,3 +316,21 @@ class _Guess:
             return True
         # A survey's questions are all different, unlike the words that stand for missing answers.
         return words > 3 and len(set(filter(None, fields))) == _filled(fields)
+
+    def is_survey_heading(self, position: int) -> bool:
+        """Whether a row holds questions or a survey tool's labels, even where all the answers are words."""
+        fields = self.rows[position][1]
+        # Qualtrics writes the questions, and then a line of its own keys.
+        keys = any(
+            row[0].startswith(('{"ImportId', "{'ImportId")) for _, row in self.rows[position : position + 2]
+        )
+        if keys or _is_answer_kinds(fields):
+            return True
+        odd = 0
+        for cell, below in self._columns_below(position):
+            if cell in below or _is_value(cell):
+                return False
+            asks = cell.endswith("?") and not any(text.endswith("?") for text in below)
+            closed = len(set(below)) <= len(below) / 3 or all(map(_is_value, below[:_BODY_ROWS]))
+            odd += bool(below) and " " in cell and (asks or (closed and len(below) >= _FEWEST_ANSWERS))
+        return odd >= max(2, min(_filled(fields), _MOST_COMPARED) / 2)

@@ -11,6 +11,8 @@ USUAL_MARKS = frozenset(
     | {"#SPILL!", "#CALC!", "#ERROR!", "#NV", "#WERT!", "#BEZUG!", "#ZAHL!", "#N/D", "#VALEUR!", "#VALORE!"}
     | {"#¡DIV/0!", "#¡VALOR!", "#¡REF!", "Err:502"}
 )
+PUNCTUATION = frozenset({".", "..", "...", "…", ":", "-", "--", "---", "–", "—", "−"})
+"""Among numbers or dates these are gaps, as statistical offices and programs write them."""
 _TWO_CAPITALS = re.compile("[A-Z]{2}")
 
 

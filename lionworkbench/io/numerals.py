@@ -37,6 +37,8 @@ _GROUPED = {
 _EITHER_WAY = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _GROUP_MARKS = {mark: str.maketrans(mark, ".", f"{other}' ") for mark, other in OTHER_MARK.items()}
 _CODE = re.compile(r"^(?:0[0-9]+|\+[0-9]{9,})$", re.MULTILINE)
+_SECTION = re.compile(r"[0-9]{1,3}(?:\.[12]?[0-9])?")
+_BARE_POWER = re.compile(r"[0-9]+[eE][0-9]+")
 _LONGEST = 400
 
 
@@ -180,3 +182,26 @@ def are_codes(texts: Sequence[str]) -> bool:
         return True
     long = (text for text in texts if 15 < len(text) < 300 and text.isascii() and text.isdigit())
     return max(map(len, texts)) > 15 and any(int(float(text)) != int(text) for text in long)
+
+
+def numbered_sections(texts: Sequence[str]) -> list[str]:
+    """Two texts such as 1.1 and 1.10, if all count like versions or questions: no 1.05, and no 1.75."""
+    if not all(map(_SECTION.fullmatch, texts)):
+        return []
+    present = set(texts)
+    return next(
+        (
+            [text[:-1], text]
+            for text in texts
+            if text[-2:] in ("10", "20") and text[:-1] in present and "." in text
+        ),
+        [],
+    )
+
+
+def code_like_powers(texts: Sequence[str]) -> str:
+    """A text with an exponent, if all of these could be codes, like 1E3."""
+    if len(texts) > SLICE or "e" not in "".join(texts).lower():
+        return ""
+    powers = [text for text in texts if "e" in text.lower()]
+    return powers[0] if all(map(_BARE_POWER.fullmatch, powers)) else ""

@@ -15,6 +15,7 @@ IDENTIFIER = "looks like an identifier"
 _IDENTIFIER_WORDS = {"id", "uuid", "guid", "rid", "rowid", "idx"}
 _IDENTIFIER_NAMES = {"index", "no", "nr", "key", "row", "rownames", "row number", "unnamed", "unnamed 0", ""}
 _CODE_WORDS = {"code", "zip", "zipcode", "postcode", "plz"}
+_DATE_WORDS = {"date", "datetime", "timestamp", "dob", "birthdate", "birthday", "born", "datum", "fecha"}
 _SMALLEST_SERIAL = 10_000
 _MOST_LEVELS = 1000
 _GLANCE = 5000
@@ -73,6 +74,13 @@ def with_guessed_roles(
             kind = Kind.TEXT if column.has_levels else column.kind
             columns[j] = replace(column, kind=kind, role=Role.IGNORED, remark=remark)
     return data.with_columns(columns, data.arrays)
+
+
+def named_like_a_date(name: str) -> bool:
+    parts = words(name) or [""]
+    # "Sales to date" is an amount.
+    dated = not _DATE_WORDS.isdisjoint((parts[0], parts[-1])) and parts[-2:] != ["to", "date"]
+    return dated or parts == ["day"]
 
 
 def named_like_a_code(name: str) -> bool:

@@ -217,4 +217,4 @@ def _has_two_values(values: Floats) -> bool:
 def _can_be_learned(values: Floats) -> bool:
     """A constant cannot, and a column with hardly a cell is a remark in the margin."""
     filled = np.count_nonzero(~np.isnan(values))
-    return filled > len(values) / 20 and bool(np.fmin.reduce(values) < np.fmax.reduce(values))
+    return bool(filled > len(values) / 20 and np.fmin.reduce(values) < np.fmax.reduce(values))
