@@ -3,9 +3,9 @@
 import multiprocessing
 import sys
 
-from lionworkbench.cli import main
-
 if __name__ == "__main__":
-    # In a frozen program, the processes that compile kernels start here too.
+    # In a frozen program, helper processes start here too, and need none of the imports that follow.
     multiprocessing.freeze_support()
+    from lionworkbench.cli import main
+
     sys.exit(main())

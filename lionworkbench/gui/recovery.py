@@ -63,6 +63,13 @@ class Autosave(QObject):
             _remove(*self._held)
             self._held = None
 
+    def keep_now(self) -> None:
+        """For a process that is about to be ended: brings the copy up to date before it returns."""
+        if self.timer.isActive() or self._is_writing:
+            self._shell.jobs.drop(self)
+            with suppress(OSError, DataError):
+                self._shell.unsaved().save(self._described_folder() / _COPY, Context())
+
     def leftovers(self) -> list[Leftover]:
         """The newest first. Those of windows that are still open are not among them."""
         found = []
@@ -88,13 +95,16 @@ class Autosave(QObject):
         if lock := _locked(leftover.folder):
             _remove(leftover.folder, lock)
 
+    @property
+    def _is_writing(self) -> bool:
+        return any(job.slot is self for job in self._shell.jobs.jobs)
+
     def _write(self) -> None:
-        if any(job.slot is self for job in self._shell.jobs.jobs):
+        if self._is_writing:
             self.timer.start()
             return
         try:
-            folder = self._folder()
-            (folder / _ABOUT).write_text(json.dumps(self._about), encoding="ascii")
+            folder = self._described_folder()
         except OSError as error:
             self._warn(DataError(f"Cannot write to {self._root}: {error.strerror or error}."))
             return
@@ -112,13 +122,14 @@ class Autosave(QObject):
         title = "Keeping a copy for recovery"
         self._shell.jobs.submit(Lane.AUTOSAVE, title, work, done, on_error=self._warn, slot=self)
 
-    def _folder(self) -> Path:
+    def _described_folder(self) -> Path:
         if self._held is None:
             folder = self._root / secrets.token_hex(8)
             folder.mkdir(mode=0o700, parents=True)
             if (lock := _locked(folder)) is None:
                 raise OSError("the folder cannot be locked")
             self._held = folder, lock
+        (self._held[0] / _ABOUT).write_text(json.dumps(self._about), encoding="ascii")
         return self._held[0]
 
     def _warn(self, error: Exception) -> None:
@@ -142,7 +153,9 @@ def _leftover(folder: Path) -> Leftover:
 def _locked(folder: Path) -> QLockFile | None:
     lock = QLockFile(str(folder / _LOCK))
     lock.setStaleLockTime(0)
-    return lock if lock.tryLock(0) else None
+    # Qt never takes a lock for stale that is empty or names another machine, as in a home that roams.
+    # It cannot remove one that a running process holds.
+    return lock if lock.tryLock(0) or (lock.removeStaleLockFile() and lock.tryLock(0)) else None
 
 
 def _remove(folder: Path, lock: QLockFile) -> None:

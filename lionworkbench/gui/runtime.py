@@ -1,5 +1,6 @@
 """The process-wide settings that keep a window with workers alive and fluid."""
 
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import cast
 
-from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from lionworkbench.core.context import Context
@@ -25,6 +26,8 @@ _SWITCH_INTERVAL = 0.001
 def application() -> QApplication:
     app = cast(QApplication, QApplication.instance() or QApplication(sys.argv[:1]))
     app.setApplicationName(NAME)
+    # Wayland finds the icon by this name.
+    app.setDesktopFileName("lionworkbench")
     return app
 
 
@@ -69,13 +72,27 @@ def running_window(folder: Path) -> Iterator[MainWindow]:
             window.shell.jobs.submit(Lane.WARM_UP, "", warm_up)
             window.shell.jobs.submit(Lane.AUTOSAVE, "", partial(_tidy, window.shell.save_folders))
 
+        def keep_and_end() -> None:
+            window.document.autosave.keep_now()
+            signal.raise_signal(signal.SIGTERM)
+
+        def terminated(*_: object) -> None:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            QTimer.singleShot(0, window, keep_and_end)
+
         sys.excepthook = report
+        # A desktop without a session manager logs out by this signal.
+        usual_handler = signal.signal(signal.SIGTERM, terminated)
+        application().commitDataRequest.connect(window.end_session, Qt.ConnectionType.DirectConnection)
         window.shell.opened.connect(release_table)
         window.show()
         QTimer.singleShot(100, window, prepare)
         try:
             yield window
         finally:
+            signal.signal(signal.SIGTERM, usual_handler)
+            if window.isVisible():  # The program is ending without the user's leave.
+                window.document.autosave.keep_now()
             window.hide()
             window.shell.jobs.close()
             sys.excepthook = usual_hook

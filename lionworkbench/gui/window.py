@@ -4,12 +4,13 @@ from pathlib import Path
 from typing import cast
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QSessionManager
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 from lionworkbench.core.resources import resource_path
 from lionworkbench.gui.actions import Actions
 from lionworkbench.gui.document import Document
+from lionworkbench.gui.dropping import take_files
 from lionworkbench.gui.help_panel import HelpPanel
 from lionworkbench.gui.import_view import ImportView
 from lionworkbench.gui.manual import TUTORIAL, topic_of
@@ -98,13 +99,18 @@ class MainWindow(QMainWindow):
         self._rebuild(self.page.title if isinstance(self.centralWidget(), PageStack) else "")
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
-            event.acceptProposedAction()
+        take_files(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if paths := [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]:
-            event.acceptProposedAction()
-            self.opener.open_path(Path(paths[0]))
+        if paths := take_files(event):
+            self.opener.open_path(paths[0])
+
+    def end_session(self, manager: QSessionManager) -> None:
+        """The user is logging out. Qt closes no window for that, so nothing else would ask."""
+        self.document.autosave.keep_now()
+        if (self.document.modified or self.shell.jobs.writing) and manager.allowsInteraction():
+            manager.cancel()
+            QTimer.singleShot(0, self, self.close)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if editor := self.focusWidget():

@@ -1,11 +1,16 @@
 """The ways in which a hurried person could replace a file or lose work."""
 
 import os
+import signal
+import subprocess
+import sys
 import threading
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
 import lionworkbench as lw
@@ -188,6 +193,68 @@ def test_a_copy_is_offered_although_its_description_is_cut_short(app, saved, ano
     late = another()
     late.click("Recover")
     assert late.project.seed == 1
+
+
+@pytest.mark.parametrize("lock", ["", "4242\npython\nanother-machine\n0123\n4567\n"])
+def test_a_copy_is_offered_whose_lock_is_empty_or_from_another_machine(app, saved, another, lock):
+    change(app, 1)
+    autosave(app)
+    app.crash()
+    (next(app.shell.folder.glob("recovery/*")) / "lock").write_text(lock)
+    late = another()
+    late.click("Recover")
+    assert late.project.seed == 1
+
+
+@pytest.mark.parametrize("may_ask", [True, False])
+def test_logging_out_keeps_a_copy_at_once_and_asks_if_it_may(app, saved, may_ask):
+    manager, asked = Mock(allowsInteraction=lambda: may_ask), app.answer_losses_with(Answer.Cancel)
+    app.window.end_session(manager)
+    assert not manager.cancel.called and not list(app.shell.folder.glob("recovery/*"))
+    change(app, 1)
+    app.window.end_session(manager)
+    assert seed_in(next(app.shell.folder.glob("recovery/*/project.lion"))) == 1
+    app.settle()
+    assert manager.cancel.called == bool(asked) == may_ask
+
+
+TERMINATED = """
+import os, signal, sys
+from pathlib import Path
+from PySide6.QtCore import QTimer
+from lionworkbench.gui import runtime
+from lionworkbench.project.project_file import load_work
+runtime.warm_up = lambda ctx: None
+qt, folder, path = runtime.application(), *map(Path, sys.argv[1:])
+with runtime.running_window(folder) as window:
+    window.shell.write(path.with_name("never.csv"), lambda path, ctx: None)
+    window.document.open_work(load_work(path), path)
+    window.shell.commit("Seed", window.shell.project.replace(seed=99))
+    tidied = lambda: not list(path.parent.glob(".*partial*")) and os.kill(os.getpid(), signal.SIGTERM)
+    watch = QTimer(interval=500, timeout=tidied)
+    watch.start()
+    qt.exec()
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without a signal.")
+def test_a_launch_removes_partial_files_and_a_terminated_window_keeps_a_copy(app, saved):
+    (partial := app.folder / ".a.lion-partial-00000000-1-0123abcd.csv").touch()
+    os.utime(partial, (1, 1))
+    ended = subprocess.run([sys.executable, "-c", TERMINATED, app.shell.folder, saved], timeout=120)
+    assert ended.returncode == -signal.SIGTERM and not partial.exists()
+    assert seed_in(next(app.shell.folder.glob("recovery/*/project.lion"))) == 99
+
+
+def test_a_dragged_file_is_never_taken_as_moved(app, saved):
+    held, action = QMimeData(), Qt.DropAction
+    held.setUrls([QUrl.fromLocalFile(str(saved))])
+    keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier
+    event = QDropEvent(QPointF(9, 9), action.CopyAction | action.MoveAction, held, *keys)
+    assert event.proposedAction() == action.MoveAction
+    app.window.dropEvent(event)
+    app.settle()
+    assert event.isAccepted() and event.dropAction() == action.CopyAction
 
 
 @pytest.fixture
