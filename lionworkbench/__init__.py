@@ -8,6 +8,9 @@ from types import ModuleType as _Module
 from lionworkbench.core.automatic_steps import Impute as Impute
 from lionworkbench.core.automatic_steps import OneHot as OneHot
 from lionworkbench.core.automatic_steps import Standardize as Standardize
+from lionworkbench.core.cleaning_steps import Clip as Clip
+from lionworkbench.core.cleaning_steps import MarkBlanks as MarkBlanks
+from lionworkbench.core.cleaning_steps import ScreenLevels as ScreenLevels
 from lionworkbench.core.context import Context as Context
 from lionworkbench.core.dataset import Dataset as Dataset
 from lionworkbench.core.errors import Cancelled as Cancelled

@@ -11,6 +11,7 @@ from lionworkbench.cli.text import Figure, page
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Cell, Table
+from lionworkbench.core.extent import survey, wild_notes
 from lionworkbench.core.schema import Column
 from lionworkbench.core.spec_text import parse
 from lionworkbench.core.wording import count, quoted
@@ -43,7 +44,7 @@ def inspect(options: Namespace, ctx: Context) -> Output:
         "head": [list(map(Column.cell, data.columns, row)) for row in zip(*head.arrays, strict=True)],
         "task": data.task,
     }
-    return Output(document, page(*parts), data.notes)
+    return Output(document, page(*parts), (*data.notes, *wild_notes(survey(data, ctx).wild)))
 
 
 def rank(options: Namespace, ctx: Context) -> Output:

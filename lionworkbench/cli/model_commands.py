@@ -147,6 +147,7 @@ def predict(options: Namespace, ctx: Context) -> Output:
         if probabilities is None
         else dict(zip(model.classes, probabilities.T, strict=True)),
         "std": prediction.std,
+        "outside": prediction.outside,
     }
     return Output(document, text, (*remarks, *prediction.notes))
 

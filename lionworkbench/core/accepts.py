@@ -24,6 +24,13 @@ class Accepts:
     wants_scaling: bool = False
     wants_independent_columns: bool = False
     """Encodes a category without its first level, so that coefficients are identifiable."""
+    easily_misled: bool = False
+    """Wants cleaning although it needs no scaling, and telling blanks marked, since it skips them."""
+
+    @property
+    def wants_cleaning(self) -> bool:
+        """Whether wild values are clipped and useless levels pooled. A classical fit keeps every value."""
+        return self.easily_misled or (self.wants_scaling and not self.wants_independent_columns)
 
     def task_objection(self, name: str, task: Task | None) -> str | None:
         if task is None or task in self.tasks:

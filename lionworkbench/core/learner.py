@@ -13,6 +13,7 @@ from lionworkbench.core.curves import TRAINING_ENERGY, Curve
 from lionworkbench.core.dataset import Dataset, require_dataset
 from lionworkbench.core.description import Description, curve_charts, in_class_colours
 from lionworkbench.core.errors import FitError
+from lionworkbench.core.extent import Extent, outside_rows, survey, wild_notes
 from lionworkbench.core.matching import conform, drop_unseen_levels
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.record import Record
@@ -79,9 +80,14 @@ class Learner(Spec):
         training = drop_unseen_levels(labelled_rows(data, ctx))
         if training.sigma is not None and not self.uses_sigma:
             ctx.note("The sigma column has no effect on this learner. A polynomial fit uses it.")
+        numbers = survey(training, ctx)
+        for note in wild_notes(numbers.wild):
+            ctx.note(note)
         with single_blas_thread():
             predictor = self.train(training, ctx)
-        return Model(self, training.schema, predictor, len(training), ctx.notes, ctx.log.curves())
+        return Model(
+            self, training.schema, predictor, len(training), ctx.notes, ctx.log.curves(), numbers.known
+        )
 
     def train(self, data: Dataset, ctx: Context) -> Predictor:
         """`fit` for a learner inside another, on rows that all have a target."""
@@ -108,6 +114,8 @@ class Model(Record, id="model"):
     rows: int
     notes: tuple[str, ...] = ()
     curves: tuple[Curve, ...] = ()
+    extent: Extent | None = None
+    """Where the training rows' numbers lay."""
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -117,7 +125,9 @@ class Model(Record, id="model"):
         """A prediction for every row. Columns are matched by name, and levels by their text."""
         require_dataset(data)
         ctx = start(None, ctx)
-        data = conform(data, self.schema, ctx, set(self.predictor.needed_features(self.schema)))
+        needed = set(self.predictor.needed_features(self.schema))
+        data = conform(data, self.schema, ctx, needed)
+        outside = None if self.extent is None else outside_rows(self.extent, data, needed, ctx)
         size = max(1024, _BLOCK_CELLS // max(1, len(data.features)))
 
         def predict_block(first: int, ctx: Context) -> Prediction:
@@ -128,7 +138,7 @@ class Model(Record, id="model"):
 
         with single_blas_thread():
             parts = ctx.map(predict_block, range(0, max(1, len(data)), size))
-        prediction = replace(Prediction.joined(parts), classes=self.classes, notes=ctx.notes)
+        prediction = replace(Prediction.joined(parts), classes=self.classes, notes=ctx.notes, outside=outside)
         _refuse_overflow(prediction, data)
         return prediction
 

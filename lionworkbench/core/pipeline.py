@@ -8,6 +8,7 @@ import numpy as np
 
 from lionworkbench.core.accepts import Accepts
 from lionworkbench.core.automatic_steps import Filling, Impute, OneHot, Rescaling, Standardize
+from lionworkbench.core.cleaning_steps import MANY_LEVELS, Clip, Clipping, MarkBlanks, ScreenLevels
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Description
@@ -15,12 +16,16 @@ from lionworkbench.core.errors import DataError, FitError
 from lionworkbench.core.learner import Learner, Predictor
 from lionworkbench.core.parameters import flag, nested, real, several
 from lionworkbench.core.prediction import Prediction
-from lionworkbench.core.schema import Schema
+from lionworkbench.core.real_shares import Correction, plain_scores, real_shares
+from lionworkbench.core.schema import Kind, Schema
 from lionworkbench.core.step import Condition, Resampler, Step, Transform, Transformer, apply_in_blocks
 from lionworkbench.core.wording import number, quoted
 from lionworkbench.numerics.arrays import Floats, Ints
 
 _STEPS_SHARE = 0.3
+_RESAMPLED_SHARE = 0.35
+_MOST_INDICATORS = 500
+_MOST_INDICATOR_CELLS = 5_000_000
 _NEEDS_TWO_CLASSES = "A threshold needs a target with two classes. Leave it unset."
 
 
@@ -36,9 +41,17 @@ def plan_steps(steps: Iterable[Step], accepts: Accepts, data: Dataset) -> tuple[
     It reads no values. Imputing is planned even for complete rows, since new rows may have gaps.
     """
     condition = Condition(categorical=any(column.has_levels for column in data.features))
+    steps = tuple(steps)
     planned: list[PlannedStep] = []
+    encoder = OneHot()
+    # Cleaning comes first: it must see each row once, and before a wild value has set a scale.
+    if data.target is not None and any(
+        each.wants_cleaning for each in (accepts, *(s.accepts for s in steps))
+    ):
+        planned += (PlannedStep(step, automatic=True) for step in _cleaning_steps(steps, data))
+        encoder = _roomy_encoder(data)
     for step in (*steps, None):
-        for needed in _needed_steps(accepts if step is None else step.accepts, condition):
+        for needed in _needed_steps(accepts if step is None else step.accepts, condition, encoder):
             planned.append(PlannedStep(needed, automatic=True))
             condition = needed.leaves(condition)
         if step is not None:
@@ -47,15 +60,35 @@ def plan_steps(steps: Iterable[Step], accepts: Accepts, data: Dataset) -> tuple[
     return tuple(planned)
 
 
-def _needed_steps(accepts: Accepts, condition: Condition) -> list[Step]:
+def _cleaning_steps(own: Sequence[Step], data: Dataset) -> list[Step]:
+    """Those that the table can need. A step of the user's own takes the place of the automatic one."""
+    needed: list[Step] = []
+    if any(column.kind is Kind.NUMERIC for column in data.features):
+        needed.append(Clip("edge" if data.classes else "median"))
+    if any(len(column.levels) > MANY_LEVELS for column in data.features):
+        needed.append(ScreenLevels())
+    return [step for step in needed if not any(type(other) is type(step) for other in own)]
+
+
+def _roomy_encoder(data: Dataset) -> OneHot:
+    """A category that passes the screen is worth a column for each level, as far as the table has room."""
+    usual = OneHot()
+    large = sum(len(column.levels) > usual.max_levels for column in data.features)
+    room = min(_MOST_INDICATORS, _MOST_INDICATOR_CELLS // max(1, len(data))) // large if large else 0
+    return OneHot(max_levels=max(room, usual.max_levels))
+
+
+def _needed_steps(accepts: Accepts, condition: Condition, encoder: OneHot) -> list[Step]:
     needed: list[Step] = []
     if condition.missing and not accepts.missing:
         needed.append(Impute())
+    elif condition.missing and accepts.easily_misled:
+        needed.append(MarkBlanks())
     # Scaling comes before encoding, so that a rare level's indicator is not blown up.
     if accepts.wants_scaling and not condition.scaled:
         needed.append(Standardize())
     if condition.categorical and not accepts.categorical:
-        needed.append(OneHot(drop_first=accepts.wants_independent_columns))
+        needed.append(encoder.replace(drop_first=accepts.wants_independent_columns))
     return needed
 
 
@@ -155,6 +188,8 @@ class FittedPipeline(Predictor, id="pipeline"):
     refuses_missing: bool = False
     """Without automatic steps, a gap in new rows can reach a learner that cannot use it."""
     threshold: float | None = None
+    correction: Correction | None = None
+    """For what resampling did to the final predictor's probabilities or scores."""
 
     def predict(self, data: Dataset, ctx: Context) -> Prediction:
         prepared = apply_transforms(self.transforms, data, ctx)
@@ -163,16 +198,21 @@ class FittedPipeline(Predictor, id="pipeline"):
             raise DataError("The model's steps do not give the columns that its learner was trained on.")
         if problem := Accepts(missing=not self.refuses_missing).feature_objection("The model", prepared):
             raise FitError(problem)
-        return apply_threshold(self.final.predict(prepared, ctx), self.threshold, self.prepared)
+        prediction = self.final.predict(prepared, ctx)
+        if self.correction is not None:
+            prediction = self.correction.apply(prediction)
+        return apply_threshold(prediction, self.threshold, self.prepared)
 
     def describe(self, schema: Schema) -> Description:
         own = self.final.describe(self.prepared)
+        if self.correction is not None:
+            own = replace(own, summary=f"{own.summary} {self.correction.sentence()}")
         if self.threshold is not None:
             positive = quoted(schema.target.positive or "")
             rule = f"It predicts {positive} at a threshold of {number(self.threshold)} and above."
             own = Description(f"{own.summary} {rule}", {**own.facts, "threshold": self.threshold}, own.views)
-        # Fill values and scales are routine, and the description is in the file's own units anyway.
-        telling = [step for step in self.transforms if not isinstance(step, Filling | Rescaling)]
+        # Fences, fill values and scales are routine, and the description is in the file's own units anyway.
+        telling = [step for step in self.transforms if not isinstance(step, Clipping | Filling | Rescaling)]
         return replace(own, views=(*own.views, *(view for step in telling for view in step.views())))
 
     def verify(self, schema: Schema) -> None:
@@ -180,6 +220,8 @@ class FittedPipeline(Predictor, id="pipeline"):
             raise DataError("The model's steps and its learner disagree about the classes.")
         for transform in self.transforms:
             transform.verify()
+        if self.correction is not None:
+            self.correction.verify(len(schema.classes))
         self.final.verify(self.prepared)
 
     def needed_features(self, schema: Schema) -> Collection[str]:
@@ -233,10 +275,29 @@ class Pipeline(Learner, id="pipeline"):
         return tuple(map(PlannedStep, self.steps))
 
     def _fit(self, data: Dataset, ctx: Context) -> FittedPipeline:
+        resampler = next((step for step in self.steps if isinstance(step, Resampler)), None)
+        fitted, prepared = self._fit_in_order(data, ctx.child(share=_RESAMPLED_SHARE if resampler else 1.0))
+        correction: Correction | None = None
+        if resampler and data.classes and not np.array_equal(data.class_counts(), prepared.class_counts()):
+            correcting = ctx.child("correction", share=1 - _RESAMPLED_SHARE, quiet=True)
+            said = fitted.final.predict(prepared.take(slice(0, 1)), correcting.child())
+            if said.probabilities is not None:
+                folds = resampler.calibration_folds(data, correcting)
+                correction = real_shares(self._uncorrected, fitted, data, prepared, folds, correcting)
+            elif said.scores is not None and len(data.classes) == 2:
+                plain = self.replace(steps=tuple(s for s in self.steps if not isinstance(s, Resampler)))
+                folds = resampler.calibration_folds(data, correcting)
+                correction = plain_scores(self._uncorrected, plain._uncorrected, folds, correcting)
+        return replace(fitted, threshold=self.threshold, correction=correction)
+
+    def _uncorrected(self, data: Dataset, ctx: Context) -> FittedPipeline:
+        return self._fit_in_order(data, ctx)[0]
+
+    def _fit_in_order(self, data: Dataset, ctx: Context) -> tuple[FittedPipeline, Dataset]:
         share = _STEPS_SHARE if self.steps else 0.0
         steps = [planned.step for planned in self.plan(data)]
         transforms, prepared = fit_steps(steps, data, ctx.child("steps", share=share))
         # The learner draws the same random numbers as it would alone.
         final = self.learner.train(prepared, ctx.child(share=1 - share))
         refuses_missing = not (self.auto or self.learner.accepts.missing)
-        return FittedPipeline(transforms, prepared.schema, final, refuses_missing, self.threshold)
+        return FittedPipeline(transforms, prepared.schema, final, refuses_missing), prepared

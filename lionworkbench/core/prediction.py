@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lionworkbench.core.record import Record
 from lionworkbench.numerics.arrays import Floats, Ints, Mask
 
-_ARRAYS = ("estimates", "scores", "probabilities", "std")
+_ARRAYS = ("estimates", "scores", "probabilities", "std", "outside")
 
 
 class Prediction(Record, id="prediction"):
@@ -23,6 +23,13 @@ class Prediction(Record, id="prediction"):
     std: Floats | None = None
     classes: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    outside: Mask | None = None
+    """The rows with a number far outside the training range, whose answers cannot be trusted."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.outside is not None and self.outside.shape != self.estimates.shape:
+            raise ValueError("Each row needs one mark.")
 
     @classmethod
     def from_probabilities(cls, probabilities: Floats) -> "Prediction":

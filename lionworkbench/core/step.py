@@ -20,6 +20,7 @@ from lionworkbench.numerics.arrays import Floats, read_only
 
 # Each block costs some Python for each column, which fewer rows would not repay.
 _FEWEST_ROWS_A_BLOCK = 8192
+MISSING_LEVEL = "(missing)"
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ class Transformer(Step):
         chosen = self.chosen(data)
         if self.columns and (skipped := [column.name for column in chosen if column.has_levels]):
             ctx.note(f"{self.id} works on numbers, so it left {listing(skipped)} unchanged.")
-        return tuple(column for column in chosen if not column.has_levels)
+        return tuple(column for column in chosen if not (column.has_levels or marks_blanks(column)))
 
     def _unknown_column(self, data: Dataset) -> str | None:
         known = {name: None for column in data.features for name in (column.name, column.source)}
@@ -118,6 +119,35 @@ class Resampler(Step):
 
     def resample(self, data: Dataset, ctx: Context) -> Dataset:
         raise NotImplementedError
+
+    def calibration_folds(self, data: Dataset, ctx: Context) -> Sequence[tuple[Dataset, Dataset]]:
+        """The (train, test) tables on which a pipeline measures what resampling does to its probabilities.
+
+        With none, it divides them by each class's gain in rows.
+        """
+        return ()
+
+
+def blank_mark(column: Column) -> Column:
+    """The column that is 1 where this number was missing. It is named as a level's indicator is."""
+    return Column(f"{column.name}={MISSING_LEVEL}", origin=column.source)
+
+
+def marks_blanks(column: Column) -> bool:
+    """Such a column is not scaled or reshaped, which would blow a rare blank up."""
+    return bool(column.origin) and column.name.endswith(f"={MISSING_LEVEL}")
+
+
+def marked_among(names: Sequence[str], made: Collection[str]) -> list[str]:
+    """The names whose `blank_mark` is in `made`. A mark gets primes if the file has a column of its name."""
+    plain = {name.rstrip("'") for name in made}
+    return [name for name in names if f"{name}={MISSING_LEVEL}" in plain]
+
+
+def unused_level(level: str, column: Column) -> str:
+    while level in column.levels:
+        level += "'"
+    return level
 
 
 def apply_in_blocks(transform: Transform, data: Dataset, ctx: Context) -> Dataset:

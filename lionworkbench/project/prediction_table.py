@@ -11,6 +11,8 @@ from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.schema import Column, Kind, Role
 from lionworkbench.core.wording import listing
 
+OUTSIDE = "outside_training"
+
 
 def predict_rows(model: Model, data: Dataset, ctx: Context) -> Prediction:
     """The model's answers, with every note on how the rows were read and matched."""
@@ -23,6 +25,7 @@ def predict_rows(model: Model, data: Dataset, ctx: Context) -> Prediction:
 def with_predictions(data: Dataset, prediction: Prediction) -> Dataset:
     """The table's columns, then prediction, probability_<class> and std, as far as the model gives them.
 
+    If a row lies outside what the model knows, outside_training follows, with yes or no for each row.
     The new columns always have these names, so a column of the table that has one gets `_input` added.
     """
     kind = Kind.CATEGORICAL if prediction.classes else Kind.NUMERIC
@@ -32,6 +35,10 @@ def with_predictions(data: Dataset, prediction: Prediction) -> Dataset:
             added[Column(f"probability_{label}", role=Role.IGNORED)] = values
     if prediction.std is not None:
         added[Column("std", role=Role.IGNORED)] = prediction.std
+    if prediction.outside is not None and prediction.outside.any():
+        added[Column(OUTSIDE, Kind.CATEGORICAL, Role.IGNORED, ("no", "yes"))] = prediction.outside.astype(
+            float
+        )
     new_names = {column.name for column in added}
     taken, columns = {*data.names, *new_names}, []
     for column in data.columns:

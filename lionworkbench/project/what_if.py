@@ -20,6 +20,7 @@ from lionworkbench.project.prediction_table import predict_rows
 
 _REFERENCE_ROWS = 128
 _MOST_CLASSES_TOLD = 4
+_OUTSIDE = "No training row was anything like this one, so nothing says how wrong the answer may be."
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,13 +97,15 @@ def answer_in_words(model: Model, row: Floats, start: Floats, ctx: Context) -> t
     """The prediction for a row, and a line on how sure it is and what it was before the edits."""
     both = predict_rows(model, Dataset.of(model.schema.features, np.stack([row, start], axis=1)), ctx)
     now, before = both.take(slice(0, 1)), both.take(slice(1, 2))
-    details = [_certainty(now)]
+    outside = now.outside is not None and bool(now.outside[0])
+    details = [_OUTSIDE if outside else _certainty(now)]
     if not np.array_equal(row, start, equal_nan=True):
         chance = ""
         if before.probabilities is not None and not before.abstained[0]:
             chance = f" at {before.probabilities[0, int(before.estimates[0])]:.1%}"
         details.append(f"Before your changes: {_answer(model, before)}{chance}.")
-    return f"{model.schema.target.name}: {_answer(model, now)}", " ".join(filter(None, details))
+    mark = " (outside what the model knows)" if outside else ""
+    return f"{model.schema.target.name}: {_answer(model, now)}{mark}", " ".join(filter(None, details))
 
 
 def _answer(model: Model, prediction: Prediction) -> str:

@@ -1,7 +1,8 @@
 """Steps that balance the classes of the training rows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from lionworkbench.core.parameters import integer, real
 from lionworkbench.core.schema import Column
 from lionworkbench.core.step import Resampler
 from lionworkbench.core.wording import count, quoted
+from lionworkbench.evaluation.inner import inner_folds
 from lionworkbench.numerics.arrays import Floats, Ints, mean_and_sd
 from lionworkbench.numerics.neighbours import nearest
 
@@ -24,14 +26,23 @@ def _ratio() -> Any:
     return real(1.0, above=0.0, high=1.0, help="The smallest class's size over the largest's. 1 is even.")
 
 
-class Oversample(Resampler, id="oversample"):
+class _Balancer(Resampler):
+    accepts = Accepts(CLASSES)
+    _calibration_folds: ClassVar[int] = 3
+
+    def calibration_folds(self, data: Dataset, ctx: Context) -> Sequence[tuple[Dataset, Dataset]]:
+        try:
+            return inner_folds(data, self._calibration_folds, ctx)
+        except FitError:
+            return ()
+
+
+class Oversample(_Balancer, id="oversample"):
     """Repeats random training rows of the smaller classes until the classes are even.
 
     Every row stays, and each class grows to at least ratio times the largest.
-    Rows that are tested or predicted keep their real balance.
+    It moves the model's answers; its probabilities still refer to the real shares.
     """
-
-    accepts = Accepts(CLASSES)
 
     ratio: float = _ratio()
 
@@ -43,14 +54,15 @@ class Oversample(Resampler, id="oversample"):
         return data.take(np.concatenate(rows), ctx)
 
 
-class Undersample(Resampler, id="undersample"):
+class Undersample(_Balancer, id="undersample"):
     """Leaves out random training rows of the larger classes until the classes are even.
 
     Each class shrinks to at most the smallest divided by ratio.
-    Rows that are tested or predicted keep their real balance.
+    It moves the model's answers; its probabilities still refer to the real shares.
     """
 
-    accepts = Accepts(CLASSES)
+    # Fits on so few rows are cheap, and differ more from each other.
+    _calibration_folds: ClassVar[int] = 10
 
     ratio: float = _ratio()
 
@@ -70,16 +82,15 @@ class Undersample(Resampler, id="undersample"):
         return data.take(staying, ctx)
 
 
-class SMOTE(Resampler, id="smote", title="SMOTE"):
+class SMOTE(_Balancer, id="smote", title="SMOTE"):
     """Evens the classes with new training rows that lie between similar rows of a smaller class.
 
     A new row is x + u * (neighbour - x), where x is a real row of the class, the neighbour is one
     of its k nearest in that class, and u is uniform on [0, 1]. Distances use standardized numbers,
     and a differing category adds 1 to the squared distance. A category, or a number that a parent
-    lacks, is copied from the nearer parent. Rows that are tested or predicted keep their real balance.
+    lacks, is copied from the nearer parent.
+    It moves the model's answers; its probabilities still refer to the real shares.
     """
-
-    accepts = Accepts(CLASSES)
 
     k: int = integer(5, low=1, high=100, search=(1, 15), help="How many nearest rows can be the partner.")
     ratio: float = _ratio()

@@ -16,9 +16,10 @@ def test_a_gap_is_filled_from_the_training_rows(method, fill):
     assert result.values("x").tolist() == [fill, 100]
 
 
-def test_a_missing_category_becomes_the_commonest_level():
-    result = replayed(lw.Impute(), table(c=["a", "b", "b", None]))
-    assert result.column("c").cell(result.values("c")[-1]) == "b"
+@pytest.mark.parametrize(("mark", "level"), [(True, "(missing)"), (False, "b")])
+def test_a_missing_category_becomes_a_level_or_else_the_commonest(mark, level):
+    result = replayed(lw.Impute(mark=mark), table(c=["a", "b", "b", None]))
+    assert result.column("c").cell(result.values("c")[-1]) == level
 
 
 def test_an_empty_column_is_filled_with_a_note():

@@ -23,12 +23,14 @@ def planned(steps, learner, data, **options):
     ],
 )
 def test_automatic_steps_land_where_they_are_needed(steps, expected):
-    assert planned(steps, lw.Ridge(), mixed()) == expected
+    assert planned(steps, lw.Ridge(), mixed()) == ["(clip)", *expected]
 
 
 def test_nothing_is_added_that_is_not_needed_or_not_wanted():
     assert planned([], lw.Baseline(), mixed()) == []
-    assert planned([], lw.Ridge(), plane()) == ["(impute)", "(standardize)"]
+    assert planned([], lw.Ridge(), plane()) == ["(clip)", "(impute)", "(standardize)"]
+    assert planned([], lw.LeastSquares(), plane()) == ["(impute)"]
+    assert planned(["clip(columns=[x1])"], lw.Ridge(), plane()) == ["clip", "(impute)", "(standardize)"]
     assert planned(["log"], lw.Ridge(), mixed(), auto=False) == ["log"]
 
 

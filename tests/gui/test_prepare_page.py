@@ -26,7 +26,7 @@ def after(page):
 
 
 def test_the_automatic_steps_follow_the_chosen_model(app, page):
-    assert chain(page) == ["impute: automatic", "standardize: automatic", "one_hot: automatic"]
+    assert chain(page) == [f"{step}: automatic" for step in ("clip", "impute", "standardize", "one_hot")]
     assert np.isnan(page.tabs.tables.before.table.grid.dataset.X).any()
     assert not np.isnan(after(page).X).any()
     app.pick(page.model, "tree")
@@ -47,7 +47,7 @@ def test_steps_are_added_edited_moved_and_removed(app, page):
     app.type(page.steps.form.editors["bins"].box, "3")
     app.click(page.steps.up)
     assert app.project.steps == (lw.Discretize(3), lw.Log())
-    assert chain(page)[:2] == ["discretize: your step 1", "log: your step 2"]
+    assert chain(page)[1:3] == ["discretize: your step 1", "log: your step 2"]
     assert max(len(after(page).column(c.name).levels) for c in app.project.data.features if not c.levels) == 3
     app.click(page.steps.remove)
     assert app.project.steps == (lw.Log(),)
@@ -81,7 +81,7 @@ def test_it_shows_what_a_step_learned(app, page):
     assert learned.views.view.title == "Explained variance"
     app.pick(learned.picker, "Loadings")
     assert learned.views.view.column_labels[0] == "PC1"
-    app.click_row(page.chain, 1)
+    app.click_row(page.chain, 2)
     assert learned.views.view.title == "Fill values"
 
 

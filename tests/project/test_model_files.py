@@ -128,7 +128,7 @@ def test_a_model_reloads_exactly_and_its_forgeries_are_refused_or_harmless(recip
         ("schema", "features", [], "needs features"),
         ("column", "role", "ignored", "wrong roles"),
         ("column", "positive", "perhaps", "levels of 'age' are inconsistent"),
-        ("constant_class", "shares", {"array": 1}, "do not fit its target"),
+        ("constant_class", "shares", {"array": 3}, "do not fit its target"),
     ],
 )
 def test_a_malformed_model_is_refused_with_the_reason(record, field, stored, reason, tmp_path):

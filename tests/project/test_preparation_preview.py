@@ -14,7 +14,7 @@ def test_the_preview_ends_with_the_rows_that_the_model_learns_from():
     preview = preview_steps([planned.step for planned in recipe.plan(data)], data, lw.Context(4))
     direct = lw.Ridge().fit(preview.whole.after.data).predictor
     np.testing.assert_allclose(direct.weights, recipe.fit(data, seed=4).predictor.final.weights)
-    assert preview.stages[3].learned[0].x_label == "features kept"
+    assert preview.stages[4].learned[0].x_label == "features kept"
 
 
 def test_a_large_table_is_sampled_with_a_note(monkeypatch):

@@ -67,8 +67,9 @@ def test_a_linear_models_terms_fold_back_through_scaling_and_encoding():
     bars, estimates = explain(model, data, complete), model.predict(data).estimates
     assert set(by_feature(bars)) == {"age", "income", "colour"} and bars.errors is None
     assert bars.values.sum() == pytest.approx(estimates[complete] - estimates.mean())
-    slope = model.describe().facts["coefficients"]["age"]
-    assert by_feature(bars)["age"] == pytest.approx(slope * (data.X[complete, 0] - np.nanmean(data.X[:, 0])))
+    terms, ages = model.describe().facts["coefficients"], data.values("age")
+    own = terms["age"] * (ages[complete] - np.nanmean(ages)) - terms["age=(missing)"] * np.isnan(ages).mean()
+    assert by_feature(bars)["age"] == pytest.approx(own)
 
 
 @pytest.mark.parametrize("names", [(), ("PC1", "PC2", "PC3", "PC4")])

@@ -19,7 +19,7 @@ def test_min_max_agrees_with_scikit_learn_on_new_rows():
 
 def test_min_max_takes_the_place_of_automatic_scaling():
     plan = lw.Pipeline((lw.MinMax(),), lw.KNN()).plan(plane())
-    assert [planned.step.id for planned in plan] == ["min_max", "impute"]
+    assert [planned.step.id for planned in plan] == ["clip", "min_max", "impute"]
 
 
 def test_log_of_positive_values_is_the_natural_logarithm():

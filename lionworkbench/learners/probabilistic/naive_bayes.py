@@ -155,7 +155,7 @@ class NaiveBayes(Learner, id="naive_bayes", title="Naive Bayes"):
     overall one.
     """
 
-    accepts = Accepts(CLASSES, weights=True)
+    accepts = Accepts(CLASSES, weights=True, easily_misled=True)
     laplace: float = real(
         1.0,
         low=0.0,

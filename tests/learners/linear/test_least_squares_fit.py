@@ -52,7 +52,8 @@ def test_collinear_columns_are_named_and_leave_the_others_alone():
 def test_categories_get_standard_errors_against_their_first_level():
     model = Pipeline(learner=LeastSquares()).fit(mixed(regression=True))
     errors = model.describe().facts["standard_errors"]
-    assert list(errors) == ["age", "income", "colour=green", "colour=red"]
+    numbers = ["age", "age=(missing)", "income", "income=(missing)"]
+    assert list(errors) == [*numbers, "colour=green", "colour=red", "colour=(missing)"]
     assert all(error > 0 for error in errors.values()) and not model.notes
 
 

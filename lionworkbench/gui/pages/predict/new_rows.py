@@ -29,13 +29,17 @@ class _AnswersGrid(DatasetGrid):
     def __init__(self, answers: Answers) -> None:
         table, added = predictions_first(answers.reading.data, answers.prediction)
         super().__init__(table, answers=range(added))
-        self._probabilities = range(1, added) if answers.prediction.probabilities is not None else range(0)
+        prediction = answers.prediction
+        self._probabilities = range(0 if prediction.probabilities is None else len(prediction.classes))
+        self._outside, self._added = prediction.outside, added
 
     def look(self, row: int, column: int) -> Look:
         look = super().look(row, column)
-        if column in self._probabilities:
+        if column - 1 in self._probabilities:
             look.bar = float(self.dataset.arrays[column][row])
             look.text, look.tip = f"{look.bar:.3f}", ""
+        if column < self._added and self._outside is not None and self._outside[row]:
+            look.tip = "This row lies far outside the training range, so its answer cannot be trusted."
         return look
 
 
@@ -60,7 +64,9 @@ class PredictionsTable(FramedTable):
             self.table.set_grid(_AnswersGrid(answers))
         self.answers, self._stem = answers, f"{Path(file_name).stem} predictions"
         prediction = answers.prediction
-        self.summary.setText(f"{count(len(prediction), 'row')}, predicted by {model_name}.")
+        outside = 0 if prediction.outside is None else int(prediction.outside.sum())
+        marked = f" Outside what it knows: {outside:,}." if outside else ""
+        self.summary.setText(f"{count(len(prediction), 'row')}, predicted by {model_name}.{marked}")
         allow(
             self.explain, None if len(prediction) else "The file has no rows.", "Opens the row under What if."
         )
