@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TextIO
 
 from lionworkbench.core.context import Context
@@ -12,6 +13,7 @@ from lionworkbench.core.wording import count, quoted
 from lionworkbench.io.cells import Declared, Gatherer, RawTable, Request, finish_all
 from lionworkbench.io.findings import Findings
 from lionworkbench.io.java_dates import DatePattern
+from lionworkbench.io.numerals import sifted
 from lionworkbench.io.source import check_width
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -21,6 +23,7 @@ _NOT_PLAIN = re.compile(r"""['"{%\s]""")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _KINDS = {"numeric": Kind.NUMERIC, "real": Kind.NUMERIC, "integer": Kind.NUMERIC, "string": Kind.TEXT}
 _CELLS_AT_ONCE = 30_000
+_MOST_SPELLINGS = 1000
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,10 @@ def read_arff(stream: TextIO, size: int, request: Request, findings: Findings, c
         for gatherer, texts in zip(gatherers, zip(*waiting, strict=True), strict=False):
             gatherer.add_texts(texts)
         waiting.clear()
+        # Small files keep each number's spelling, which a class code needs.
+        for gatherer, attribute in zip(gatherers, attributes, strict=True):
+            if attribute.kind is Kind.NUMERIC and len(gatherer.index) > _MOST_SPELLINGS:
+                gatherer.sift, gatherer.mark = partial(sifted, mark=".", whole=False), "."
         ctx.progress(done / size)
 
     for rows, (number, text) in enumerate(lines, 1):

@@ -7,6 +7,7 @@ import io
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -75,6 +76,9 @@ class BlockReader:
         """The numeric columns that have shown no decimal mark so far."""
         for j in self.numeric - self.whole:
             body.gatherers[j].mark = self.decimal
+        for j in self.numeric:
+            whole = j in self.whole and (separator != "," or j in unused)
+            body.gatherers[j].sift = partial(numerals.sifted, mark=self.decimal, whole=whole)
 
     def _mark_of(self, texts: Sequence[str], decimal: str | None) -> str | None:
         """The decimal mark of plain numbers, empty for whole ones, and None for anything else."""

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -79,42 +79,58 @@ class Gatherer:
         self.index: dict[str, int] = defaultdict(itertools.count().__next__)
         """Each text's code. Looking up a new text gives it the next one."""
         self.mark = ""
-        self._coded: list[tuple[int, Codes]] = []
-        """Each run of texts, after the row where it starts."""
-        # One growing buffer: pieces joined at the end would leave as much memory again in holes.
-        self._numbers: bytearray | None = None
+        self.expected_rows = 0
+        """Room for these is made at once, since a buffer that grows leaves as much memory again in holes."""
+        self.sift: Callable[[Sequence[str]], Floats] | None = None
+        """Gives the numbers that need not be kept as text, which takes ten times the memory; else NaN."""
+        self._coded: list[tuple[int | NDArray[np.intp], Codes]] = []
+        """Each run of texts, after the row where it starts, or after each of its rows."""
+        self._numbers: Floats | None = None
         self._rows = 0
 
     def add_texts(self, texts: Sequence[str]) -> None:
-        self._add_codes(self._codes(texts))
+        if self.sift is None:
+            self._add_codes(self._codes(texts))
+        else:
+            self.add_coded(texts, np.arange(len(texts)))
 
     def add_coded(self, texts: Sequence[str], codes: np.ndarray) -> None:
-        self._add_codes(self._codes(texts)[codes])
+        if self.sift is None or (left := np.isnan(values := self.sift(texts))).all():
+            self._add_codes(self._codes(texts)[codes])
+            return
+        by_text = np.zeros(len(texts), np.int32)
+        by_text[left] = self._codes([texts[place] for place in np.flatnonzero(left)])
+        if len(rows := np.flatnonzero(left[codes])):
+            self._coded.append((self._rows + rows, by_text[codes[rows]]))
+        self.add_numbers(values[codes])
 
     def add_numbers(self, numbers: np.ndarray) -> None:
-        self._room_for_texts().extend(np.ascontiguousarray(numbers, np.float64).data)
-        self._rows += len(numbers)
+        start, self._rows = self._rows, self._rows + len(numbers)
+        self._room()[start : self._rows] = numbers
 
     def finish(self) -> Cells:
         coded = self._coded
         cells = Cells(list(self.index), np.concatenate([np.empty(0, np.int32), *(run for _, run in coded)]))
         if self._numbers is not None:
-            rows = [np.arange(start, start + len(run)) for start, run in coded]
+            rows = [np.arange(at, at + len(run)) if isinstance(at, int) else at for at, run in coded]
             cells.text_rows = np.concatenate([np.empty(0, np.intp), *rows])
-            cells.numbers, cells.mark = np.frombuffer(self._room_for_texts()), self.mark
+            cells.numbers, cells.mark = self._room()[: self._rows], self.mark
             cells.numbers[cells.text_rows] = np.nan
         self._coded, self._numbers, self._rows = [], None, 0
+        self.index.clear()
         return cells
 
     def _add_codes(self, codes: Codes) -> None:
         self._coded.append((self._rows, codes))
         self._rows += len(codes)
 
-    def _room_for_texts(self) -> bytearray:
+    def _room(self) -> Floats:
         """The numbers, with a place for every row so far."""
         if self._numbers is None:
-            self._numbers = bytearray()
-        self._numbers.extend(bytes(8 * self._rows - len(self._numbers)))
+            self._numbers = np.empty(max(self._rows, self.expected_rows))
+        elif len(self._numbers) < self._rows:
+            earlier, self._numbers = self._numbers, np.empty(self._rows + self._rows // 4)
+            self._numbers[: len(earlier)] = earlier
         return self._numbers
 
     def _codes(self, texts: Sequence[str]) -> Codes:

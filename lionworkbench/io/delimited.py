@@ -84,6 +84,8 @@ def read_delimited(stream: TextIO, size: int, request: Request, findings: Findin
             reader = BlockReader(
                 body, separator, options, request.as_text, _unused(layout, request.like), ctx
             )
+            for gatherer in body.gatherers:
+                gatherer.expected_rows = int(1.1 * body.rows * size / done)
             # pandas has a cost for each column of each block.
             wanted = _BLOCK_CHARACTERS * min(1 + layout.width // 2000, 5)
     columns = body.finish(whole=limit is None or body.rows < limit)

@@ -43,7 +43,7 @@ def guess_encoding(raw: bytes) -> str:
     )["encoding"]
     if found is None:
         raise DataError(
-            "The file is not text in a known encoding. If it is a table, give its encoding, such as cp1251."
+            "The file is not text in a known encoding. If it is a table, give its encoding, such as utf-8."
         )
     return codecs.lookup(found).name.replace("-", "_")
 

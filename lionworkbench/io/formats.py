@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 from dataclasses import replace
+from typing import BinaryIO
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import DataError, OptionsError
@@ -50,7 +51,10 @@ def read_file(source: Source, request: Request, findings: Findings, ctx: Context
     try:
         if sheet is not None:
             return read_sheet(sheet, request, findings, ctx)
-        return _read_text(raw, request, findings, ctx)
+        encoding, size = request.options.encoding or guess_encoding(raw), len(raw)
+        with source.stream(raw) as file:
+            del raw
+            return _read_text(file, size, encoding, request, findings, ctx)
     except _NotATable:
         raise
     except DataError as error:
@@ -58,16 +62,17 @@ def read_file(source: Source, request: Request, findings: Findings, ctx: Context
         raise OptionsError(str(error)) from error
 
 
-def _read_text(raw: bytes, request: Request, findings: Findings, ctx: Context) -> RawTable:
+def _read_text(
+    file: BinaryIO, size: int, encoding: str, request: Request, findings: Findings, ctx: Context
+) -> RawTable:
     options = request.options
-    encoding = options.encoding or guess_encoding(raw)
     if options.encoding is None and not encoding.startswith(("utf", "ascii")):
         findings.note(
             f"The text is not Unicode, and was read as {encoding}. If letters look wrong, set the encoding."
         )
     request = replace(request, options=options.replace(encoding=encoding, sheet=None))
     try:
-        stream = io.TextIOWrapper(io.BytesIO(raw), encoding, newline="")
+        stream = io.TextIOWrapper(file, encoding, newline="")
         beginning = stream.read(100_000)
         stream.seek(0)
         stream.read(beginning.startswith("\ufeff"))
@@ -76,7 +81,7 @@ def _read_text(raw: bytes, request: Request, findings: Findings, ctx: Context) -
         if _MARKUP.match(beginning.removeprefix("\ufeff")):
             raise _NotATable("The file is a web page or XML. Open it in Excel, and save it as .xlsx or CSV.")
         if is_arff(beginning.removeprefix("\ufeff")):
-            return read_arff(stream, len(raw), request, findings, ctx)
-        return read_delimited(repaired(stream, options, findings, ctx), len(raw), request, findings, ctx)
+            return read_arff(stream, size, request, findings, ctx)
+        return read_delimited(repaired(stream, options, findings, ctx), size, request, findings, ctx)
     except UnicodeError as error:
         raise DataError(f"The file is not text in {quoted(encoding)}. Choose another encoding.") from error

@@ -37,6 +37,8 @@ _GROUPED = {
 _EITHER_WAY = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _GROUP_MARKS = {mark: str.maketrans(mark, ".", f"{other}' ") for mark, other in OTHER_MARK.items()}
 _CODE = re.compile(r"^(?:0[0-9]+|\+[0-9]{9,})$", re.MULTILINE)
+_MAY_BE_A_CODE = re.compile(r"^(?:0[0-9]+|\+[0-9]+|[0-9]{16,})$", re.MULTILINE)
+_WHOLE, _NOT_WHOLE = re.compile("-?[0-9]+"), re.compile(r"[^-0-9\n]")
 _SECTION = re.compile(r"[0-9]{1,3}(?:\.[12]?[0-9])?")
 _BARE_POWER = re.compile(r"[0-9]+[eE][0-9]+")
 _LONGEST = 400
@@ -108,6 +110,21 @@ def plain_values(texts: Sequence[str], mark: str) -> Floats | None:
         return np.array([text.replace(",", ".") for text in texts] if "," in joined else texts, np.float64)
     except ValueError:
         return None
+
+
+def sifted(texts: Sequence[str], mark: str, *, whole: bool) -> Floats:
+    """The values of the plain numbers, or only the `whole` ones, that are no codes. Other texts give NaN."""
+    joined, values = "\n".join(texts), None
+    if not (whole and _NOT_WHOLE.search(joined)) and not _MAY_BE_A_CODE.search(joined):
+        values = plain_values(texts, mark)
+    if values is None:
+        fits = (_WHOLE if whole else _PLAIN[mark]).fullmatch
+        numbers = (
+            float(text.replace(",", ".")) if fits(text) and not _MAY_BE_A_CODE.match(text) else np.nan
+            for text in map(str.strip, texts)
+        )
+        values = np.fromiter(numbers, np.float64, len(texts))
+    return values
 
 
 def parse(texts: Sequence[str], mark: str, ctx: Context, expects_unit: bool = False) -> Parsed:

@@ -152,6 +152,7 @@ def _load(source: Any, request: Request, wishes: Wishes, ctx: Context) -> tuple[
     if respelled and isinstance(source, Source):
         # Columns that began as numbers proved to be text, in which 250.10 is not 250.1.
         as_text = request.as_text.union(j for j, cells in enumerate(as_read) if id(cells) in respelled)
+        del table, as_read, typed
         return _load(source, replace(request, as_text=as_text), wishes, ctx.child(share=1 - ctx.done))
     typed = without_codes(typed, trained, schema is not None, request.options, findings, ctx)
     typed = [

@@ -4,9 +4,10 @@ import gzip
 import io
 import os
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import DataError
@@ -58,6 +59,13 @@ class Source:
             raise DataError(f"The file {quoted(str(self.path), 200)} does not exist.") from error
         except OSError as error:
             raise DataError(f"Cannot open {quoted(str(self.path), 200)}: {error.strerror}.") from error
+
+    def stream(self, content: bytes) -> BinaryIO:
+        """The `content` again. A large file gives it from the disk, so that it need not stay in memory."""
+        with suppress(OSError):
+            if self.path and len(content) > _PIECE and self.path.stat().st_size == len(content):
+                return self.path.open("rb")
+        return io.BytesIO(content)
 
     def _drain(self, file: io.BufferedIOBase, expected: int, ctx: Context) -> bytes:
         gathered = io.BytesIO()

@@ -56,10 +56,13 @@ class ProjectTable:
         cls, source: Source, options: ReadOptions, ctx: Context, wishes: Wishes | None = None
     ) -> "ProjectTable":
         content, wishes = source.content(ctx.child(share=0.05)), wishes or Wishes()
-        reading = load(Source(source.name, raw=content), options, ctx.child(share=0.85), wishes=wishes)
+        kept, checksum = kept_source(source, content), zlib.crc32(content)
+        # A large file is read from the disk again, so that its bytes and its table are not both in memory.
+        again = kept if kept.path and kept.path.is_file() else Source(source.name, raw=content)
+        del content
+        reading = load(again, options, ctx.child(share=0.85), wishes=wishes)
         key, origin = content_key(reading.data, ctx), source.path and source.path.absolute()
-        source = kept_source(source, content)
-        return cls(source, options, reading, (), reading.data, key, key, zlib.crc32(content), origin, wishes)
+        return cls(kept, options, reading, (), reading.data, key, key, checksum, origin, wishes)
 
     def source_bytes(self, ctx: Context) -> bytes:
         """What was read. Raises `DataError` for a large file that has since gone or changed."""

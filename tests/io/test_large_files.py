@@ -5,6 +5,10 @@ import pytest
 
 import lionworkbench as lw
 from lionworkbench.io import blocks, delimited
+from lionworkbench.io.cells import Request
+from lionworkbench.io.findings import Findings
+from lionworkbench.io.formats import read_file
+from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.reading import load
 from tests.io.cells import column, rows
 
@@ -134,3 +138,12 @@ def test_progress_rises_and_stop_is_heard(small_blocks):
     with pytest.raises(lw.Cancelled):
         lw.read(source, ctx=ctx)
     assert 0.05 < ctx.done < 0.5
+
+
+@pytest.mark.parametrize("late", ["marks", "line break", "short", "comment"])
+def test_numbers_in_irregular_blocks_are_not_held_as_text(small_blocks, late):
+    body = [LATE_ROWS[late] if i > 50 and i % 10 == 0 else row for i, row in enumerate(cells())]
+    source = lw.Source.from_text("".join(",".join(line) + "\n" for line in [HEADER, *body]))
+    first = read_file(source, Request(ReadOptions()), Findings(), lw.Context()).columns[0]
+    assert len(first) > 500
+    assert len(first.texts) < 40
