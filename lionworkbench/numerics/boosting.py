@@ -16,11 +16,13 @@ from lionworkbench.numerics.tree_layout import (
     COLUMNS_ABREAST,
     FEATURE,
     LEAF,
+    LEVEL_FIGURES,
     NUMBER,
     START,
     Binned,
     Boosting,
     Bytes,
+    Links,
     NodeArrays,
 )
 
@@ -56,6 +58,7 @@ class StepGrower:
         sources, offsets = np.array(features, np.int64), np.append(0, 4 * np.cumsum(bins))
         numeric, table = binned.kinds[sources] == NUMBER, np.array(levels, np.int32)
         self._table = by_column, by_row, sources, numeric, table, offsets, binned.low, binned.high
+        self._ties = binned.many_levels[sources], binned.units, binned.by_unit
         self._rules = float(rate), float(min_leaf), float(penalty)
         self._leaves, self._cells = min(max_leaves, self._rows), int(offsets[-1])
         self._features = len(binned.bins)
@@ -64,8 +67,8 @@ class StepGrower:
 
     def grow(
         self, gradients: Floats, curvatures: Floats, weights: Floats, scores: Floats, workers: Workers
-    ) -> tuple[NodeArrays, Floats]:
-        """A tree, whose steps are added to `scores`, and the gain that each feature brought."""
+    ) -> tuple[NodeArrays, Floats, Links]:
+        """A tree, whose steps are added to `scores`; the gain that each feature brought; each row's leaf."""
         from lionworkbench.numerics.kernels.boosting import BOARD_SIZE, grow
 
         try:
@@ -75,12 +78,14 @@ class StepGrower:
         nodes, entries, gains = 2 * self._leaves, BINS * self._leaves, np.zeros(self._features)
         links, values = np.empty((nodes, 5), np.int32), np.zeros(nodes)
         keys, amounts = np.empty(entries, np.int32), np.empty(entries)
-        tree = NodeArrays(links, values, keys, amounts)
+        tree, homes = NodeArrays(links, values, keys, amounts), np.empty(self._rows, np.int32)
         board, inputs = np.zeros(BOARD_SIZE, np.int64), (gradients, curvatures, weights)
 
         def take_part(own: Boosting, _: Any) -> tuple[int, int]:
             try:
-                return grow(*inputs, own, tree, scores, gains, board, own is not work, workers.stop_flag)
+                return grow(
+                    *inputs, own, tree, scores, gains, homes, board, own is not work, workers.stop_flag
+                )
             finally:
                 board[-1] = 1
 
@@ -90,9 +95,8 @@ class StepGrower:
         self._note_time(time.perf_counter() - started, assisted)
         self._idle.put(work)
         workers.check()
-        return NodeArrays(
-            links[:nodes], values[:nodes], keys[:entries].copy(), amounts[:entries].copy()
-        ), gains
+        tree = NodeArrays(links[:nodes], values[:nodes], keys[:entries].copy(), amounts[:entries].copy())
+        return tree, gains, homes
 
     def _note_time(self, seconds: float, assisted: bool) -> None:
         """On a busy machine, two threads only wait for each other. Then the next trees grow alone."""
@@ -108,6 +112,7 @@ class StepGrower:
         first = -padded.ctypes.data % BYTES_PER_BIN // padded.itemsize
         return Boosting(
             *self._table,
+            *self._ties,
             *self._rules,
             sums=np.zeros((_ROWS_PER_BLOCK, 4)),
             histograms=padded[first : first + leaves * self._cells].reshape(leaves, -1),
@@ -115,6 +120,8 @@ class StepGrower:
             gains=np.empty(leaves),
             open_leaves=np.empty((leaves, 7), np.int64),
             best_orders=np.empty((leaves, BINS), np.uint32),
+            centres=np.empty(1),
+            evidence=np.zeros(BINS * (LEVEL_FIGURES + 1)),
             rows=np.empty(rows, np.uint32),
             spare=np.empty(rows, np.uint32),
             order=np.empty(BINS, np.uint32),
@@ -127,6 +134,8 @@ def _for_assistant(work: Boosting) -> Boosting:
     return work._replace(
         sums=np.zeros_like(work.sums),
         spare=np.empty(_ROWS_PER_BLOCK, np.uint32),
+        centres=np.empty(1),
+        evidence=np.zeros_like(work.evidence),
         order=np.empty_like(work.order),
         ranks=np.empty_like(work.ranks),
     )

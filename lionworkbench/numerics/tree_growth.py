@@ -7,12 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lionworkbench.numerics.arrays import Floats, read_only
+from lionworkbench.numerics.arrays import Floats, Ints, read_only
 from lionworkbench.numerics.monitor import Monitor
+from lionworkbench.numerics.sharp_edges import Jumps
 from lionworkbench.numerics.tree_layout import (
     BINS,
     CATEGORY,
     ENTRIES,
+    FEW_LEVELS,
+    LEVEL_FIGURES,
     NODES,
     NUMBER,
     PENDING,
@@ -27,6 +30,7 @@ from lionworkbench.numerics.tree_layout import (
 )
 
 _FIRST_NODES = 32_768
+_PROVEN_SHARE = 0.1
 
 
 class Questions(NamedTuple):
@@ -50,7 +54,7 @@ class Grown(NamedTuple):
     """The leaf of each row, including those of weight 0."""
 
 
-def empty_bins(rows: int, levels: Sequence[int | None]) -> Binned:
+def empty_bins(rows: int, levels: Sequence[int | None], units: Ints | None) -> Binned:
     """Room for features with these numbers of levels, None for a number. `bin_feature` fills it."""
     kinds = np.array([NUMBER if count is None else CATEGORY for count in levels], np.int64)
     bins = np.array([(count or 0) + 1 for count in levels], np.int64)
@@ -60,12 +64,16 @@ def empty_bins(rows: int, levels: Sequence[int | None]) -> Binned:
         np.zeros((len(levels), rows), np.uint8),
         np.zeros((max(1, wide.sum()), rows), np.uint32),
     )
-    return Binned(
-        codes, wide_codes, kinds, bins, np.zeros((len(levels), BINS)), np.zeros((len(levels), BINS))
-    )
+    low, high = np.zeros((2, len(levels), BINS))
+    many_levels, proven = np.zeros((2, len(levels)), bool)
+    if units is None or bins.max(initial=0) <= FEW_LEVELS + 1:
+        tied, by_unit = np.empty(0, np.uint32), np.arange(rows, dtype=np.uint32)
+    else:
+        tied, by_unit = units.astype(np.uint32), np.argsort(units, kind="stable").astype(np.uint32)
+    return Binned(codes, wide_codes, kinds, bins, low, high, many_levels, proven, tied, by_unit)
 
 
-def bin_feature(binned: Binned, feature: int, values: Floats) -> None:
+def bin_feature(binned: Binned, feature: int, values: Floats, jumps: Jumps) -> None:
     from lionworkbench.numerics.kernels.tree_binning import bin_numbers
 
     kind = binned.kinds[feature]
@@ -73,9 +81,30 @@ def bin_feature(binned: Binned, feature: int, values: Floats) -> None:
         values = np.ascontiguousarray(values)
         low, high = binned.low[feature], binned.high[feature]
         binned.bins[feature] = bin_numbers(values, np.sort(values), binned.codes[feature], low, high)
+        if (low < high).any():
+            jumps.sharpen(values, binned.codes[feature], low, high)
     else:
         codes = binned.codes[feature] if kind == CATEGORY else binned.wide[kind]
         codes[:] = np.fmax(values + 1, 0)
+        if binned.bins[feature] > FEW_LEVELS + 1:
+            binned.many_levels[feature] = np.count_nonzero(np.bincount(codes)[1:]) > FEW_LEVELS
+
+
+def prove_levels(binned: Binned, feature: int, y: Floats, classes: int, weights: Floats) -> None:
+    """Notes whether a category with many levels tells clearly more about the target than chance would."""
+    from lionworkbench.numerics.kernels.tree_binning import credible_share_in_table
+
+    kind, bins, width = binned.kinds[feature], int(binned.bins[feature]), max(1, classes)
+    codes = binned.codes[feature].astype(np.uint32) if kind < 0 else binned.wide[kind]
+    cells = codes.astype(np.int64) * width + (y.astype(np.int64) if classes else 0)
+    sums = np.bincount(cells, weights if classes else weights * y, bins * width).reshape(bins, width)
+    sizes, centres = np.bincount(codes, weights, bins), sums.sum(axis=0) / weights.sum()
+    scratch = np.zeros((bins, LEVEL_FIGURES + width))
+    scratch[:, 0] = np.square(sums - sizes[:, None] * centres).sum(axis=1)
+    share = credible_share_in_table(
+        codes, binned.by_unit, y, weights, binned.units, classes, centres, scratch.ravel()
+    )
+    binned.proven[feature] = share > _PROVEN_SHARE
 
 
 def grow_tree(
@@ -91,7 +120,7 @@ def grow_tree(
     training = weights > 0
     size, trained = len(y), int(np.count_nonzero(training))
     room = max(BINS, int(binned.bins.max()), rules.classes, questions.random_terms if questions else 0)
-    work = _workspace(training, len(binned.bins), rules.classes, room, seed)
+    work = _workspace(training, binned, rules.classes, room, seed)
     if questions is None:
         from lionworkbench.numerics.kernels.tree_growth import grow
 
@@ -132,13 +161,15 @@ def _x_log_x() -> Floats:
     return whole * np.log2(np.maximum(whole, 1))
 
 
-def _workspace(training: NDArray[np.bool_], features: int, classes: int, room: int, seed: int) -> Workspace:
-    size, width = len(training), max(2, classes)
+def _workspace(training: NDArray[np.bool_], binned: Binned, classes: int, room: int, seed: int) -> Workspace:
+    size, width, rows = len(training), max(2, classes), binned.by_unit
+    trains = training[rows] if len(binned.units) else training
+    levels = int(binned.bins[binned.many_levels].max(initial=0))
     return Workspace(
         state=np.zeros(4, np.int64),
         random=np.array([seed], np.uint64),
-        candidates=np.arange(features, dtype=np.int64),
-        rows=np.concatenate([training.nonzero()[0], (~training).nonzero()[0]]).astype(np.uint32),
+        candidates=np.arange(len(binned.bins), dtype=np.int64),
+        rows=np.concatenate([rows.compress(trains), rows.compress(~trains)]),
         spare=np.empty(size, np.uint32),
         labels=np.empty(size, np.uint32),
         weights=np.empty(size),
@@ -154,6 +185,8 @@ def _workspace(training: NDArray[np.bool_], features: int, classes: int, room: i
         ranks=np.empty(room),
         sides=np.empty(room, np.uint8),
         x_log_x=_x_log_x(),
+        centres=np.empty(width),
+        evidence=np.zeros(levels * (LEVEL_FIGURES + width)),
     )
 
 

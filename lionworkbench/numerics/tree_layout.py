@@ -34,6 +34,11 @@ TABULATED_WEIGHTS = 16_384
 
 COLUMNS_ABREAST = 4
 
+FEW_LEVELS = 10
+"""The best subset of more levels than this gains far more by chance than the best cut of a number."""
+LEVEL_FIGURES = 8
+"""The scratch entries for each level when a category's evidence is weighed, besides one a class."""
+
 MISSING_KEY = -1
 ANY_VALUE = float(np.finfo(np.float64).max)
 """The threshold of a question that asks only whether the value is missing."""
@@ -51,6 +56,14 @@ class Binned(NamedTuple):
     low: Floats
     high: Floats
     """Features by bins: the smallest and the largest number in each."""
+    many_levels: NDArray[np.bool_]
+    """The categories whose rows hold more than FEW_LEVELS."""
+    proven: NDArray[np.bool_]
+    """Those of them that clearly tell something about the target, in the whole table."""
+    units: Indices
+    """What ties each row to others. It is empty if nothing does, or no category has many levels."""
+    by_unit: Indices
+    """The rows, with those of a unit side by side."""
 
 
 class NodeArrays(NamedTuple):
@@ -108,6 +121,8 @@ class Workspace(NamedTuple):
     ranks: Floats
     sides: Bytes
     x_log_x: Floats
+    centres: Floats
+    evidence: Floats
 
 
 class Extras(NamedTuple):
@@ -145,6 +160,9 @@ class Boosting(NamedTuple):
     """Where each column starts in a histogram, and where the last one ends."""
     low: Floats
     high: Floats
+    many_levels: NDArray[np.bool_]
+    units: Indices
+    by_unit: Indices
     rate: float
     min_leaf: float
     penalty: float
@@ -156,6 +174,8 @@ class Boosting(NamedTuple):
     gains: Floats
     open_leaves: Ints
     best_orders: Indices
+    centres: Floats
+    evidence: Floats
     rows: Indices
     spare: Indices
     order: Indices

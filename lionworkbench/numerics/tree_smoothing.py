@@ -1,6 +1,9 @@
 """Draws each node's estimate towards its parent's, and scores pruned, smoothed trees on held-out rows."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.monitor import Monitor
@@ -41,7 +44,7 @@ class Smoother:
         else:
             weights = self._summed_up(np.bincount(self._grown.leaves, held, len(sums)))
             as_leaf = estimates[:, :, 0] * (estimates[:, :, 0] * weights[:, None] - 2 * sums)
-            constant = held @ self._y**2
+            constant = float(held @ self._y**2)
         monitor.check()
         return self._leaves_at(prices).T @ as_leaf + constant
 
@@ -66,7 +69,7 @@ class Smoother:
         cells = leaves * self._classes + self._y.astype(np.int64)
         return self._summed_up(np.bincount(cells, weights, nodes * self._classes).reshape(nodes, -1))
 
-    def _summed_up(self, at_leaves: Floats) -> Floats:
+    def _summed_up(self, at_leaves: NDArray[Any]) -> Floats:
         for level in reversed(self._levels[1:]):
             _add_rows(at_leaves, self._parents[level], at_leaves[level])
         return at_leaves

@@ -7,6 +7,7 @@ from lionworkbench.numerics.monitor import Monitor
 from lionworkbench.numerics.tree_layout import CHILD, COUNT, FEATURE, LEAF, START, Links, NodeArrays
 
 _ROWS_ABREAST = 256
+_CLASSES_ABREAST = 16
 
 
 def find_leaves(tree: NodeArrays, X: Floats, monitor: Monitor, root: int = 0) -> Links:
@@ -23,6 +24,24 @@ def add_shares(tree: NodeArrays, leaves: Links, rows: Ints, sums: Floats, leader
     from lionworkbench.numerics.kernels import tree_walk
 
     tree_walk.add_shares(tree.links, tree.keys, tree.amounts, leaves, rows, sums, leaders)
+
+
+def confirmed_gains(
+    links: Links, leaves: Links, y: Floats, classes: int, fitted: Floats, held: Floats
+) -> Floats:
+    """For each node of a binary tree, the impurity that its question removes from held-out rows.
+
+    It is l r / (l + r) * d . e, where l and r are the held-out weights of the branches, and d and e the
+    differences between the branches' means or class shares, in the fitted and the held-out rows.
+    For a question about noise it is 0 on average, however many questions were tried.
+    """
+    from lionworkbench.numerics.kernels import tree_walk
+
+    gains = np.zeros(len(links))
+    for first in range(0, classes, _CLASSES_ABREAST) if classes else [-1]:
+        sums = np.zeros((len(links), 2, 1 + min(classes or 1, _CLASSES_ABREAST)))
+        tree_walk.add_confirmed_gains(links, leaves, y, first, fitted, held, sums, gains)
+    return gains
 
 
 def entries_of(links: Links, nodes: Ints) -> tuple[Ints, Ints]:

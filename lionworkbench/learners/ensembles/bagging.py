@@ -1,6 +1,7 @@
 """Bootstrap aggregating."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,9 +22,12 @@ from lionworkbench.learners.ensembles.members import (
     pooled,
     verify_members,
 )
+from lionworkbench.learners.trees.error_bars import BARE_SPREAD, ErrorBars, error_bars_by_refitting
 from lionworkbench.learners.trees.grower import row_weights
 from lionworkbench.learners.trees.out_of_bag import OutOfBag, bootstrap, error_sentence
 from lionworkbench.learners.trees.tree import Tree
+
+_TRIAL_MEMBERS, _TRIAL_SHARE = 10, 0.4
 
 
 class Bag(Predictor, id="bag"):
@@ -31,20 +35,26 @@ class Bag(Predictor, id="bag"):
     classes: int
     soft: bool
     oob_error: float | None
+    error_bars: ErrorBars | None = BARE_SPREAD
+    oob_obstacle: str = ""
 
     def predict(self, data: Dataset, ctx: Context) -> Prediction:
         answers = answers_of(self.members, data, ctx)
-        return pooled(answers, np.ones(len(self.members)), len(data), self.classes, self.soft)
+        return pooled(
+            answers, np.ones(len(self.members)), len(data), self.classes, self.soft, self.error_bars
+        )
 
     def describe(self, schema: Schema) -> Description:
         return Description(
             f"The {'vote' if self.classes else 'mean'} of {count(len(self.members), 'member')}, each trained "
-            f"on a bootstrap sample. {error_sentence(self.oob_error, bool(self.classes))}",
+            f"on a bootstrap sample. {error_sentence(self.oob_error, bool(self.classes), self.oob_obstacle)}",
             {"members": len(self.members), "oob_error": self.oob_error},
         )
 
     def verify(self, schema: Schema) -> None:
         verify_members(self.members, self.classes, schema)
+        if self.error_bars is not None:
+            self.error_bars.verify()
 
     def needed_features(self, schema: Schema) -> Collection[str]:
         return needed_by(self.members, schema)
@@ -56,10 +66,9 @@ class Bagging(Learner, id="bagging"):
     Each member learns from a bootstrap sample: n rows drawn with replacement. For classes the
     members' probabilities are averaged (soft), or their answers counted (hard). A member without
     probabilities gives its whole vote to its answer, and one that abstains gives none. A number is
-    the members' mean, and its error bar their standard deviation.
+    the members' mean.
 
-    The out-of-bag error scores each row by the members that did not train on it. It does not cover
-    steps before the bagging, which saw every row.
+    Sampling, the out-of-bag error and a number's error bar are as in the random forest.
     """
 
     base: Learner = nested(Learner, Tree(), help="What each member is.")
@@ -76,12 +85,38 @@ class Bagging(Learner, id="bagging"):
         return self.base.objection(data)
 
     def _fit(self, data: Dataset, ctx: Context) -> Bag:
+        out_of_bag = OutOfBag(data, "members", ctx)
+        trials = bool(out_of_bag.obstacle) and not data.classes
+        bag, bars = (
+            self._bag(self.members, data, out_of_bag, ctx.child(share=1 - _TRIAL_SHARE * trials)),
+            None,
+        )
+        if trials:
+            bars = error_bars_by_refitting(self._trial_bag, data, ctx.child(share=_TRIAL_SHARE))
+        elif not data.classes:
+            bars = out_of_bag.error_bars()
+
+        def first(members: int) -> Bag:
+            return replace(
+                bag,
+                members=bag.members[:members],
+                oob_error=out_of_bag.errors.get(members),
+                error_bars=bars if members == self.members else None,
+            )
+
+        ctx.keep_stages("member", range(1, self.members + 1), first)
+        return first(self.members)
+
+    def _trial_bag(self, data: Dataset, ctx: Context) -> Bag:
+        return self._bag(min(self.members, _TRIAL_MEMBERS), data, OutOfBag(data, "members", ctx), ctx)
+
+    def _bag(self, size: int, data: Dataset, out_of_bag: OutOfBag, ctx: Context) -> Bag:
         weights, classes, soft = row_weights(data), len(data.classes), self.voting == "soft"
-        trainer, out_of_bag = Trainer(self.base, data, ctx, soft=soft), OutOfBag(data, "members", ctx)
+        trainer = Trainer(self.base, data, ctx, soft=soft)
 
         def train(index: int, ctx: Context) -> Predictor:
-            drawn = bootstrap(weights, ctx)
-            left_out = np.flatnonzero((drawn == 0) & out_of_bag.possible)
+            drawn = bootstrap(weights, ctx, out_of_bag.units)
+            left_out = np.flatnonzero((drawn == 0) & (not out_of_bag.obstacle))
             member, said = trainer.on_sample(drawn, left_out, ctx, weighted=True)
             if classes:
                 out_of_bag.add_votes(index, left_out, ballots(said, classes, soft))
@@ -89,10 +124,5 @@ class Bagging(Learner, id="bagging"):
                 out_of_bag.add_numbers(index, left_out, said.estimates)
             return member
 
-        members = ctx.map(train, range(self.members), name="member", quiet=True)
-        ctx.keep_stages(
-            "member",
-            range(1, self.members + 1),
-            lambda n: Bag(tuple(members[:n]), classes, soft, out_of_bag.errors.get(n)),
-        )
-        return Bag(tuple(members), classes, soft, out_of_bag.error)
+        members = ctx.map(train, range(size), name="member", quiet=True)
+        return Bag(tuple(members), classes, soft, out_of_bag.error, oob_obstacle=out_of_bag.obstacle)

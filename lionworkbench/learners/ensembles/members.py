@@ -10,6 +10,7 @@ from lionworkbench.core.errors import require
 from lionworkbench.core.learner import Learner, Predictor
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.schema import Schema
+from lionworkbench.learners.trees.error_bars import ErrorBars, with_error_bars
 from lionworkbench.learners.trees.grower import row_weights
 from lionworkbench.learners.trees.tree import Tree
 from lionworkbench.numerics.arrays import Floats, Ints
@@ -74,13 +75,20 @@ def answers_of(members: Sequence[Predictor], data: Dataset, ctx: Context) -> Ite
         yield member.predict(data, ctx.child("member", index, share=1 / len(members)))
 
 
-def pooled(answers: Iterable[Prediction], weights: Floats, rows: int, classes: int, soft: bool) -> Prediction:
+def pooled(
+    answers: Iterable[Prediction],
+    weights: Floats,
+    rows: int,
+    classes: int,
+    soft: bool,
+    bars: ErrorBars | None,
+) -> Prediction:
     """The weighted vote or mean. It abstains where every member does."""
     if not classes:
         spread = RunningSpread(rows)
         for answer, weight in zip(answers, weights, strict=True):
             spread.add(answer.estimates, weight)
-        return Prediction(spread.mean, std=spread.sd)
+        return with_error_bars(spread.mean, spread.sd, bars)
     votes = np.zeros((rows, classes))
     for answer, weight in zip(answers, weights, strict=True):
         votes += weight * ballots(answer, classes, soft)

@@ -1,6 +1,7 @@
 """A committee of different learners."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from lionworkbench.core.schema import Schema
 from lionworkbench.core.wording import count
 from lionworkbench.learners.ensembles.members import answers_of, needed_by, pooled, verify_members
 from lionworkbench.learners.knn import KNN
+from lionworkbench.learners.trees.error_bars import BARE_SPREAD, ErrorBars, error_bars_by_refitting
 from lionworkbench.learners.trees.forest import Forest
 from lionworkbench.learners.trees.gradient_boosting import GradientBoosting
 from lionworkbench.numerics.arrays import Floats
@@ -28,9 +30,17 @@ class Committee(Predictor, id="committee"):
     weights: Floats
     classes: int
     soft: bool
+    error_bars: ErrorBars | None = BARE_SPREAD
 
     def predict(self, data: Dataset, ctx: Context) -> Prediction:
-        return pooled(answers_of(self.members, data, ctx), self.weights, len(data), self.classes, self.soft)
+        return pooled(
+            answers_of(self.members, data, ctx),
+            self.weights,
+            len(data),
+            self.classes,
+            self.soft,
+            self.error_bars,
+        )
 
     def describe(self, schema: Schema) -> Description:
         kind = "mean" if not self.classes else "soft vote" if self.soft else "hard vote"
@@ -44,6 +54,8 @@ class Committee(Predictor, id="committee"):
 
     def verify(self, schema: Schema) -> None:
         verify_members(self.members, self.classes, schema)
+        if self.error_bars is not None:
+            self.error_bars.verify()
         require(self.weights.shape == (len(self.members),) == (len(self.names),))
 
     def needed_features(self, schema: Schema) -> Collection[str]:
@@ -56,7 +68,11 @@ class Vote(Learner, id="vote"):
     A soft vote is the weighted mean of the members' probabilities, and a hard vote the weighted
     count of their answers. A member without probabilities, such as an SVM, gives its whole weight to
     its answer. One that abstains gives none, and the vote abstains only if all do. A tie goes to
-    the first class. A number is the members' weighted mean, and its error bar their standard deviation.
+    the first class.
+
+    A number is the members' weighted mean. Its error bar is sqrt(a^2 + (b * s)^2), where s is their
+    standard deviation, with a and b such that 1.96 bars cover 95% of the errors on held-out rows. For
+    that the members are trained again, in up to five folds.
     """
 
     members: tuple[Learner, ...] = several(
@@ -90,6 +106,14 @@ class Vote(Learner, id="vote"):
         return next(filter(None, (member.objection(data) for member in self.members)), None)
 
     def _fit(self, data: Dataset, ctx: Context) -> Committee:
+        if data.classes:
+            return self._committee(data, ctx)
+        committee = self._committee(data, ctx.child(share=0.4))
+        return replace(
+            committee, error_bars=error_bars_by_refitting(self._committee, data, ctx.child(share=0.6))
+        )
+
+    def _committee(self, data: Dataset, ctx: Context) -> Committee:
         def train(member: Learner, inner: Context) -> tuple[Predictor, tuple[str, ...]]:
             recipe = member if isinstance(member, Pipeline) else Pipeline(learner=member)
             try:

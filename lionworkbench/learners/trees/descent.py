@@ -12,7 +12,8 @@ from lionworkbench.learners.trees.held_out import HeldOut
 from lionworkbench.learners.trees.losses import LogLoss, SquaredError
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.numerics.boosting import StepGrower
-from lionworkbench.numerics.tree_layout import NodeArrays
+from lionworkbench.numerics.tree_layout import FEATURE, NodeArrays
+from lionworkbench.numerics.tree_walk import confirmed_gains
 
 LARGE_TABLE = 10_000
 _ENOUGH_ROWS = 300
@@ -35,13 +36,22 @@ class Descent:
         self._scores = np.repeat(self.start[:, None], len(data), axis=1)
         self.trees: list[NodeArrays] = []
         self.gains: list[Floats] = []
-        """For each tree, by feature."""
+        """For each tree, by feature: what held-out rows confirm, if there are any."""
         self.losses = [self._loss.move_to(self._scores, self._weights, ctx) * self._unit]
         """Before each round and after the last: on the fitted rows, and then on any held out."""
 
     def add_round(self, ctx: Context, share: float) -> None:
         def grow(k: int, ctx: Context) -> tuple[NodeArrays, Floats]:
-            return self._grower.grow(*self._loss.derivatives(k), self._weights[0], self._scores[k], ctx)
+            gradients, curvatures = self._loss.derivatives(k)
+            tree, gains, leaves = self._grower.grow(
+                gradients, curvatures, self._weights[0], self._scores[k], ctx
+            )
+            if len(self._weights) > 1:
+                confirmed = confirmed_gains(tree.links, leaves, gradients, 0, *self._weights)
+                gains = np.bincount(np.maximum(tree.links[:, FEATURE], 0), confirmed, len(gains)).astype(
+                    np.float64
+                )
+            return tree, gains
 
         parallel = self._weights.shape[1] >= FEWEST_ROWS_FOR_THREADS
         for tree, gained in ctx.map(grow, range(len(self.start)), share=share, parallel=parallel):

@@ -15,7 +15,14 @@ from lionworkbench.core.parameters import choice, integer
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.schema import Schema
 from lionworkbench.core.wording import count
+from lionworkbench.learners.trees.error_bars import (
+    BARE_SPREAD,
+    ErrorBars,
+    error_bars_by_refitting,
+    with_error_bars,
+)
 from lionworkbench.learners.trees.grower import Grower, row_weights
+from lionworkbench.learners.trees.held_out import HeldOut
 from lionworkbench.learners.trees.importance import as_shares, importance_bars, importance_facts
 from lionworkbench.learners.trees.nodes import Nodes
 from lionworkbench.learners.trees.out_of_bag import OutOfBag, bootstrap, error_sentence
@@ -29,6 +36,8 @@ _TREES_BETWEEN_RELEASES = 4
 _FEWEST_ROWS_PER_THREAD = 2000
 # Smaller trees take less time than the Python round them, which threads only fight over.
 _FEWEST_ROWS_FOR_THREADS = 1000
+# The smaller forests that are tried on held-out rows where the out-of-bag ones will not do.
+_TRIAL_TREES, _TRIAL_FOLDS, _TRIAL_ROWS, _TRIAL_SHARE = 15, 3, 1000, 0.3
 
 
 class Trees(Predictor, id="forest"):
@@ -40,6 +49,10 @@ class Trees(Predictor, id="forest"):
     oob_error: float | None
     features: int
     min_leaf: int
+    error_bars: ErrorBars | None = BARE_SPREAD
+    oob_obstacle: str = ""
+    held_out: bool = False
+    """Whether the importances were measured on held-out rows."""
 
     def predict(self, data: Dataset, ctx: Context) -> Prediction:
         blocks = np.array_split(data.X, max(1, min(ctx.threads, len(data) // _FEWEST_ROWS_PER_THREAD)))
@@ -55,14 +68,14 @@ class Trees(Predictor, id="forest"):
         spread = RunningSpread(len(X))
         for tree in self.trees:
             spread.add(tree.values[find_leaves(tree.arrays, X, ctx)])
-        return Prediction(spread.mean, std=spread.sd)
+        return with_error_bars(spread.mean, spread.sd, self.error_bars)
 
     def describe(self, schema: Schema) -> Description:
         leaves = sum(tree.leaf_count for tree in self.trees) / len(self.trees)
         sizes = f", each of at least {self.min_leaf:,} rows" if self.min_leaf > 1 else ""
         summary = (
             f"{count(len(self.trees), 'tree')} with {count(round(leaves), 'leaf', 'leaves')} "
-            f"on average{sizes}. {error_sentence(self.oob_error, bool(self.classes))}"
+            f"on average{sizes}. {error_sentence(self.oob_error, bool(self.classes), self.oob_obstacle)}"
         )
         facts = {
             "trees": len(self.trees),
@@ -72,7 +85,7 @@ class Trees(Predictor, id="forest"):
             "oob_error": self.oob_error,
             "importances": importance_facts(self.importances, schema),
         }
-        return Description(summary, facts, (importance_bars(self.importances, schema),))
+        return Description(summary, facts, (importance_bars(self.importances, schema, self.held_out),))
 
     def feature_shares(self) -> Floats:
         return self.importances
@@ -80,6 +93,8 @@ class Trees(Predictor, id="forest"):
     def verify(self, schema: Schema) -> None:
         require(self.trees and self.classes == len(schema.classes))
         require(self.importances.shape == (len(schema.features),))
+        if self.error_bars is not None:
+            self.error_bars.verify()
         for tree in self.trees:
             tree.verify(len(schema.features), self.classes)
 
@@ -120,35 +135,78 @@ class _RandomForest(Learner):
             min_leaf=min_leaf,
         )
 
-    def _grow_forest(self, grower: Grower, data: Dataset, ctx: Context) -> Trees:
-        weights, out_of_bag = row_weights(data), OutOfBag(data, "trees", ctx)
+    def _own_grower(self, data: Dataset, ctx: Context) -> Grower:
+        raise NotImplementedError
+
+    def _fit(self, data: Dataset, ctx: Context) -> Trees:
+        grower, out_of_bag = self._own_grower(data, ctx), OutOfBag(data, "trees", ctx)
+        trials = out_of_bag.copied or bool(out_of_bag.obstacle and not data.classes)
+        growing = ctx.child(share=1 - _TRIAL_SHARE * trials)
+        forest, confirmed = self._grow(self.trees, grower, data, out_of_bag, growing)
+        if out_of_bag.copied:
+            confirmed = _confirmed_in_trials(grower, data, ctx)[None]
+        bars = None
+        if not data.classes and out_of_bag.obstacle:
+            bars = error_bars_by_refitting(self._trial_forest, data, ctx.child(share=_TRIAL_SHARE))
+        elif not data.classes:
+            bars = out_of_bag.error_bars()
+
+        def first(trees: int) -> Trees:
+            return replace(
+                forest,
+                trees=forest.trees[:trees],
+                importances=as_shares(confirmed[:trees].sum(axis=0)),
+                oob_error=out_of_bag.errors.get(trees),
+                error_bars=bars if trees == self.trees else None,
+            )
+
+        ctx.keep_stages("tree", range(1, self.trees + 1), first)
+        return first(self.trees)
+
+    def _trial_forest(self, data: Dataset, ctx: Context) -> Trees:
+        grower, out_of_bag = self._own_grower(data, ctx), OutOfBag(data, "trees", ctx)
+        return self._grow(min(self.trees, _TRIAL_TREES), grower, data, out_of_bag, ctx)[0]
+
+    def _grow(
+        self, size: int, grower: Grower, data: Dataset, out_of_bag: OutOfBag, ctx: Context
+    ) -> tuple[Trees, Floats]:
+        """A forest, and the impurity that each tree's features remove from the rows that it left out."""
+        weights, rules = row_weights(data), grower.rules
 
         def grow(index: int, ctx: Context) -> tuple[Nodes, Floats]:
             if len(data) >= _HUGE_TABLE and index % _TREES_BETWEEN_RELEASES == 0:
                 release_free_memory()
-            drawn = bootstrap(weights, ctx)
-            grown = grower.grow(drawn * weights, ctx)
-            left_out = np.flatnonzero(drawn == 0)
+            drawn = bootstrap(weights, ctx, out_of_bag.units)
+            fitted, left_out = drawn * weights, np.flatnonzero(drawn == 0)
+            grown = grower.grow(fitted, ctx)
             out_of_bag.add_tree(index, left_out, grown.tree, grown.leaves[left_out])
-            return Nodes(*grown.tree), as_shares(grower.impurity_removed(grown))
+            return Nodes(*grown.tree), grower.impurity_confirmed(grown, fitted, weights * (drawn == 0))
 
         parallel = len(data) >= _FEWEST_ROWS_FOR_THREADS
-        trees, removed = zip(*ctx.map(grow, range(self.trees), name="tree", parallel=parallel), strict=True)
-        importances, rules = as_shares(np.sum(removed, axis=0)), grower.rules
+        trees, confirmed = zip(*ctx.map(grow, range(size), name="tree", parallel=parallel), strict=True)
         forest = Trees(
-            trees, rules.classes, importances, out_of_bag.error, rules.features, int(rules.min_leaf) or 1
+            trees,
+            rules.classes,
+            as_shares(np.sum(confirmed, axis=0)),
+            out_of_bag.error,
+            rules.features,
+            int(rules.min_leaf) or 1,
+            oob_obstacle=out_of_bag.obstacle,
+            held_out=True,
         )
-        ctx.keep_stages(
-            "tree",
-            range(1, self.trees + 1),
-            lambda n: replace(
-                forest,
-                trees=trees[:n],
-                importances=as_shares(np.sum(removed[:n], axis=0)),
-                oob_error=out_of_bag.errors.get(n),
-            ),
-        )
-        return forest
+        return forest, np.array(confirmed)
+
+
+def _confirmed_in_trials(grower: Grower, data: Dataset, ctx: Context) -> Floats:
+    """The impurity that each feature removes from held-out rows, none of whose copies trained."""
+
+    def grow(weights: tuple[Floats, Floats], ctx: Context) -> Floats:
+        fitted = bootstrap(weights[0], ctx) * weights[0]
+        return grower.impurity_confirmed(grower.grow(fitted, ctx), fitted, weights[1])
+
+    folds = list(HeldOut(data, _TRIAL_FOLDS, _TRIAL_ROWS, ctx).divide(row_weights(data)))
+    confirmed = ctx.map(grow, folds * _TRIAL_TREES, name="trial", share=_TRIAL_SHARE) if folds else []
+    return sum(confirmed, np.zeros(len(data.features)))
 
 
 class Forest(_RandomForest, id="forest", title="Random forest"):
@@ -156,12 +214,19 @@ class Forest(_RandomForest, id="forest", title="Random forest"):
 
     This is Breiman's Forest-RI. Each unpruned tree grows on a bootstrap sample, and each node takes
     the best question about `features` random features, drawing more only if none of them can split it.
-    Probabilities are the mean of the leaves' class shares. A number is the mean of the trees, and its
-    error bar their standard deviation.
+    Probabilities are the mean of the leaves' class shares, and a number is the mean of the trees.
+    Where rows belong together, as copies or as one subject's, the sample draws them together.
 
     The out-of-bag error scores each row by the trees that did not train on it: the share of wrong
-    classes, or the RMSE. It does not cover steps before the forest, which saw every row. A feature's
-    importance is its share of the impurity that a tree removes, averaged over the trees.
+    classes, or the RMSE. There is none if the rows follow time, or a step before the forest looked at
+    the target. A number's error bar is sqrt(a^2 + (b * s)^2), where s is the trees' standard deviation,
+    with a and b such that 1.96 bars cover 95% of the out-of-bag errors. Without those, smaller forests
+    are tried on held-out rows.
+
+    A feature's importance is its share of the impurity that its questions remove from the rows that
+    each tree left out. For a question that is l r / (l + r) * d . e, where l and r such rows take the two
+    branches, and d and e are the differences between the branches' means or class shares, in the tree's
+    own rows and in those. Noise gets about 0, however many values it has.
 
     From 250,000 rows on, the automatic min_leaf is rows / 250,000 * max(2, sqrt(classes)).
     """
@@ -178,10 +243,10 @@ class Forest(_RandomForest, id="forest", title="Random forest"):
         "number for classes, and a third of them for a number.",
     )
 
-    def _fit(self, data: Dataset, ctx: Context) -> Trees:
+    def _own_grower(self, data: Dataset, ctx: Context) -> Grower:
         total = len(data.features)
         features = self.features or (math.isqrt(total) if data.classes else math.ceil(total / 3))
-        return self._grow_forest(self._grower(data, min(features, total), ctx), data, ctx)
+        return self._grower(data, min(features, total), ctx)
 
 
 class ForestRC(_RandomForest, id="forest_rc", title="Random forest of combinations"):
@@ -191,7 +256,7 @@ class ForestRC(_RandomForest, id="forest_rc", title="Random forest of combinatio
     candidate is sum c_j z_j over `combine` random standardised features z_j, with each c_j uniform on
     [-1, 1]. Thresholds are tried between 255 equal steps of a candidate's range at the node.
 
-    Sampling, predictions and the out-of-bag error are as in the random forest. For importance, a
+    Sampling, predictions, error bars and the out-of-bag error are as in the random forest. For importance, a
     question's gain is shared among its features in proportion to |c_j|.
     """
 
@@ -202,8 +267,6 @@ class ForestRC(_RandomForest, id="forest_rc", title="Random forest of combinatio
     )
     combine: int = integer(3, low=1, high=100, search=(2, 6), help="How many features each sum holds.")
 
-    def _fit(self, data: Dataset, ctx: Context) -> Trees:
+    def _own_grower(self, data: Dataset, ctx: Context) -> Grower:
         terms = min(self.combine, len(data.features))
-        return self._grow_forest(
-            self._grower(data, self.features, ctx).combining(data, ctx, random=terms), data, ctx
-        )
+        return self._grower(data, self.features, ctx).combining(data, ctx, random=terms)

@@ -49,6 +49,8 @@ class BoostedTrees(Predictor, id="boosted_trees"):
     classes: int
     importances: Floats
     losses: Floats
+    held_out: bool = False
+    """Whether the importances were measured on held-out rows."""
 
     def predict(self, data: Dataset, ctx: Context) -> Prediction:
         blocks = np.array_split(data.X, max(1, min(ctx.threads, len(data) // _FEWEST_ROWS_PER_THREAD)))
@@ -77,7 +79,9 @@ class BoostedTrees(Predictor, id="boosted_trees"):
             "energy": self.losses.tolist(),
             "importances": importance_facts(self.importances, schema),
         }
-        return Description(summary, facts, (importance_bars(self.importances, schema, "loss"),))
+        return Description(
+            summary, facts, (importance_bars(self.importances, schema, self.held_out, "loss"),)
+        )
 
     def feature_shares(self) -> Floats:
         return self.importances
@@ -108,6 +112,9 @@ class GradientBoosting(Learner, id="gradient_boosting"):
     or 200 for trees of under 16 leaves; a lower rate allows more. The model is then trained on all
     rows. From 10,000 rows on, a single trial holds out a tenth and is itself the model, unless the
     rows follow time or a class is too rare for that.
+
+    Bins and categories of many levels are as in the decision tree. With automatic rounds, importance
+    is measured on the trials' held-out rows, as in the random forest.
     """
 
     accepts = Accepts(weights=True)
@@ -176,7 +183,7 @@ class GradientBoosting(Learner, id="gradient_boosting"):
         min_leaf = self.min_leaf or min(usual, int(weights.sum()) // _ROWS_PER_AUTOMATIC_LEAF_ROW)
         least = min_leaf if min_leaf > 1 else 0
         grower = StepGrower(bin_features(data, ctx), self._leaves(data), self.rate, least, self.penalty, ctx)
-        descent, rounds = self._descend(grower, data, ctx)
+        descent, rounds, judges = self._descend(grower, data, ctx)
 
         trees = rounds * len(descent.start)
         nodes, roots = join_trees(descent.trees[:trees])
@@ -187,8 +194,9 @@ class GradientBoosting(Learner, id="gradient_boosting"):
             descent.start * unit,
             descent.present,
             len(data.classes),
-            as_shares(np.sum(descent.gains[:trees], axis=0)),
+            as_shares(np.sum([judge.gains[:trees] for judge in judges], axis=(0, 1))),
             np.array(descent.losses)[: rounds + 1, 0].copy(),
+            len(judges[0].losses[0]) > 1,
         )
         ctx.keep_stages(
             "round",
@@ -197,11 +205,12 @@ class GradientBoosting(Learner, id="gradient_boosting"):
         )
         return model
 
-    def _descend(self, grower: StepGrower, data: Dataset, ctx: Context) -> tuple[Descent, int]:
-        """The rounds made, and how many of them count."""
+    def _descend(self, grower: StepGrower, data: Dataset, ctx: Context) -> tuple[Descent, int, list[Descent]]:
+        """The rounds made, how many of them count, and the runs that measure the features' importance."""
         measure = "log-loss" if data.classes else "RMSE"
         track, rounds, left = Track(measure, "round"), self.rounds or _UNCHECKED_ROUNDS, 1.0
-        if self.rounds is None and (trials := trial_descents(grower, data, ctx)):
+        trials = trial_descents(grower, data, ctx) if self.rounds is None else []
+        if trials:
             kept = len(data) >= LARGE_TABLE and len(trials) == 1 and data.times is None
             left = 0.0 if kept else 1 / (len(trials) + 1)
             most = round((200 if self._leaves(data) < 16 else 100) * min(10, max(1, 0.1 / self.rate)))
@@ -210,10 +219,10 @@ class GradientBoosting(Learner, id="gradient_boosting"):
             if kept:
                 for done, losses in enumerate(trials[0].losses[: rounds + 1]):
                     ctx.record(track, done, losses[0])
-                return trials[0], rounds
+                return trials[0], rounds, trials
         descent = Descent(grower, data, row_weights(data), None, ctx)
         ctx.record(track, 0, descent.losses[0][0])
         for done in range(1, rounds + 1):
             descent.add_round(ctx, left / rounds)
             ctx.record(track, done, descent.losses[-1][0])
-        return descent, rounds
+        return descent, rounds, trials or [descent]

@@ -7,6 +7,7 @@ import numpy as np
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import FitError
+from lionworkbench.core.pipeline import steps_behind
 from lionworkbench.evaluation.inner import inner_folds
 from lionworkbench.evaluation.splitting import real_rows
 from lionworkbench.numerics.arrays import Floats, Ints
@@ -31,12 +32,15 @@ class HeldOut:
             return
         for train, test in reversed(parts):
             self._folds.append((_positions(train), _positions(test)))
-            held += worth(test)
+            held += _worth(test)
             if held >= enough:
                 break
 
     def __len__(self) -> int:
         return len(self._folds)
+
+    def tables(self, ctx: Context) -> list[tuple[Dataset, Dataset]]:
+        return [(self._data.take(train, ctx), self._data.take(test, ctx)) for train, test in self._folds]
 
     def divide(self, weights: Floats) -> Iterator[tuple[Floats, Floats]]:
         """For each fold with weight on both sides: its training rows' weights, and its held-out rows'."""
@@ -57,11 +61,16 @@ class HeldOut:
         return weights * (np.bincount(codes, weights, classes) / np.where(own > 0, own, 1.0))[codes]
 
 
+def steps_saw_the_target(data: Dataset) -> bool:
+    """Whether every row's target helped to prepare the table, so that no row of it is new to a model."""
+    return any(step.reads_target for step in steps_behind(data))
+
+
 def _positions(part: Dataset) -> Ints:
     return np.asarray(part.weights).astype(np.int64)
 
 
-def worth(rows: Dataset) -> int:
+def _worth(rows: Dataset) -> int:
     """How many independent and telling rows these are."""
     worth = len(rows) if rows.units is None else len(np.unique(rows.units))
     if rows.classes:

@@ -10,7 +10,8 @@ _MOST_BARS = 40
 
 
 def as_shares(amounts: Floats) -> Floats:
-    """The amounts divided by their sum, unless all are 0."""
+    """The amounts divided by their sum, unless all are 0. One below 0 counts as 0."""
+    amounts = np.maximum(amounts, 0.0)
     return amounts / (amounts.sum() or 1.0)
 
 
@@ -18,9 +19,11 @@ def importance_facts(importances: Floats, schema: Schema) -> dict[str, float]:
     return dict(zip(schema.feature_names, importances.tolist(), strict=True))
 
 
-def importance_bars(importances: Floats, schema: Schema, removed: str = "impurity") -> Bars:
+def importance_bars(importances: Floats, schema: Schema, held_out: bool, removed: str = "impurity") -> Bars:
     best = np.argsort(-importances, kind="stable")[:_MOST_BARS]
-    caption = "Measured on the training rows, which favours features with many distinct values."
+    caption = (
+        "Measured on rows that the trees did not train on." if held_out else "Measured on the training rows."
+    )
     if len(best) < len(importances):
         caption += f" The first {len(best)} of {len(importances):,} features are shown."
     names = tuple(schema.features[j].name for j in best)

@@ -9,23 +9,40 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.curves import Track
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.wording import number
+from lionworkbench.evaluation.splitting import real_rows
+from lionworkbench.learners.trees.error_bars import ErrorBars, fit_error_bars
 from lionworkbench.learners.trees.grower import row_weights, target_unit
+from lionworkbench.learners.trees.held_out import steps_saw_the_target
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.tree_layout import Links, NodeArrays
 from lionworkbench.numerics.tree_walk import add_shares
 
+# With fewer, a sample of whole units would leave a member too little to learn from.
+_FEWEST_UNITS = 5
 
-def bootstrap(weights: Floats, ctx: Context) -> Ints:
-    """How often each row is drawn, in as many draws as there are rows that weigh anything."""
+_NONE_LEFT_OUT = "no row was left out, or resampling made copies of rows"
+_COPIES = "resampling made copies of rows, which would give them away"
+_TIME = "the rows follow time, and a member that left a row out still learned from later ones"
+_FEW_UNITS = "the rows belong to too few subjects to leave whole subjects out"
+_STEPS = "an earlier step looked at the target of every row"
+
+
+def bootstrap(weights: Floats, ctx: Context, units: Ints | None = None) -> Ints:
+    """How often each row is drawn, in as many draws as there are rows that weigh anything.
+
+    With `units`, numbered from 0, whole units are drawn in place of rows.
+    """
+    if units is not None:
+        return bootstrap(np.bincount(units, weights).astype(np.float64), ctx)[units]
     usable = None if weights.all() else np.flatnonzero(weights)
     size = len(weights if usable is None else usable)
     drawn = ctx.rng("bootstrap").integers(size, size=size)
     return np.bincount(drawn if usable is None else usable[drawn], minlength=len(weights))
 
 
-def error_sentence(error: float | None, classes: bool) -> str:
+def error_sentence(error: float | None, classes: bool, obstacle: str) -> str:
     if error is None:
-        return "There is no out-of-bag error: no row was left out, or resampling made copies of rows."
+        return f"There is no out-of-bag error: {obstacle or _NONE_LEFT_OUT}."
     return f"Out-of-bag error: {error:.1%}." if classes else f"Out-of-bag RMSE: {number(error)}."
 
 
@@ -40,14 +57,21 @@ class OutOfBag:
         """The share of wrong classes, or the RMSE."""
         self.errors: dict[int, float] = {}
         """The error so far, by the number of members."""
-        # A copy of a row in the sample would give the row away.
-        self.possible = data.partner_ids is None or bool((data.partner_ids < 0).all())
-        self.possible &= bool(np.diff(np.sort(data.row_ids)).all())
+        self.copied = len(real_rows(data)) < len(data)
+        self.units: Ints | None = None
+        """What `bootstrap` must draw whole."""
+        self.obstacle = _COPIES if self.copied else _STEPS if steps_saw_the_target(data) else ""
+        """Why rows that a member left out would still flatter it, if they would."""
+        if data.units is not None and not self.copied:
+            units = np.unique(data.units, return_inverse=True)[1]
+            self.units = units if units.max() + 1 >= _FEWEST_UNITS else None
+            self.obstacle = _FEW_UNITS if self.units is None else self.obstacle
+        self.obstacle = self.obstacle if data.times is None else _TIME
         self._ctx, self._classes, self._unit = ctx, len(data.classes), target_unit(data)
         self._track = Track("out-of-bag error" if data.classes else "out-of-bag RMSE", noun, "out of bag")
         self._y, self._weights = data.y / self._unit, row_weights(data)
-        self._sums = np.zeros((len(data), self._classes or 2))
-        """Votes for each class; or the sum of the predictions, and their count."""
+        self._sums = np.zeros((len(data), self._classes or 3), order="C" if self._classes else "F")
+        """Votes for each class; or the members' summed errors, their count and their summed squares."""
         self._leaders, self._scored_weights = np.zeros(len(data), np.int64), np.zeros(len(data))
         self._lock, self._counted = threading.Lock(), 0
         self._waiting: dict[int, tuple[Ints, Callable[[], None]]] = {}
@@ -67,16 +91,30 @@ class OutOfBag:
 
     def add_numbers(self, member: int, rows: Ints, numbers: Floats) -> None:
         answered = ~np.isnan(numbers)
-        rows, numbers = rows[answered], numbers[answered] / self._unit
+        rows = rows[answered]
+        errors = numbers[answered] / self._unit - self._y[rows]
 
         def count() -> None:
-            self._sums[:, 0][rows] += numbers
+            self._sums[:, 0][rows] += errors
             self._sums[:, 1][rows] += 1
+            self._sums[:, 2][rows] += errors * errors
 
         self._add(member, rows, count)
 
+    def error_bars(self) -> ErrorBars | None:
+        """For a number, once every member has reported. A spread takes two members that left the row out."""
+        rows = np.flatnonzero((self._sums[:, 1] > 1) & (self._weights > 0))
+        sums, counts, squares = self._sums[rows].T
+        errors, variances = sums / counts, np.maximum(squares - sums**2 / counts, 0) / (counts - 1)
+        # Only a third of the members speak for a row. All of them together err less, and spread more.
+        if total := errors @ errors:
+            errors *= np.sqrt(max(0.5, 1 - variances @ (1 / counts - 1 / self._counted) / total))
+            variances *= 1 - 1 / self._counted
+        units = None if self.units is None else self.units[rows]
+        return fit_error_bars(errors * self._unit, np.sqrt(variances) * self._unit, units, self._ctx)
+
     def _add(self, member: int, rows: Ints, count: Callable[[], None]) -> None:
-        if not self.possible:
+        if self.obstacle:
             return
         with self._lock:
             self._waiting[member] = rows, count
@@ -95,7 +133,7 @@ class OutOfBag:
         if self._classes:
             self.error = float(self._scored_weights @ (self._leaders != self._y) / weight)
         else:
-            residuals = self._sums[:, 0] / np.maximum(self._sums[:, 1], 1) - self._y
+            residuals = self._sums[:, 0] / np.maximum(self._sums[:, 1], 1)
             self.error = float(np.sqrt(self._scored_weights @ residuals**2 / weight) * self._unit)
         self.errors[self._counted] = self.error
         self._ctx.record(self._track, self._counted, self.error)

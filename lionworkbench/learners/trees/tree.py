@@ -107,7 +107,7 @@ class DecisionTree(Predictor, id="decision_tree"):
             "rules": list(rules.lines),
             "importances": importance_facts(self.importances, schema),
         }
-        return Description(summary, facts, (diagram, rules, importance_bars(self.importances, schema)))
+        return Description(summary, facts, (diagram, rules, importance_bars(self.importances, schema, False)))
 
     def feature_shares(self) -> Floats:
         return self.importances
@@ -149,13 +149,15 @@ class Tree(Learner, id="tree", title="Decision tree"):
     Impurity is the entropy -sum p log2 p, or Gini's 1 - sum p^2; for a numeric target it is the
     variance. A leaf predicts the class shares or the mean of its rows.
 
-    A number with up to 255 distinct values is split exactly, at midpoints, and one with more at
-    the edges of 255 bins of about equal counts. A category is split into the best two subsets of
-    its levels; with more than two classes and more than 8 levels, the subsets tried are those
-    that come from sorting the levels by each class's share (by fewer classes, if there are
-    thousands of levels). Multiway gives each level a branch, as ID3 does,
-    unless one would be smaller than min_leaf. Linear also tries the least-squares
-    combination of the best numeric features, which for classes is Fisher's discriminant.
+    A number with up to 255 distinct values is split exactly, at midpoints. One with more is split at
+    the edges of 255 bins, which shrink to single rows in both tails and have an edge exactly where
+    the target jumps. A category is split into the best two subsets of its levels; with more than two
+    classes and more than 8 levels, the subsets tried are those that come from sorting the levels by
+    each class's share (by fewer classes, if there are thousands of levels). Some subset of many
+    levels always gains by chance, so beyond 10 levels a category competes only with the share of its
+    gain that chance does not explain. Multiway gives each level a branch, as ID3 does, unless one
+    would be smaller than min_leaf. Linear also tries the least-squares combination of the best
+    numeric features, which for classes is Fisher's discriminant.
 
     Missing values take the branch that gains most. Where a node met none in training, they follow
     most rows, as do levels that it never met.
@@ -170,6 +172,9 @@ class Tree(Learner, id="tree", title="Decision tree"):
     are those with the least log-loss, or squared error, on held-out rows; the smallest tree within
     0.5% of that wins. Those rows come from up to five folds, which keep copies and a subject's rows
     together and follow time.
+
+    A feature's importance is its share of the impurity that the questions remove. In a tree of more
+    than 16 leaves, questions that gain no more than noise would are not counted.
     """
 
     accepts = Accepts(weights=True)
@@ -252,7 +257,7 @@ class Tree(Learner, id="tree", title="Decision tree"):
                 with np.errstate(over="ignore"):
                     gains = grown.figures[:, GAIN] * grower.unit * grower.unit
                 sizes, shares = grown.figures[:, WEIGHT].copy(), as_shares(grower.impurity_removed(grown))
-                smoothed = validation and validation.estimates(grown, weights, strength)
+                smoothed = None if validation is None else validation.estimates(grown, weights, strength)
                 return DecisionTree(
                     Nodes(*grown.tree), classes, impurity, sizes, gains, shares, seen, smoothed
                 )

@@ -13,6 +13,7 @@ from numba.extending import intrinsic
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.kernels.atomics import add_to_counter, claim_counter, read_counter
 from lionworkbench.numerics.kernels.compiler import STOP_FLAG, kernel, reads, stop_requested, writes
+from lionworkbench.numerics.kernels.level_evidence import credible_share
 from lionworkbench.numerics.kernels.tree_splits import (
     beats,
     called,
@@ -32,9 +33,11 @@ from lionworkbench.numerics.tree_layout import (
     FALLBACK,
     FEATURE,
     LEAF,
+    LEVEL_FIGURES,
     START,
     Boosting,
     Indices,
+    Links,
     NodeArrays,
 )
 
@@ -122,8 +125,33 @@ def _scan(
     return best, cut, cut_weight
 
 
+@inlined
+def _weigh_levels(
+    histogram: Floats, count: int, column: int, slot: int, inputs: Any, work: Boosting
+) -> float:
+    """`credible_share` of a category for an open leaf's gradients."""
+    mean = work.totals[slot, _GRADIENT] / work.totals[slot, _WEIGHT]
+    for i in range(count):
+        at = _SUMS * work.order[i]
+        work.evidence[work.order[i] * (LEVEL_FIGURES + 1)] = (
+            histogram[at] - mean * histogram[at + _WEIGHT]
+        ) ** 2
+    rows, work.centres[0] = work.rows[work.open_leaves[slot, _FIRST] : work.open_leaves[slot, _END]], mean
+    return credible_share(
+        False,
+        work.by_column[column],
+        rows,
+        inputs[0],
+        inputs[2],
+        work.units,
+        whole(0),
+        work.centres,
+        work.evidence,
+    )
+
+
 @called
-def _find_split(slot: int, work: Boosting) -> None:
+def _find_split(slot: int, inputs: Any, work: Boosting) -> None:
     """Notes the best question for an open leaf, and its gain."""
     leaf, totals, order, ranks = work.open_leaves[slot], work.totals[slot], work.order, work.ranks
     unsplit = totals[_GRADIENT] ** 2 / (totals[_CURVATURE] + work.penalty)
@@ -150,6 +178,10 @@ def _find_split(slot: int, work: Boosting) -> None:
                 for i in range(count):
                     order[i] = order[i + 1] if i + 1 < count else 0
             score, cut, weight = _scan(histogram, order, count, totals, least, work.penalty)
+            if work.many_levels[column] and beats(score, best):
+                score = unsplit + (score - unsplit) * _weigh_levels(
+                    histogram, count, column, slot, inputs, work
+                )
             # Missing values alone on one side are tried as the last bin.
             if beats(score, best) and not (gaps and attempt == 0 and cut == 1):
                 best, leaf[_COLUMN], leaf[_BINS_SEEN], leaf[_CUT] = score, column, count, cut
@@ -165,7 +197,7 @@ def _do_halves(first: int, end: int, board: Ints, inputs: Any, work: Boosting, s
     slot, other = board[_SLOT], board[_OTHER]
     if board[_STEP] == _FIND_SPLITS:
         for half in range(first, end):
-            _find_split(other if half else slot, work)
+            _find_split(other if half else slot, inputs, work)
         return
     groups = first * work.by_row.shape[1] // 2, end * work.by_row.shape[1] // 2
     counted, rest = work.histograms[slot], work.histograms[other]
@@ -261,16 +293,28 @@ _BOOSTING = types.NamedTuple(
             _MATRIX,
             _MATRIX,
         ),
+        *(writes(types.boolean), _U4, _U4),
         *(types.float64, types.float64, types.float64),
         *(_MATRIX, _MATRIX, _MATRIX, _F8, writes(types.int64, 2), writes(types.uint32, 2)),
-        *(_U4, _U4, _U4, _F8, writes(types.uint8)),
+        *(_F8, _F8, _U4, _U4, _U4, _F8, writes(types.uint8)),
     ),
     Boosting,
 )
 _TREE = types.NamedTuple((writes(types.int32, 2), _F8, writes(types.int32), _F8), NodeArrays)
 
 
-@kernel(*[reads(types.float64)] * 3, _BOOSTING, _TREE, _F8, _F8, _I8, types.boolean, STOP_FLAG, _nrt=False)
+@kernel(
+    *[reads(types.float64)] * 3,
+    _BOOSTING,
+    _TREE,
+    _F8,
+    _F8,
+    writes(types.int32),
+    _I8,
+    types.boolean,
+    STOP_FLAG,
+    _nrt=False,
+)
 def grow(
     gradients: Floats,
     curvatures: Floats,
@@ -279,25 +323,27 @@ def grow(
     tree: NodeArrays,
     scores: Floats,
     gains: Floats,
+    homes: Links,
     board: Ints,
     assisting: bool,
     stop: Any,
 ) -> tuple[int, int]:
     """Grows a tree, and adds to `scores` and to each feature's `gains`. Returns its nodes and entries.
 
-    An assistant has its own scratch arrays in `work`, and returns once the board's last entry is set.
+    `homes` gets each row's leaf. An assistant has its own scratch arrays in `work`, and returns once the
+    board's last entry is set.
     """
     rows, histograms, inputs = work.rows, work.histograms, (gradients, curvatures, weights)
     if assisting:
         _assist(board, inputs, work, stop)
         return whole(0), whole(0)
     for i in range(len(rows)):
-        rows[i] = i
+        rows[i] = work.by_unit[i]
     board[_STEP], board[_SLOT], board[_OTHER], board[_FROM], board[_TO] = _COUNT_ROWS, 0, 0, 0, len(rows)
     _take_step(board, inputs, work, stop)
     leaves, nodes, entries, root = whole(1), whole(1), whole(0), whole(0)
     _open(root, root, root, len(rows), tree, work)
-    _find_split(root, work)
+    _find_split(root, inputs, work)
     while leaves < len(histograms) and not stop_requested(stop):
         slot = root
         for other in range(leaves):
@@ -331,4 +377,5 @@ def grow(
         members = rows[leaf[_FIRST] : leaf[_END]]
         for i in range(len(members)):
             scores[members[i]] += step
+            homes[members[i]] = leaf[_NODE]
     return nodes, entries

@@ -13,10 +13,12 @@ from lionworkbench.numerics.kernels.extra_splits import (
     distribute,
     multiway_gain,
 )
+from lionworkbench.numerics.kernels.level_evidence import credible_share
 from lionworkbench.numerics.kernels.tree_splits import (
     bare,
     beats,
     best_cut,
+    bin_weight,
     clear_histogram,
     draw_candidate,
     fill_histogram,
@@ -37,6 +39,7 @@ from lionworkbench.numerics.tree_layout import (
     FEATURE,
     GAIN,
     LEAF,
+    LEVEL_FIGURES,
     NODES,
     NUMBER,
     PENDING,
@@ -100,6 +103,41 @@ def _gather_numbers(rows: Indices, y: Floats, weights: Floats, work: Workspace) 
         squares += weight * offset * offset
     work.totals[0], work.totals[1] = total, summed
     return 2 if squares > 0 else 1, total, max(0.0, squares - summed * summed / total)
+
+
+@inlined
+def _copy_codes(column: Any, rows: Indices, codes: Indices) -> None:
+    for i in range(len(rows)):
+        codes[rows[i]] = column[rows[i]]
+
+
+@inlined
+def _weigh_levels(
+    proven: bool,
+    rows: Indices,
+    y: Floats,
+    weights: Floats,
+    units: Indices,
+    count: int,
+    width: int,
+    total: float,
+    rules: Rules,
+    work: Workspace,
+) -> float:
+    """`credible_share` for the category in the histogram, whose codes are in `spare`."""
+    stretch = LEVEL_FIGURES + max(1, rules.classes)
+    for i in range(count):
+        level = whole(work.order[i])
+        weight = bin_weight(work.histogram, level, width, rules.criterion)
+        for k in range(0 if rules.classes else 1, width):
+            residual = work.histogram[level * width + k] - weight * work.totals[k] / total
+            work.evidence[level * stretch] += residual**2
+    work.centres[0] = y[rows[0]] + work.totals[1] / total
+    for k in range(rules.classes):
+        work.centres[k] = work.class_weights[k] / total
+    return credible_share(
+        proven, work.spare, rows, y, weights, units, rules.classes, work.centres, work.evidence
+    )
 
 
 @inlined
@@ -186,8 +224,9 @@ def grow_nodes(
                     rows, width, total, least, best, rules, work, extras, stop
                 )
                 cells += rules.features * extras.random_terms * (len(rows) + _CELLS_PER_CANDIDATE)
+        refused, best_gain = 0, best
         for drawn in range(features if divisible and terms == 0 else 0):
-            if drawn >= rules.features and best >= 0:
+            if drawn - refused >= rules.features and best >= 0:
                 break
             if stop_requested(stop):
                 return
@@ -207,11 +246,23 @@ def grow_nodes(
             if gain < 0 and count > 1:
                 gain, cut, weight = best_cut(kind == NUMBER, count, width, criterion, total, least, work)
                 heaviest = int(2 * weight < total)
+            merit = gain
+            if binned.many_levels[feature] and cut and beats(gain, best):
+                if kind < 0:
+                    _copy_codes(binned.codes[feature], rows, work.spare)
+                else:
+                    _copy_codes(binned.wide[kind], rows, work.spare)
+                share = _weigh_levels(
+                    binned.proven[feature], rows, y, weights, binned.units, count, width, total, rules, work
+                )
+                merit = gain * share if share else -1.0
+                refused += share == 0
             clear_histogram(work.histogram, work.order, count, width)
             if extras is not None:
                 extras.feature_gains[feature] = gain if kind == NUMBER else -1.0
-            if beats(gain, best):
-                best, chosen, best_count, best_cut_at, fallback = gain, feature, count, cut, heaviest
+            if beats(merit, best):
+                best, best_gain = merit, gain
+                chosen, best_count, best_cut_at, fallback = feature, count, cut, heaviest
                 for i in range(count):
                     work.best_order[i] = work.order[i]
         if extras is not None:  # noqa: SIM102
@@ -223,7 +274,7 @@ def grow_nodes(
 
         figures[node, WEIGHT], figures[node, GAIN], figures[node, ERROR] = (
             total,
-            max(best, 0.0) / total,
+            max(best if terms else best_gain, 0.0) / total,
             error,
         )
         link[FEATURE], link[CHILD], link[FALLBACK], link[START], link[COUNT] = chosen, 0, fallback, 0, 0
@@ -326,15 +377,28 @@ def _branch_out(
 
 _F8, _I8, _I4 = writes(types.float64), writes(types.int64), writes(types.int32)
 _U8, _U4, _U1 = writes(types.uint64), writes(types.uint32), writes(types.uint8)
-_MATRIX = writes(types.float64, 2)
+_MATRIX, _FLAGS = writes(types.float64, 2), writes(types.boolean)
 
 BINNED = types.NamedTuple(
-    (writes(types.uint8, 2), writes(types.uint32, 2), _I8, _I8, _MATRIX, _MATRIX), Binned
+    (
+        writes(types.uint8, 2),
+        writes(types.uint32, 2),
+        _I8,
+        _I8,
+        _MATRIX,
+        _MATRIX,
+        _FLAGS,
+        _FLAGS,
+        _U4,
+        _U4,
+    ),
+    Binned,
 )
 NODE_ARRAYS = types.NamedTuple((writes(types.int32, 2), _F8, _I4, _F8), NodeArrays)
 _RULES = types.NamedTuple((*[types.int64] * 4, types.float64), Rules)
 _WORKSPACE = types.NamedTuple(
-    (_I8, _U8, _I8, _U4, _U4, _U4, _F8, _F8, _F8, _U4, _F8, _F8, _F8, _I8, _U4, _U4, _F8, _U1, _F8), Workspace
+    (_I8, _U8, _I8, _U4, _U4, _U4, _F8, _F8, _F8, _U4, _F8, _F8, _F8, _I8, _U4, _U4, _F8, _U1, _F8, _F8, _F8),
+    Workspace,
 )
 
 

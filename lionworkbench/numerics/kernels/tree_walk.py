@@ -94,3 +94,43 @@ def add_shares(
             mine, best = votes[unsigned(label)], votes[unsigned(leader)]
             leader = label if (mine > best) | ((mine == best) & (label < leader)) else leader
         leaders[row] = leader
+
+
+@kernel(_LINKS, _I4, _F8, types.int64, _F8, _F8, writes(types.float64, 3), writes(types.float64), _nrt=False)
+def add_confirmed_gains(
+    links: Links,
+    leaves: Links,
+    y: Floats,
+    first: int,
+    fitted: Floats,
+    held: Floats,
+    sums: Floats,
+    gains: Floats,
+) -> None:
+    """For the classes from `first` on that fit into `sums`, or for numbers if `first` is below 0.
+
+    `sums` is all 0. For each node, and for fitted and held-out rows, it gets the weight and the sums.
+    """
+    width = sums.shape[2]
+    for row in range(len(leaves)):
+        node, slot, amount = unsigned(leaves[row]), unsigned(1), y[row] - y[0]
+        if first >= 0:
+            label = int(y[row]) - first
+            slot, amount = unsigned(1 + min(max(label, 0), width - 2)), 1.0 * (0 <= label < width - 1)
+        sums[node, 0, 0] += fitted[row]
+        sums[node, 0, slot] += fitted[row] * amount
+        sums[node, 1, 0] += held[row]
+        sums[node, 1, slot] += held[row] * amount
+    for node in range(len(links) - 1, -1, -1):
+        if links[node, FEATURE] == LEAF:
+            continue
+        left, right = sums[links[node, CHILD]], sums[links[node, CHILD] + 1]
+        for part in range(2):
+            for k in range(width):
+                sums[node, part, unsigned(k)] = left[part, unsigned(k)] + right[part, unsigned(k)]
+        if left[1, 0] > 0 and right[1, 0] > 0:
+            agreement = 0.0
+            for k in range(1, width):
+                claimed = left[0, k] * right[0, 0] - right[0, k] * left[0, 0]
+                agreement += claimed * (left[1, k] * right[1, 0] - right[1, k] * left[1, 0])
+            gains[node] += agreement / (left[0, 0] * right[0, 0] * sums[node, 1, 0])

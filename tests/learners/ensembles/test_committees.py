@@ -41,10 +41,13 @@ def test_a_hard_vote_counts_answers():
 
 def test_a_vote_on_numbers_is_the_weighted_mean():
     data, members = plane(), (Ridge(), Baseline())
-    said = Vote(members, weights=(3, 1)).fit(data).predict(data)
+    model = Vote(members, weights=(3, 1)).fit(data)
+    said, bars = model.predict(data), model.predictor.error_bars
     first, second = (alone(member, data).estimates for member in members)
     np.testing.assert_allclose(said.estimates, 0.75 * first + 0.25 * second)
-    np.testing.assert_allclose(said.std, np.abs(first - second) * np.sqrt(3) / 4)
+    np.testing.assert_allclose(
+        said.std, np.hypot(bars.floor, bars.factor * (first - second) * np.sqrt(3) / 4)
+    )
 
 
 def test_an_abstaining_member_leaves_the_decision_to_the_others():

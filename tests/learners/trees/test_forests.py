@@ -12,10 +12,12 @@ from lionworkbench import (
     Oversample,
     Pipeline,
     Tree,
+    parse,
 )
+from lionworkbench.core.structure.ties import INDEPENDENT, Ties
 from lionworkbench.learners.trees.out_of_bag import bootstrap
 from lionworkbench.numerics.tree_walk import find_leaves
-from tests.tables import blobs, mixed, plane
+from tests.tables import blobs, mixed, plane, visits
 
 
 def answers_of_trees(model, data):
@@ -53,11 +55,43 @@ def test_there_is_no_out_of_bag_error_when_copies_would_give_rows_away(learner):
     assert described.facts["oob_error"] is None and "copies" in described.summary
 
 
-def test_error_bars_are_the_spread_between_trees():
+COMMITTEES = [Forest(trees=30), ForestRC(trees=30), Bagging(), parse("bagging(base=knn, members=10)")]
+
+
+@pytest.mark.parametrize("learner", COMMITTEES, ids=str)
+def test_out_of_bag_error_leaves_out_whole_subjects(learner):
+    data = visits()
+    assert learner.fit(data).describe().facts["oob_error"] == pytest.approx(0.5, abs=0.1)
+    assert learner.fit(data.with_ties(INDEPENDENT)).describe().facts["oob_error"] < 0.1
+
+
+def test_out_of_bag_rmse_leaves_out_whole_subjects():
+    data = visits(regression=True)
+    assert Forest(trees=30).fit(data).describe().facts["oob_error"] > 0.95 * data.y.std()
+
+
+@pytest.mark.parametrize("learner", [Forest(trees=9), Bagging(members=9)], ids=str)
+@pytest.mark.parametrize(
+    ("ties", "steps", "reason"),
+    [
+        (Ties(times=np.arange(150.0)), (), "follow time"),
+        (Ties(units=np.arange(150) % 3), (), "too few subjects"),
+        (INDEPENDENT, (parse("select(keep=2)"),), "looked at the target"),
+    ],
+    ids=["time", "three subjects", "selection"],
+)
+def test_an_out_of_bag_error_that_would_flatter_is_withheld_with_the_reason(learner, ties, steps, reason):
+    model = Pipeline(steps, learner).fit(blobs().with_ties(ties))
+    assert model.describe().facts["oob_error"] is None and not model.curves
+    assert reason in model.describe().summary
+
+
+def test_error_bars_follow_the_spread_between_trees():
     model, new = Forest(trees=12).fit(plane()), plane(seed=1)
     each, said = np.array(list(answers_of_trees(model, new))), model.predict(new)
     np.testing.assert_allclose(said.estimates, each.mean(axis=0))
-    np.testing.assert_allclose(said.std, each.std(axis=0))
+    bars = model.predictor.error_bars
+    np.testing.assert_allclose(said.std, np.hypot(bars.floor, bars.factor * each.std(axis=0)))
 
 
 @pytest.mark.parametrize(

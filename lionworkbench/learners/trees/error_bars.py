@@ -1,0 +1,108 @@
+"""Turns the spread between a committee's members into error bars that hold for new rows."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.errors import FitError, require
+from lionworkbench.core.learner import Predictor
+from lionworkbench.core.prediction import Prediction
+from lionworkbench.core.record import Record
+from lionworkbench.evaluation.inner import inner_folds
+from lionworkbench.learners.trees.held_out import HeldOut, steps_saw_the_target
+from lionworkbench.numerics.arrays import Floats, Ints
+
+COVERAGE, _NORMAL_QUANTILE = 0.95, 1.96
+# Below these, even the largest error is passed by over 5% of new rows, or by about 10% of new subjects.
+_FEWEST_ROWS, _FEWEST_UNITS = 19, 10
+_SPREAD_SHARES = (0.0, 0.25, 0.5, 0.7, 0.85, 0.95)
+_FOLDS, _ENOUGH_ROWS = 5, 300
+
+
+class ErrorBars(Record, id="error_bars"):
+    """std = sqrt(floor^2 + (factor * spread)^2)."""
+
+    floor: float
+    factor: float
+
+    def verify(self) -> None:
+        require(0 <= self.floor < math.inf and 0 <= self.factor < math.inf)
+
+
+BARE_SPREAD = ErrorBars(0.0, 1.0)
+
+
+def with_error_bars(mean: Floats, spread: Floats, bars: ErrorBars | None) -> Prediction:
+    return Prediction(mean, std=None if bars is None else np.hypot(bars.floor, bars.factor * spread))
+
+
+def covering_factor(sizes: Floats, units: Ints | None) -> float | None:
+    """What to multiply error bars by, for errors of these sizes in bars. None if they are too few.
+
+    Of n independent errors, a new one exceeds the k-th smallest with a chance of 1 - k / (n + 1).
+    """
+    independent = len(sizes) if units is None else len(np.unique(units))
+    if len(sizes) < _FEWEST_ROWS or independent < _FEWEST_UNITS:
+        return None
+    rank = min(math.ceil(len(sizes) * COVERAGE * (1 + 1 / independent) - 1e-9), len(sizes))
+    return float(np.partition(sizes, rank - 1)[rank - 1]) / _NORMAL_QUANTILE
+
+
+def fit_error_bars(errors: Floats, spreads: Floats, units: Ints | None, ctx: Context) -> ErrorBars | None:
+    """From rows that the members did not train on.
+
+    The normal likelihood decides how much of the variance follows the spread, and the errors' quantile
+    how wide the bars are.
+    """
+    sizes = np.abs(errors)
+    if covering_factor(sizes, units) is None:
+        ctx.note("There are no error bars: too few independent rows could be held out to size them.")
+        return None
+    largest, typical = float(sizes.max()) or 1.0, _root_mean_square(spreads)
+    squares, relative = (sizes / largest) ** 2 + 1e-300, (spreads / (typical or 1.0)) ** 2
+
+    def misfit(share: float) -> float:
+        shape = 1 - share + share * relative
+        return float(np.log(np.mean(squares / shape)) + np.log(shape).mean())
+
+    share = min(_SPREAD_SHARES, key=misfit) if typical else 0.0
+    width = covering_factor(sizes / np.sqrt(1 - share + share * relative), units) or 0.0
+    return ErrorBars(width * math.sqrt(1 - share), width * math.sqrt(share) / (typical or 1.0))
+
+
+def error_bars_by_refitting(
+    train: Callable[[Dataset, Context], Predictor], data: Dataset, ctx: Context
+) -> ErrorBars | None:
+    """From the errors of committees that `train` makes on part of the rows. Their bars are bare spreads."""
+
+    def try_out(parts: tuple[Dataset, Dataset], ctx: Context) -> tuple[Floats, Floats, Floats]:
+        (training, test), nothing = parts, np.empty(0)
+        try:
+            said = train(training, ctx.child(share=0.9)).predict(test, ctx.child(share=0.1))
+        except FitError:
+            return nothing, nothing, nothing
+        kept = ~said.abstained if test.weights is None else ~said.abstained & (test.weights > 0)
+        units = test.row_ids if test.units is None else test.units
+        return (said.estimates - test.y)[kept], np.asarray(said.std)[kept], units[kept].astype(np.float64)
+
+    found = ctx.map(try_out, _folds(data, ctx), name="error bars", quiet=True, parallel=False)
+    errors, spreads, units = map(np.concatenate, zip(*found, strict=True)) if found else np.empty((3, 0))
+    return fit_error_bars(errors, spreads, units.astype(np.int64), ctx)
+
+
+def _folds(data: Dataset, ctx: Context) -> list[tuple[Dataset, Dataset]]:
+    if not steps_saw_the_target(data):
+        return HeldOut(data, _FOLDS, _ENOUGH_ROWS, ctx).tables(ctx)
+    # Such steps are fitted again in each fold, and may be slow.
+    try:
+        return inner_folds(data, 3, ctx)
+    except FitError:
+        return []
+
+
+def _root_mean_square(values: Floats) -> float:
+    largest = float(values.max())
+    return largest * float(np.sqrt(np.mean((values / largest) ** 2))) if largest else 0.0

@@ -1,0 +1,82 @@
+"""±1.96 error bars cover about 95% of new rows."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from lionworkbench import Context, Dataset, Forest, Pipeline, parse
+from lionworkbench.core.structure.ties import Ties
+from lionworkbench.learners.trees.error_bars import covering_factor
+from tests.tables import plane
+
+COMMITTEES = ["forest(trees=30)", "bagging", "bagging(base=ridge)", "vote(members=[knn, ridge])"]
+
+
+def coverage(learner, data, new):
+    said = learner.fit(data).predict(new)
+    return np.mean(np.abs(said.estimates - new.y) <= 1.96 * said.std)
+
+
+def curved(rows, noise, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-2, 2, (rows, 4))
+    errors = {
+        "slight": 0.05 * rng.normal(size=rows),
+        "heavy tails": rng.standard_t(3, rows),
+        "uneven": np.exp(X[:, 2]) * rng.normal(size=rows),
+    }
+    return Dataset.from_arrays(X, 2 * X[:, 0] + np.sin(2 * X[:, 1]) + errors[noise])
+
+
+@pytest.mark.parametrize("noise", ["slight", "heavy tails", "uneven"])
+@pytest.mark.parametrize("text", [*COMMITTEES, "forest_rc(trees=30)"])
+def test_they_hold_for_any_kind_of_noise(text, noise):
+    found = [
+        coverage(parse(text), curved(400, noise, seed), curved(800, noise, seed + 9)) for seed in range(4)
+    ]
+    assert np.mean(found) == pytest.approx(0.95, abs=0.025)
+
+
+def test_they_are_wider_where_the_noise_is():
+    new = curved(1000, "uneven", 1)
+    std = Forest(trees=50).fit(curved(1000, "uneven", 0)).predict(new).std
+    assert std[new.X[:, 2] > 1].mean() > 2 * std[new.X[:, 2] < -1].mean()
+
+
+def subjects(count, seed):
+    rng = np.random.default_rng(seed)
+    units, X = np.repeat(np.arange(count), 5), rng.normal(size=(count, 3))
+    y = (X[:, 0] + rng.normal(size=count))[units] + 0.1 * rng.normal(size=len(units))
+    return Dataset.from_arrays(X[units] + 0.01 * rng.normal(size=(len(units), 3)), y).with_ties(
+        Ties(units=units)
+    )
+
+
+def test_they_hold_after_features_were_chosen_among_noise():
+    def noise(rows, seed):
+        values = np.random.default_rng(seed).normal(size=(rows, 301))
+        return Dataset.from_arrays(values[:, 1:], values[:, 0])
+
+    learner = Pipeline((parse("select(by=pearson, keep=15)"),), parse("bagging(base=ridge, members=10)"))
+    assert np.mean([coverage(learner, noise(80, seed), noise(500, 9)) for seed in range(4)]) > 0.92
+
+
+def test_the_factor_covers_a_new_error_with_the_promised_chance():
+    draws = np.random.default_rng(0).exponential(size=(4000, 40))
+    covered = [row[0] <= 1.96 * covering_factor(row[1:], None) for row in draws]
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.01)
+
+
+@pytest.mark.parametrize("text", COMMITTEES)
+@pytest.mark.parametrize("data", [plane(15), subjects(6, 0)], ids=["few rows", "few subjects"])
+def test_there_are_none_when_too_little_can_be_held_out(text, data):
+    model = parse(text).fit(data)
+    assert model.predict(data).std is None and any("no error bars" in note for note in model.notes)
+
+
+def test_a_forest_stored_without_their_size_gives_the_spread_of_its_trees():
+    forest, data = Forest(trees=5).fit(plane()).predictor, plane(seed=1)
+    stored = type(forest)(forest.trees, 0, forest.importances, None, 2, 1)
+    each = [replace(stored, trees=(tree,)).predict(data, Context()).estimates for tree in forest.trees]
+    np.testing.assert_allclose(stored.predict(data, Context()).std, np.std(each, axis=0))
