@@ -23,8 +23,9 @@ def test_svm_weights_agree_with_scikit_learn_on_standardized_features(classes):
 
 def test_forest_importance_is_close_to_scikit_learns():
     data = blobs(300, spread=2)
-    age, income, colour = in_table_order(lw.rank("forest_importance", data), data)
-    assert age > colour > 0.03 and income == pytest.approx(0, abs=0.01)
+    peer = RandomForestClassifier(random_state=0).fit(data.X, data.codes)
+    ours = in_table_order(lw.rank("forest_importance", data), data)
+    assert ours == pytest.approx(peer.feature_importances_, abs=0.05)
     assert sum(ours) == pytest.approx(1)
 
 
@@ -35,6 +36,5 @@ def test_a_category_gets_one_weight_from_its_indicators(regression):
 
 def test_forest_importance_takes_categories_and_gaps_as_they_are():
     data = mixed()
-    peer = RandomForestClassifier(random_state=0).fit(data.X, data.codes)
-    ours = in_table_order(lw.rank("forest_importance", data), data)
-    assert ours == pytest.approx(peer.feature_importances_, abs=0.05)
+    age, income, colour = in_table_order(lw.rank("forest_importance", data), data)
+    assert age > colour > 0.03 and income == pytest.approx(0, abs=0.01)
