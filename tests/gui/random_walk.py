@@ -1,4 +1,7 @@
-"""Does one random thing after another to whatever the window offers, so a new page joins by itself."""
+"""Does one random thing after another to whatever the window offers, so a new page joins by itself.
+
+It also saves, opens, quits and crashes. Work may go only by Discard, and a file only by Yes.
+"""
 
 import random
 
@@ -23,13 +26,16 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from lionworkbench.gui import save_dialog
 from lionworkbench.gui.document import Answer
 from lionworkbench.gui.pages import PAGES
+from lionworkbench.project.project_file import load_work, save_work
+from tests.gui.ledger import Ledger, summary
 
 LEFT = Qt.MouseButton.LeftButton
 TEXTS = ("", "0", "1", "2", "3", "7", "-1", "0.5", "1e-3", "40", "nan", "abc", "size", "<b>x</b>", "=1+1")
 KEYS = (Qt.Key.Key_Down, Qt.Key.Key_Up, Qt.Key.Key_Right, Qt.Key.Key_Space, Qt.Key.Key_Delete, Qt.Key.Key_End)
-# One would end the walk, and the other waits for an answer.
+# Quitting is a move of its own, and the other waits for an answer.
 SKIPPED = ("Quit", "About LION Workbench")
 
 
@@ -51,14 +57,16 @@ def write_tables(folder):
 
 
 class Walk:
-    def __init__(self, app, seed):
-        self.app, self.window, self.random = app, app.window, random.Random(seed)
+    def __init__(self, app, seed, launch, monkeypatch):
+        """`launch` starts another window."""
+        self.random, self._launch = random.Random(seed), launch
         self.tables = write_tables(app.folder)
         self.files = list(self.tables)
-        self.log = []
-        app.shell.ask_open_path = lambda *_: self.random.choice([*self.files, None])
-        app.shell.ask_save_path = self._save_path
-        app.window.document.ask = lambda: self.random.choice([Answer.Save, Answer.Discard, Answer.Cancel])
+        self.log, self.ledger = [], Ledger(app.folder)
+        self._discarding, self._rivals = False, {}
+        monkeypatch.setattr(save_dialog, "_browse", self._save_path)
+        monkeypatch.setattr(save_dialog, "ask", self._answer)
+        self._sit_at(app)
         self._ways = (
             (QAbstractButton, self._press),
             (QComboBox, self._pick),
@@ -69,13 +77,15 @@ class Walk:
             (QGraphicsView, self._drag),
         )
 
-    def take(self, steps):
+    def take(self, steps, hurry=8):
+        """`hurry` is the weight of saving and leaving, against 100 for all else."""
         self.app.open_file(self.random.choice(self.tables))
         self.window.commands.run.trigger()
         self._wait()
-        moves = (self._use_control, self._use_menu, self._turn_page, self._use_command)
+        moves = (self._use_control, self._use_menu, self._turn_page, self._use_command, self._keep_or_leave)
+        self._check_files()
         for _ in range(steps):
-            self.random.choices(moves, weights=(74, 6, 9, 11))[0]()
+            self.random.choices(moves, weights=(74, 6, 9, 11, hurry))[0]()
             if isinstance(menu := QApplication.activePopupWidget(), QMenu):
                 self._choose(menu)
             while popup := QApplication.activePopupWidget():
@@ -84,7 +94,21 @@ class Walk:
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
             if self.random.random() < 0.7:
                 self._wait()
+            self._check_files()
+            self._discarding = False
         self._wait()
+
+    def finish(self):
+        """Quits, saving all that the window asks about."""
+        self.app.shell.jobs.stop()
+        self.app.settle()
+        self._check_files()
+        self.window.document.ask = lambda: Answer.Save
+        self.window.document.ask_about_other_version = lambda _: Answer.Save
+        self.app.answer_dialogs_with(self.app.folder / "last.lion")
+        self._discarding = False
+        assert self._quit(), "the window did not close"
+        assert not list(self.app.folder.glob(".*")) and not list(self.app.shell.folder.glob("recovery/*"))
 
     def _wait(self):
         """As a user would, it stops work that goes on and on."""
@@ -93,9 +117,157 @@ class Walk:
         if jobs.busy:
             self._trigger(self.window.commands.stop)
 
-    def _save_path(self, _title, _stem, types):
-        self.files.append(self.app.folder / f"saved{len(self.files)}{self.random.choice(types)[1]}")
-        return self.files[-1]
+    def _sit_at(self, app):
+        self.app, self.window, shell = app, app.window, app.shell
+        self._workspace = self._as_opened = self._own = None
+        self.window.resize(1280, 720)
+        shell.ask_open_path = lambda *_: self.random.choice([*self.files, None])
+        del self.window.document.ask
+        shell.opened.connect(self._follow_opening)
+        start, close = shell.lab.start, shell.lab.close_lesson
+
+        def start_lab(*arguments, **named):
+            self._check_lessons(shell.lab.notebook.lessons)
+            start(*arguments, **named)
+
+        def close_lesson():
+            self._check_lessons([shell.lab.lesson])
+            close()
+
+        shell.lab.start, shell.lab.close_lesson = start_lab, close_lesson
+
+    def _save_path(self, _window, _title, _folder, _name, types):
+        suffix = self.random.choice(types)[1]
+        taken = [path for path in self.files if path.suffix == suffix]
+        if taken and self.random.random() < 0.4:
+            path = self.random.choice([*taken, None])
+        else:
+            self.files.append(path := self.app.folder / f"saved{len(self.files)}{suffix}")
+        self.log.append(f"save as {path and path.name}")
+        return path
+
+    def _answer(self, _window, _title, text, answers, _names=None):
+        answer = self.random.choice(answers)
+        self.log.append(f"answer {answer.name} to {text!r}")
+        self._discarding = answer == Answer.Discard
+        if answer == Answer.Yes:
+            self.ledger.allow(next(path for path in self.files if f"'{path.name}'" in text))
+        return answer
+
+    def _check_files(self):
+        """A project's file is the window's own, unless it holds a rival's work that was not opened."""
+        shell, path = self.app.shell, self.window.document.path
+        if shell.is_open and self._rivals.get(path) == shell.project.notes:
+            del self._rivals[path]
+        for changed in self.ledger.check_files({path, self._own} - self._rivals.keys()):
+            self._rivals.pop(changed, None)
+        self._own = path if path is not None or not shell.jobs.writing else self._own
+
+    def _check_table(self):
+        self._check_files()
+        if self._workspace and not self._discarding and summary(self._workspace) != self._as_opened:
+            self.ledger.check_stored(self._workspace)
+
+    def _check_lessons(self, lessons):
+        self._check_files()
+        if not self._discarding:
+            self.ledger.check_lessons(lessons)
+
+    def _follow_opening(self):
+        self._check_table()
+        self._workspace = self.app.shell.workspace if self.app.shell.is_open else None
+        self._as_opened = self._workspace and summary(self._workspace)
+
+    def _keep_or_leave(self):
+        commands = self.window.commands
+        moves = {
+            lambda: self._trigger(commands.save): 4,
+            lambda: self._trigger(commands.save_as): 2,
+            lambda: self._trigger(commands.close): 1,
+            self._open_saved: 3,
+            self._write_notes: 5,
+            self._paint: 2,
+            self._save_as_rival: 2,
+            self._quit_and_launch: 2,
+            self._crash_and_recover: 2,
+        }
+        self.random.choices(list(moves), list(moves.values()))[0]()
+
+    def _open_saved(self):
+        path = self.random.choice([p for p in self.files if p.suffix in (".lion", ".lesson")] or self.tables)
+        self.log.append(f"open {path.name}")
+        self.window.opener.open_path(path)
+
+    def _write_notes(self):
+        if not self.app.shell.is_open:
+            self.app.open_file(self.random.choice(self.tables))
+        if self.app.shell.is_open:
+            self.log.append("write notes")
+            self.app.shell.commit("Notes", self.app.project.replace(notes=f"step {len(self.log)}"))
+
+    def _paint(self):
+        self.app.shell.go_to("Lab")
+        QApplication.processEvents()
+        if self.app.shell.lab_showing and (stage := self.window.page.stage).isVisible():
+            stage.brush.buttons["Paint"].click()
+            self._drag(stage.cards[0].picture)
+
+    def _save_as_rival(self):
+        """Another window changes the project's file."""
+        path = self.window.document.path
+        if path is not None and not self.app.shell.jobs.writing and (work := load_work(path)).workspace:
+            self._check_files()
+            self.log.append(notes := f"rival {len(self.log)}")
+            work.workspace.commit("Notes", work.workspace.project.replace(notes=notes))
+            save_work(work.workspace, work.notebook, work.in_lab, path)
+            self.ledger.allow(path)
+            self._check_files()
+            self._rivals[path] = notes
+
+    def _quit(self):
+        self.log.append("quit")
+        jobs, promised = self.app.shell.jobs, [job for job in self.app.shell.jobs.jobs if job.writes]
+        self.window.close()
+        for _ in range(4):  # It may wait for a file, ask, save, and only then close.
+            self.app.wait_until(lambda: not jobs.writing)
+            QApplication.processEvents()
+        if self.window.isVisible():
+            return False
+        assert not any(job.ctx.cancelled for job in promised), "a file was not written"
+        self._check_table()
+        self._check_lessons(self.app.shell.lab.notebook.lessons)
+        return True
+
+    def _quit_and_launch(self):
+        if self._quit():
+            self._sit_at(self._launch())
+            assert not self.window.banner.texts
+            self._open_saved()
+
+    def _crash_and_recover(self):
+        """The crash comes once the copy for recovery has been written."""
+        shell, document = self.app.shell, self.window.document
+        shell.jobs.stop()
+        self.app.settle()
+        if not document.modified:
+            return
+        self.log.append("crash")
+        if document.autosave.timer.isActive():
+            document.autosave.timer.start(0)
+            self.app.wait_until(lambda: not document.autosave.timer.isActive())
+            self.app.settle()
+        before = self._all_work()
+        self.app.crash()
+        if self.random.random() < 0.5:
+            self._save_as_rival()
+        self._sit_at(self._launch())
+        self.app.click("Recover")
+        self._as_opened = None
+        assert self._all_work() == before and self.window.isWindowModified()
+
+    def _all_work(self):
+        shell = self.app.shell
+        return shell.is_open and summary(shell.workspace), [each.work for each in shell.lab.notebook.lessons]
 
     def _note(self, verb, widget, detail=""):
         self.log.append(f"{verb} {type(widget).__name__} {widget.accessibleName()!r} {detail}")

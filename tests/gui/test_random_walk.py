@@ -9,15 +9,16 @@ from tests.gui.random_walk import Walk
 FIRST, SEEDS, STEPS = map(int, os.environ.get("LIONWORKBENCH_WALKS", "0 3 60").split())
 
 
+@pytest.mark.parametrize(("hurry", "share"), [(8, 1), (200, 0.5)], ids=["working", "hurried"])
 @pytest.mark.parametrize("seed", range(FIRST, FIRST + SEEDS))
-def test_a_random_walk_ends_with_no_unexpected_error_and_no_thread(app, seed):
-    walk = Walk(app, seed)
+def test_a_random_walk_ends_with_nothing_lost_no_error_and_no_thread(
+    app, another, monkeypatch, seed, hurry, share
+):
+    walk = Walk(app, seed, another, monkeypatch)
     try:
-        walk.take(STEPS)
+        walk.take(int(STEPS * share), hurry)
+        assert walk.window.isVisible() and (walk.window.width(), walk.window.height()) == (1280, 720)
+        walk.finish()
     finally:
         print("\n".join(walk.log))
-    app.shell.jobs.stop()
-    app.settle()
-    assert app.shell.jobs.idle
-    assert app.window.isVisible()
-    assert (app.window.width(), app.window.height()) == (1280, 720)
+    assert walk.app.shell.jobs.idle
