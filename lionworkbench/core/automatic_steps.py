@@ -1,4 +1,4 @@
-"""The three steps that a pipeline adds when a learner needs them."""
+"""The steps that a pipeline adds when a learner needs complete, scaled numbers."""
 
 from collections.abc import Collection
 from dataclasses import replace

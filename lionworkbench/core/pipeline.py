@@ -243,7 +243,7 @@ class Pipeline(Learner, id="pipeline"):
         nested(Step, None, help="A step."), help="What happens first, in order."
     )
     learner: Learner = nested(Learner, None, help="What learns from the prepared rows.")
-    auto: bool = flag(True, help="Adds the imputing, scaling and encoding that the steps and learner need.")
+    auto: bool = flag(True, help="Adds the cleaning, imputing, scaling and encoding that its parts need.")
     threshold: float | None = real(
         None,
         unset="the learner's own answer",

@@ -73,6 +73,9 @@ def _answers(stage: Stage, cells: int, ctx: Context) -> Answers:
         x = np.linspace(*points.x_span, _CURVE_DETAIL * cells)
         return Answers(cells, x, stage.predict(points.places(x, x), ctx).estimates)
     x, y = np.meshgrid(centres(points.x_span, cells), centres(points.y_span, cells))
+    if stage.fitted.threshold is None:
+        # The colour fades where the answer changes, and after resampling that is not at a probability of 0.5.
+        stage = replace(stage, model=replace(stage.model, predictor=replace(stage.fitted, correction=None)))
     said = stage.predict(points.places(x.ravel(), y.ravel()), ctx)
     return Answers(cells, x[0], said.estimates.reshape(x.shape), _sureness(said, stage).reshape(x.shape))
 

@@ -8,6 +8,8 @@ import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.extent import survey
+from lionworkbench.core.relevance import telling_blanks
 from lionworkbench.core.schema import Kind, Role
 from lionworkbench.core.wording import count, listing, quoted
 from lionworkbench.evaluation.imbalance import leading_metrics
@@ -21,6 +23,7 @@ from lionworkbench.profiling.profiles import Profiles
 
 _MOST_SEPARATE_ENTRIES = 5
 _MOST_CODES = 50
+_TELLING_Z = 3.3
 _NAMES_OF_SIGMA = frozenset(
     ("sigma", "\N{GREEK SMALL LETTER SIGMA}", "err", "error", "yerr", "std", "sd", "uncertainty")
 )
@@ -30,6 +33,7 @@ class Fault(Enum):
     GIVEAWAY = "giveaway"
     STRAY_WORDS = "stray words"
     PLACEHOLDER = "placeholder"
+    WILD_VALUES = "wild values"
     IDENTIFIER = "identifier"
     CODES = "codes"
     ERROR_BARS = "error bars"
@@ -56,16 +60,18 @@ def examine(data: Dataset, profiles: Profiles, reading: Reading, ctx: Context) -
     """The gravest first. `data` has the columns of `reading`, in order, but perhaps edited."""
     if not len(data):
         return []
+    marks = list(_placeholders(data, reading, ctx))
     return [
         *_giveaways(data, ctx.child(share=0.5)),
         *_stray_words(data, reading),
-        *_placeholders(data, reading, ctx),
+        *marks,
+        *_wild_values(data, {name for finding in marks for name in finding.columns}, ctx),
         *_codes(data, profiles),
         *_error_bars(data, profiles),
         *_rows_without_an_answer(data),
         *_duplicates(data, profiles, ctx.child(share=0.5)),
         *_imbalance(data),
-        *_empty_handed(profiles),
+        *_empty_handed(data, profiles, ctx),
         *_merged_case(data, reading),
     ]
 
@@ -135,6 +141,21 @@ def _placeholders(data: Dataset, reading: Reading, ctx: Context) -> Iterator[Fin
             )
 
 
+def _wild_values(data: Dataset, explained: set[str], ctx: Context) -> Iterator[Finding]:
+    wild = {
+        cells.column.name: cells for cells in survey(data, ctx).wild if cells.column.name not in explained
+    }
+    for names in _batches(list(wild)):
+        found = "; ".join(f"{quoted(name)} is {wild[name].named}" for name in names[:_MOST_SEPARATE_ENTRIES])
+        yield Finding(
+            Fault.WILD_VALUES,
+            f"{listing(names, 3)} {'has a value' if len(names) == 1 else 'have values'} far from the others",
+            f"{found}. Check the file for a lost decimal point or another unit.",
+            names,
+            np.unique(np.concatenate([wild[name].row_ids for name in names])),
+        )
+
+
 def _codes(data: Dataset, profiles: Profiles) -> Iterator[Finding]:
     coded = may_hold_codes(data)
     many = [name for name in coded if profiles.distinct[data.position(name)] > _MOST_CODES]
@@ -198,18 +219,32 @@ def _imbalance(data: Dataset) -> Iterator[Finding]:
             f"({percent(counts[code] / counts.sum())})"
             for code in (counts.argmax(), np.where(counts > 0, counts, np.inf).argmin())
         )
+        advice = (
+            "To catch more of it, move the threshold, or let the costs of the two errors choose one."
+            if len(data.classes) == 2
+            else "Judge each class by its own recall, and act on the probabilities."
+        )
         yield Finding(
             Fault.IMBALANCE,
             "The classes are imbalanced",
-            f"{common}, and {rare}. Models tend to neglect a rare class, and accuracy hides it. Oversampling "
-            "repeats rare rows while training, and never among the rows that are scored.",
+            f"{common}, and {rare}. A rare class is seldom the likeliest answer. {advice}",
         )
 
 
-def _empty_handed(profiles: Profiles) -> Iterator[Finding]:
+def _with_telling_blanks(names: list[str], data: Dataset, ctx: Context) -> Iterator[str]:
+    if names and data.target is not None and len(rows := data.labelled(ctx)):
+        blanks = {name: int(np.isnan(rows.values(name)).sum()) for name in names}
+        partly = {name: size for name, size in blanks.items() if 0 < size < len(rows)}
+        yield from telling_blanks(partly, rows, _TELLING_Z, ctx)
+
+
+def _empty_handed(data: Dataset, profiles: Profiles, ctx: Context) -> Iterator[Finding]:
     features = np.array([column.role is Role.FEATURE for column in profiles.columns])
     sparse = features & (2 * profiles.missing > profiles.rows)
     constant = features & ~sparse & (profiles.distinct == 1)
+    # Blanks that go with the target are information, and models use them.
+    for name in _with_telling_blanks([data.names[j] for j in np.flatnonzero(sparse | constant)], data, ctx):
+        sparse[data.position(name)] = constant[data.position(name)] = False
     if names := tuple(profiles.columns[j].name for j in np.flatnonzero(constant)):
         detail = f"There is only one value in {listing(names)}, so there is nothing to learn from."
         yield Finding(Fault.CONSTANT, count(len(names), "constant column"), detail, names)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -176,6 +178,18 @@ def test_a_heading_has_a_menu_for_its_column(app, page):
     assert page.columns.name.selectedText() == "id"
 
 
+def test_health_names_a_lost_decimal_point_and_sends_imbalance_to_the_threshold(app):
+    sizes = [5234 if i == 16 else 40 + i * 37 % 101 / 4 for i in range(100)]
+    app.open_text("\n".join(["size,label", *(f"{x},{'ab'[i % 5 == 0]}" for i, x in enumerate(sizes))]))
+    page = app.window.page
+    app.tab("Health (2)")
+    assert "'size' is 5234 in row 17" in page.health.findings[0].detail
+    app.click("Leave out the row")
+    assert len(app.project.data) == 99 and titles(page) == ["The classes are imbalanced"]
+    app.click("Choose a threshold")
+    assert app.window.page.title == "Evaluate" and not app.project.steps
+
+
 def test_each_remedy_clears_its_entry(app):
     rows = [
         f"{i * 37 % 101}.5,{'Rome' if i % 3 else 'ROME' if i % 2 else 'Oslo'},1,,{'ab'[i % 5 == 0]}"
@@ -186,13 +200,16 @@ def test_each_remedy_clears_its_entry(app):
     app.tab("Health (6)")
     app.click("Treat as missing")
     assert "1 duplicate row (2.4%)" in titles(page)  # It shows only once x tells the other rows apart.
-    for remedy in ("Keep them apart", "Remove the duplicates", "Oversample"):
+    for remedy in ("Keep them apart", "Remove the duplicates"):
         before = len(titles(page))
         app.click(remedy)
         assert len(titles(page)) == before - 1
     assert app.project.data.column("x").kind == "numeric"
     assert app.project.data.column("town").levels == ("Oslo", "ROME", "Rome")
-    assert app.project.steps == (lw.Oversample(),)
+    app.shell.commit(
+        "Set a threshold", app.project.replace(models=(replace(app.project.models[0], threshold=0.2),))
+    )
+    app.settle()
     app.click("Show the rows")
     assert shown(page.rows.table, 4) == ["missing"]
     app.tab("Health (3)")

@@ -252,12 +252,24 @@ def test_stop_leaves_a_way_to_start_again(app, page):
     assert page.predictions.table.grid.size == 3
 
 
+def test_a_row_far_outside_the_training_range_is_marked(app, page):
+    open_new(app, NEW + "5000,red,1\n")
+    grid = page.predictions.table.grid
+    marks = [row[grid.dataset.position("outside_training")] for row in shown(grid)]
+    assert (
+        marks == ["no", "no", "no", "yes"] and "Outside what it knows: 1" in page.predictions.summary.text()
+    )
+    assert any("5000 in row 4" in text for text in page.banner.texts)
+
+
 def test_an_edit_changes_the_prediction_and_its_reason(app, page):
     app.pick(page.model, "tree")
     app.click("Try one row")
     tab = page.what_if
     assert tab.answer.text() == "buys: less" and tab.reason.view.lines == ("1. size ≤ 7.375",)
     app.type(field(page, "size").box, "99")
+    assert tab.answer.text() == "buys: >50K (outside what the model knows)"
+    app.type(field(page, "size").box, "19")
     assert tab.answer.text() == "buys: >50K" and tab.reason.view.lines == ("1. size > 7.375",)
     assert "Before your changes: less" in tab.details.text() and "outside" in tab.caution.text()
     app.type(field(page, "size").box, "9x")

@@ -106,3 +106,20 @@ def test_a_placeholder_is_flagged_unless_it_is_a_real_value_elsewhere():
     found = findings_of(table("y", fare=[1, 2, 500, 1200], **columns))[Fault.PLACEHOLDER]
     assert (found.mark, found.columns, found.row_ids.tolist()) == ("999", ("age",), [1])
     assert Fault.PLACEHOLDER not in findings_of(table("y", fare=[1, 999, 500, 1200], **columns))
+
+
+def test_a_lost_decimal_point_is_named():
+    data = mixed()
+    ages = data.values("age").copy()
+    ages[16] = 5234
+    found = findings_of(data.with_column("age", data.column("age"), ages))[Fault.WILD_VALUES]
+    assert (found.columns, found.row_ids.tolist()) == (("age",), [16]) and "5234 in row 17" in found.detail
+
+
+@pytest.mark.parametrize("filled", [0.3, 0.7])
+def test_a_column_whose_blanks_tell_is_not_offered_for_ignoring(filled):
+    rng = np.random.default_rng(0)
+    complained = rng.random(300) < filled
+    leaves = np.where(complained ^ (rng.random(300) < 0.2), "yes", "no").tolist()
+    data = table("y", complaint=["x" if each else None for each in complained], z=rng.random(300), y=leaves)
+    assert not {Fault.MOSTLY_MISSING, Fault.CONSTANT} & set(findings_of(data))

@@ -7,18 +7,24 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from lionworkbench.core.schema import Kind, Role
-from lionworkbench.core.step import Resampler
 from lionworkbench.core.wording import count
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import button, clear, column, label, panel, row
 from lionworkbench.profiling.health import Fault, Finding
-from lionworkbench.project.edits import DropDuplicates, DropStrays, FilterRows, SetKinds, SetRole, SetRoles
-from lionworkbench.steps.resampling import Oversample
+from lionworkbench.project.edits import (
+    DropDuplicates,
+    DropStrays,
+    ExcludeRows,
+    FilterRows,
+    SetKinds,
+    SetRole,
+    SetRoles,
+)
 
 _CHECKED = (
     "Checked: columns that give the target away, stray words among numbers, placeholders such as -999, "
-    "numbers that are codes, rows without a target, duplicate rows, class imbalance, constant and mostly "
-    "missing columns, and levels merged by letter case."
+    "values far from all others, numbers that are codes, rows without a target, duplicate rows, class "
+    "imbalance, constant and mostly missing columns, and levels merged by letter case."
 )
 
 
@@ -36,8 +42,8 @@ class HealthList(QScrollArea):
         self.setWidget(content)
 
     def show_findings(self, findings: Sequence[Finding]) -> None:
-        balanced = any(isinstance(step, Resampler) for step in self._shell.project.steps)
-        open_ones = [each for each in findings if not (balanced and each.fault is Fault.IMBALANCE)]
+        decided = any(entry.threshold is not None for entry in self._shell.project.models)
+        open_ones = [each for each in findings if not (decided and each.fault is Fault.IMBALANCE)]
         if open_ones != self.findings:
             self.findings = open_ones
             clear(self._entries)
@@ -49,7 +55,12 @@ class HealthList(QScrollArea):
         edit, names = self._shell.edit_table, finding.columns
         match finding.fault:
             case Fault.IMBALANCE:
-                return "Oversample", self._oversample
+                if len(self._shell.project.data.classes) == 2:
+                    return "Choose a threshold", partial(self._evaluate, "Threshold")
+                return "See each class", partial(self._evaluate, "Confusion")
+            case Fault.WILD_VALUES:
+                rows = "the row" if len(finding.row_ids) == 1 else count(len(finding.row_ids), "row")
+                return f"Leave out {rows}", partial(edit, ExcludeRows(finding.row_ids))
             case Fault.DUPLICATES:
                 return "Remove the duplicates", partial(edit, DropDuplicates())
             case Fault.NO_ANSWER:
@@ -81,12 +92,9 @@ class HealthList(QScrollArea):
         card.setLayout(layout)
         return card
 
-    def _oversample(self) -> None:
-        project = self._shell.project
-        self._shell.commit(
-            "Oversample the rare classes", project.replace(steps=(*project.steps, Oversample()))
-        )
-        self._shell.told.emit("Added the step Oversample to the Prepare page.")
+    def _evaluate(self, tab: str) -> None:
+        self._shell.go_to("Evaluate")
+        self._shell.told.emit(f"Run the models, pick one, and open its {tab} tab.")
 
     def _add_missing_mark(self, mark: str) -> None:
         self._shell.change_table(

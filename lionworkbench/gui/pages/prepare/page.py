@@ -36,7 +36,7 @@ class PreparePage(Page):
         self.model.picked.connect(self.refresh)
         self.auto = QCheckBox("Add the steps that each model needs")
         self.auto.setToolTip(
-            tip("Imputing, scaling and encoding, where a model or a step cannot do without.")
+            tip("Cleaning, imputing, scaling and encoding, where a model or a step needs them.")
         )
         self.auto.clicked.connect(self._switch_automatic)
         self.chain = QListWidget()
