@@ -14,6 +14,7 @@ from lionworkbench.core.wording import count, number, quoted
 from lionworkbench.numerics.arrays import Floats, Ints, Mask
 from lionworkbench.numerics.tails import FEWEST_VALUES, UNKNOWN, WILD, Reach, Tail, tails
 
+OUTSIDE_NOTE = "Outside what the model knows"
 _MOST_NAMED = 3
 # Minus the logarithm of the chance at which the far rows' targets are no coincidence: about 1%.
 _SURPRISE = 4.5
@@ -117,7 +118,7 @@ def outside_rows(extent: Extent, data: Dataset, needed: Collection[str], ctx: Co
             told.append(f"{quoted(column.name)} was {low} to {high} in training, but is {cells}")
         if more := len(found) - len(told):
             told.append(f"likewise {count(more, 'more feature')}")
-        ctx.note(f"Outside what the model knows: {count(int(outside.sum()), 'row')}. {'; '.join(told)}.")
+        ctx.note(f"{OUTSIDE_NOTE}: {count(int(outside.sum()), 'row')}. {'; '.join(told)}.")
     return outside
 
 

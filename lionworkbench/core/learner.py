@@ -138,7 +138,9 @@ class Model(Record, id="model"):
 
         with single_blas_thread():
             parts = ctx.map(predict_block, range(0, max(1, len(data)), size))
-        prediction = replace(Prediction.joined(parts), classes=self.classes, notes=ctx.notes, outside=outside)
+        prediction = replace(
+            Prediction.joined(parts), classes=self.classes, notes=ctx.notes, outside=outside, uncorrected=None
+        )
         _refuse_overflow(prediction, data)
         return prediction
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lionworkbench.core.record import Record
 from lionworkbench.numerics.arrays import Floats, Ints, Mask
 
-_ARRAYS = ("estimates", "scores", "probabilities", "std", "outside")
+_ARRAYS = ("estimates", "scores", "probabilities", "std", "outside", "uncorrected")
 
 
 class Prediction(Record, id="prediction"):
@@ -25,6 +25,8 @@ class Prediction(Record, id="prediction"):
     notes: tuple[str, ...] = ()
     outside: Mask | None = None
     """The rows with a number far outside the training range, whose answers cannot be trusted."""
+    uncorrected: Floats | None = None
+    """After resampling, the probabilities that decided the answers. Only a committee gets them, to vote with."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

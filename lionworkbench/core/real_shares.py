@@ -46,7 +46,7 @@ class RealShares(Correction, id="real_shares"):
     def apply(self, prediction: Prediction) -> Prediction:
         assert prediction.probabilities is not None
         real = rescaled(prediction.probabilities, self.floor, self.slope, self.shifts)
-        return replace(prediction, probabilities=real)
+        return replace(prediction, probabilities=real, uncorrected=prediction.probabilities)
 
     def sentence(self) -> str:
         return "It learned from resampled rows, and its probabilities are then corrected to the real shares."
