@@ -39,6 +39,9 @@ def replacing(
         if target.exists() and not target.is_file():
             yield Path(path)  # A pipe or a device is written to, never replaced.
             return
+        # Renaming would replace a read-only file, since it needs only the right to change the folder.
+        if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
+            raise DataError(f"Cannot write {quoted(str(path), 200)}: it is read-only.")
         remove_partial_files(target.parent)
         with temporary.open("xb") as held:
             yield temporary

@@ -47,6 +47,14 @@ def test_the_next_save_removes_what_a_killed_one_left_and_spares_a_running_one(t
     assert names(tmp_path) == [".killed-0123abcd.csv", "killed.csv", "other.csv", "running.csv"]
 
 
+def test_a_read_only_file_is_not_replaced(tmp_path):
+    save(path := tmp_path / "a.csv", "kept")
+    path.chmod(0o444)
+    with pytest.raises(lw.DataError, match="read-only"):
+        save(path)
+    assert path.read_text() == "kept"
+
+
 def test_another_machines_partial_file_is_given_a_day(tmp_path):
     (partial := tmp_path / ".a.lion-partial-00000000-999999999-0123abcd.csv").write_text("half")
     save(tmp_path / "a.csv")
