@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from lionworkbench.numerics.arrays import Floats
+from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.cholesky import cholesky_in_place, invert_lower_in_place
 from lionworkbench.numerics.design import row_blocks
 from lionworkbench.numerics.monitor import Monitor
@@ -161,6 +161,7 @@ def most_likely_kernel(
     least_noise: float = LEAST_NOISE,
     tie: float = 0.0,
     prior: Prior | None = None,
+    groups: Ints | None = None,
     steps: int = 40,
     report: Callable[[float], None] | None = None,
 ) -> Kernel:
@@ -169,15 +170,24 @@ def most_likely_kernel(
     The climb starts from the best of a coarse grid. `report` gets the likelihood after each step.
     `tie` is the precision of a normal prior that draws the logarithms of the length scales, each in
     its feature's standard deviations, towards their mean.
+    Features with one number in `groups` are the indicators of a category, and share a length scale.
     Raises `LinAlgError` if a given noise is too small for every setting tried.
     """
     spreads, width = rows.std(axis=0), rows.shape[1]
+    groups = np.arange(width) if groups is None else groups
+    _, firsts, groups, sizes = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
+    # Two levels lie equally far apart however rare they are.
+    spreads = np.where(sizes[groups] > 1, np.ptp(rows, axis=0), spreads)
     spreads[spreads == 0] = 1.0
+    # The search moves one logarithm for each group, the signal and the noise.
+    leaders, owners = np.append(firsts, [width, width + 1]), np.append(groups, len(sizes) + np.arange(2))
     given = np.array([length_scale] * width + [signal, noise], dtype=np.float64)
-    free, reach = np.isnan(given), spreads * np.sqrt(width)
+    free, reach = np.isnan(given), spreads * np.sqrt(len(sizes))
+    offsets = np.log(np.where(free, np.append(spreads, [1.0, 1.0]), 1.0))
+    offsets -= offsets[leaders][owners]
 
     def settings(lengths: Floats, signal: float, noise: float) -> Floats:
-        return np.log(np.where(free, np.append(lengths, [signal, noise]), given))
+        return np.log(np.where(free, np.append(lengths, [signal, noise]), given))[leaders]
 
     if not free.any():
         return Kernel(shape, given[:-2], float(given[-2]), float(given[-1]))
@@ -188,25 +198,26 @@ def most_likely_kernel(
     ]
     best, highest = None, -np.inf
 
-    def cost(logs: Floats) -> tuple[float, Floats]:
+    def cost(moved: Floats) -> tuple[float, Floats]:
         nonlocal best, highest
+        logs = moved[owners] + offsets
         try:
             likelihood, gradient = log_likelihood_and_gradient(
                 Kernel.from_logs(shape, logs), rows, targets, monitor
             )
         except np.linalg.LinAlgError:
-            return 1e3 + max(0.0, -highest / targets.size), np.zeros(len(logs))
-        apart = logs[:-2] - np.log(spreads)
-        apart = (apart - apart.mean()) * free[:-2]
+            return 1e3 + max(0.0, -highest / targets.size), np.zeros(len(moved))
+        apart = (logs[:-2] - np.log(spreads))[firsts]
+        apart = (apart - apart.mean()) * free[firsts]
         likelihood -= tie * float(apart @ apart) / 2
-        gradient[:-2] -= tie * apart
+        gradient[firsts] -= tie * apart
         if prior is not None:
             surprise = (logs - prior.centres) / prior.widths
             likelihood -= float(surprise @ surprise) / 2
             gradient -= surprise / prior.widths
         if likelihood > highest:
-            best, highest = logs.copy(), likelihood
-        return -likelihood / targets.size, -gradient / targets.size
+            best, highest = moved.copy(), likelihood
+        return -likelihood / targets.size, -np.bincount(owners, gradient) / targets.size
 
     for start in np.unique(grid, axis=0):
         cost(start)
@@ -227,4 +238,4 @@ def most_likely_kernel(
     scipy.optimize.minimize(
         cost, best, jac=True, method="L-BFGS-B", bounds=limits, callback=stepped, options=options
     )
-    return Kernel.from_logs(shape, best)
+    return Kernel.from_logs(shape, best[owners] + offsets)

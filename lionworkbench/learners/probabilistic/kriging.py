@@ -1,5 +1,7 @@
 """Kriging, or Gaussian-process regression."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from lionworkbench.core.accepts import Accepts
@@ -16,7 +18,13 @@ from lionworkbench.core.wording import count, number
 from lionworkbench.learners.linear.fitted_curve import Points
 from lionworkbench.learners.linear.model import file_units
 from lionworkbench.learners.linear.outputs import Outputs, design_of
-from lionworkbench.numerics.arrays import Floats, mean_and_sd
+from lionworkbench.learners.trees.error_bars import (
+    COVERAGE,
+    NORMAL_QUANTILE,
+    covering_factor,
+    held_out_errors,
+)
+from lionworkbench.numerics.arrays import Floats, Ints, mean_and_sd
 from lionworkbench.numerics.gaussian_process import (
     LEAST_NOISE,
     SHAPES,
@@ -29,6 +37,7 @@ from lionworkbench.numerics.gaussian_process import (
 _MOST_ROWS = 5000
 _MOST_FEATURES = 2000
 _MOST_BARS = 25
+_FOLDS = 3
 # Equal labels look like exact measurements, and the likelihood alone would fit them with no noise.
 _CLASS_NOISE, _CLASS_TIE = 0.3, 10.0
 
@@ -50,12 +59,18 @@ class KrigingModel(Predictor, id="kriging_model"):
     log_likelihood: float
     outputs: Outputs
     points: Points | None = None
+    widening: float = 1.0
+    """What the process's own standard deviations are multiplied by."""
 
     def predict(self, data: Dataset, ctx: Context) -> Prediction:
         kernel = Kernel(self.shape, self.length_scales, self.signal, self.noise)
         posterior = Posterior(kernel, self.rows, self.coefficients, self.inverse_factor)
         means, deviations = posterior.predict((data.X - self.centre) * (self.deviations > 0), ctx)
-        std = None if deviations is None else self.target_scale * np.hypot(deviations, self.noise)
+        std = (
+            None
+            if deviations is None
+            else self.widening * self.target_scale * np.hypot(deviations, self.noise)
+        )
         return self.outputs.prediction(self.target_means + self.target_scale * means, std)
 
     def describe(self, schema: Schema) -> Description:
@@ -89,11 +104,13 @@ class KrigingModel(Predictor, id="kriging_model"):
             f"A Gaussian process on {count(len(self.rows), 'row')}, with a {kernel} kernel and noise of "
             f"standard deviation {number(noise, 3)}."
         )
+        if self.widening != 1:
+            summary += f" Held-out rows set its error bars at {number(self.widening, 2)} times its own."
         return Description(summary, facts, tuple(views))
 
     def verify(self, schema: Schema) -> None:
         self.outputs.verify(schema)
-        require(self.shape in SHAPES and self.rows.ndim == 2)
+        require(0 <= self.widening < np.inf and self.shape in SHAPES and self.rows.ndim == 2)
         rows, width = len(self.rows), (len(schema.features),)
         require(self.rows.shape[1:] == self.length_scales.shape == width)
         require(self.centre.shape == self.deviations.shape == width and bool((self.length_scales > 0).all()))
@@ -112,7 +129,9 @@ class Kriging(Learner, id="kriging", title="Kriging (Gaussian process)"):
     covariances with a new row, the mean is k' K^-1 y and the variance signal^2 + noise^2 - k' K^-1 k.
 
     The target is standardised inside. Settings left automatic maximise the marginal likelihood, with
-    a length scale for each feature.
+    a length scale for each feature; the indicators of one category share theirs. Such settings flatter
+    the rows that chose them, so with automatic noise the fit is also tried on held-out rows. If 1.96
+    standard deviations do not cover about 95% of those, all are scaled until they do.
 
     Classes become targets of +1 and -1, one class against the rest. For them, the automatic noise is
     at least 0.3, and a prior keeps the length scales near each other.
@@ -162,6 +181,14 @@ class Kriging(Learner, id="kriging", title="Kriging (Gaussian process)"):
         return super().objection(data)
 
     def _fit(self, data: Dataset, ctx: Context) -> KrigingModel:
+        if data.classes or self.noise is not None:
+            return self._process(data, ctx)
+        model = self._process(data, ctx.child(share=0.5))
+        return replace(
+            model, widening=_widening(*held_out_errors(self._process, data, _FOLDS, ctx.child(share=0.5)))
+        )
+
+    def _process(self, data: Dataset, ctx: Context) -> KrigingModel:
         design, outputs = design_of(data, ctx, share=0.0), Outputs.of(data)
         rows, targets = (data.X - design.means) * (design.deviations > 0), outputs.targets(data)
         means, spreads = np.array([mean_and_sd(column) for column in targets.T]).T
@@ -169,8 +196,8 @@ class Kriging(Learner, id="kriging", title="Kriging (Gaussian process)"):
         targets = (targets - means) / (scale or np.inf)
         try:
             kernel = self._kernel(data, rows, targets, ctx.child(share=0.6))
-            posterior, likelihood = condition(
-                kernel, rows, targets, ctx.child(share=0.4), deviations=not data.classes
+            posterior, likelihood = self._conditioned(
+                kernel, rows, targets, not data.classes, ctx.child(share=0.4)
             )
         except np.linalg.LinAlgError:
             raise FitError(
@@ -180,7 +207,7 @@ class Kriging(Learner, id="kriging", title="Kriging (Gaussian process)"):
             kernel.shape,
             kernel.length_scales,
             kernel.signal,
-            kernel.noise,
+            posterior.kernel.noise,
             rows,
             posterior.coefficients,
             posterior.inverse_factor,
@@ -192,6 +219,18 @@ class Kriging(Learner, id="kriging", title="Kriging (Gaussian process)"):
             outputs,
             Points.of(data),
         )
+
+    def _conditioned(
+        self, kernel: Kernel, rows: Floats, targets: Floats, deviations: bool, ctx: Context
+    ) -> tuple[Posterior, float]:
+        """Automatic noise that suited a sample of the rows is raised until it can tell them all apart."""
+        while True:
+            try:
+                return condition(kernel, rows, targets, ctx, deviations=deviations)
+            except np.linalg.LinAlgError:
+                if self.noise is not None or kernel.noise > kernel.signal:
+                    raise
+                kernel = replace(kernel, noise=10 * kernel.noise)
 
     def _kernel(self, data: Dataset, rows: Floats, targets: Floats, ctx: Context) -> Kernel:
         # Copies of a row agree exactly, and would persuade the search that there is no noise.
@@ -216,5 +255,23 @@ class Kriging(Learner, id="kriging", title="Kriging (Gaussian process)"):
             noise=self.noise,
             least_noise=_CLASS_NOISE if data.classes else LEAST_NOISE,
             tie=_CLASS_TIE if data.classes else 0.0,
+            groups=_groups(data),
             report=report,
         )
+
+
+def _groups(data: Dataset) -> Ints:
+    """A number for each feature, which the indicators of one category share."""
+    names = [c.origin if c.origin and c.name.startswith(f"{c.origin}=") else c.name for c in data.features]
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
+    return np.array([numbers[name] for name in names], np.int64)
+
+
+def _widening(errors: Floats, bars: Floats, units: Ints) -> float:
+    """1, unless the share of errors that the bars cover is over a standard error from what it should be."""
+    sizes = np.abs(errors) / np.where(bars > 0, bars, np.inf)
+    factor = covering_factor(sizes, units)
+    if not factor:
+        return 1.0
+    luck = np.sqrt(COVERAGE * (1 - COVERAGE) / len(np.unique(units)))
+    return factor if abs(np.mean(sizes <= NORMAL_QUANTILE) - COVERAGE) > luck else 1.0

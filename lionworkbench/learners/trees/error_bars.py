@@ -15,11 +15,13 @@ from lionworkbench.evaluation.inner import inner_folds
 from lionworkbench.learners.trees.held_out import HeldOut, steps_saw_the_target
 from lionworkbench.numerics.arrays import Floats, Ints
 
-COVERAGE, _NORMAL_QUANTILE = 0.95, 1.96
+COVERAGE, NORMAL_QUANTILE = 0.95, 1.96
 # Below these, even the largest error is passed by over 5% of new rows, or by about 10% of new subjects.
 _FEWEST_ROWS, _FEWEST_UNITS = 19, 10
 _SPREAD_SHARES = (0.0, 0.25, 0.5, 0.7, 0.85, 0.95)
 _FOLDS, _ENOUGH_ROWS = 5, 300
+
+Training = Callable[[Dataset, Context], Predictor]
 
 
 class ErrorBars(Record, id="error_bars"):
@@ -48,7 +50,7 @@ def covering_factor(sizes: Floats, units: Ints | None) -> float | None:
     if len(sizes) < _FEWEST_ROWS or independent < _FEWEST_UNITS:
         return None
     rank = min(math.ceil(len(sizes) * COVERAGE * (1 + 1 / independent) - 1e-9), len(sizes))
-    return float(np.partition(sizes, rank - 1)[rank - 1]) / _NORMAL_QUANTILE
+    return float(np.partition(sizes, rank - 1)[rank - 1]) / NORMAL_QUANTILE
 
 
 def fit_error_bars(errors: Floats, spreads: Floats, units: Ints | None, ctx: Context) -> ErrorBars | None:
@@ -73,29 +75,33 @@ def fit_error_bars(errors: Floats, spreads: Floats, units: Ints | None, ctx: Con
     return ErrorBars(width * math.sqrt(1 - share), width * math.sqrt(share) / (typical or 1.0))
 
 
-def error_bars_by_refitting(
-    train: Callable[[Dataset, Context], Predictor], data: Dataset, ctx: Context
-) -> ErrorBars | None:
+def error_bars_by_refitting(train: Training, data: Dataset, ctx: Context) -> ErrorBars | None:
     """From the errors of committees that `train` makes on part of the rows. Their bars are bare spreads."""
+    return fit_error_bars(*held_out_errors(train, data, _FOLDS, ctx), ctx)
 
-    def try_out(parts: tuple[Dataset, Dataset], ctx: Context) -> tuple[Floats, Floats, Floats]:
-        (training, test), nothing = parts, np.empty(0)
+
+def held_out_errors(train: Training, data: Dataset, folds: int, ctx: Context) -> tuple[Floats, Floats, Ints]:
+    """The error, the error bar and the unit of rows that a model trained on the others predicts."""
+
+    def try_out(parts: tuple[Dataset, Dataset], ctx: Context) -> Floats:
+        training, test = parts
         try:
             said = train(training, ctx.child(share=0.9)).predict(test, ctx.child(share=0.1))
         except FitError:
-            return nothing, nothing, nothing
+            return np.empty((3, 0))
         kept = ~said.abstained if test.weights is None else ~said.abstained & (test.weights > 0)
-        units = test.row_ids if test.units is None else test.units
-        return (said.estimates - test.y)[kept], np.asarray(said.std)[kept], units[kept].astype(np.float64)
+        return np.array(
+            [said.estimates - test.y, said.std, test.row_ids if test.units is None else test.units]
+        )[:, kept]
 
-    found = ctx.map(try_out, _folds(data, ctx), name="error bars", quiet=True, parallel=False)
-    errors, spreads, units = map(np.concatenate, zip(*found, strict=True)) if found else np.empty((3, 0))
-    return fit_error_bars(errors, spreads, units.astype(np.int64), ctx)
+    found = ctx.map(try_out, _folds(data, folds, ctx), name="error bars", quiet=True, parallel=False)
+    errors, bars, units = np.hstack([np.empty((3, 0)), *found])
+    return errors, bars, units.astype(np.int64)
 
 
-def _folds(data: Dataset, ctx: Context) -> list[tuple[Dataset, Dataset]]:
+def _folds(data: Dataset, folds: int, ctx: Context) -> list[tuple[Dataset, Dataset]]:
     if not steps_saw_the_target(data):
-        return HeldOut(data, _FOLDS, _ENOUGH_ROWS, ctx).tables(ctx)
+        return HeldOut(data, folds, _ENOUGH_ROWS, ctx).tables(ctx)
     # Such steps are fitted again in each fold, and may be slow.
     try:
         return inner_folds(data, 3, ctx)

@@ -260,7 +260,7 @@ class ForestRC(_RandomForest, id="forest_rc", title="Random forest of combinatio
     question's gain is shared among its features in proportion to |c_j|.
     """
 
-    accepts = Accepts(categorical=False, missing=False, weights=True)
+    accepts = Accepts(categorical=False, missing=False, weights=True, easily_misled=True)
 
     features: int = integer(
         8, low=1, high=10_000, log=True, search=(1, 30), help="How many random sums a node chooses among."

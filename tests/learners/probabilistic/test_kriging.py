@@ -4,7 +4,7 @@ from scipy.optimize import approx_fprime
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern, WhiteKernel
 
-from lionworkbench import Context, Dataset, FitError, Kriging, Pipeline
+from lionworkbench import Column, Context, Dataset, FitError, Kind, Kriging, Pipeline
 from lionworkbench.numerics.gaussian_process import SHAPES, Kernel, log_likelihood_and_gradient
 from tests.tables import blobs, plane
 
@@ -86,3 +86,33 @@ def test_equal_rows_with_equal_labels_do_not_pass_for_exact_measurements():
     coarse = Dataset.from_arrays(np.round(data.X / 3), data.codes)
     model, new = Kriging().fit(coarse.take(slice(300))), coarse.take(slice(300, None))
     assert model.predictor.noise > 0.299 and np.mean(model.predict(new).estimates == new.codes) > 0.95
+
+
+@pytest.mark.parametrize(("levels", "effect"), [(18, 0), (100, 0), (100, 4)])
+def test_a_category_costs_nothing_if_it_is_useless_and_is_used_if_it_is_not(levels, effect):
+    plain, rng = surface(1000), np.random.default_rng(0)
+    codes, column = (
+        rng.integers(0, levels, 1000),
+        Column("shop", Kind.CATEGORICAL, levels=tuple(map(str, range(levels)))),
+    )
+    plain = Dataset.from_arrays(plain.X, plain.y + effect * rng.normal(size=levels)[codes])
+
+    def r2(data):
+        model, new = (
+            Pipeline(learner=Kriging(search_rows=200)).fit(data.take(slice(400))),
+            data.take(slice(400, None)),
+        )
+        return 1 - np.mean((model.predict(new).estimates - new.y) ** 2) / new.y.var()
+
+    benefit = r2(plain.with_columns([column, *plain.columns], [1.0 * codes, *plain.arrays])) - r2(plain)
+    assert benefit > (0.1 if effect else -0.02)
+
+
+def test_its_bands_hold_when_many_length_scales_fit_the_noise():
+    def coverage(seed):
+        values = np.random.default_rng(seed).normal(size=(1080, 26))
+        data = Dataset.from_arrays(values[:, 1:], values[:, 0] + values[:, 1])
+        said = Kriging().fit(data.take(slice(80))).predict(new := data.take(slice(80, None)))
+        return np.mean(np.abs(said.estimates - new.y) <= 1.96 * said.std)
+
+    assert np.mean([coverage(seed) for seed in range(5)]) == pytest.approx(0.95, abs=0.04)
