@@ -1,5 +1,6 @@
 """Lines new rows up with the columns that a model was trained on."""
 
+import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import numpy as np
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import DataError
-from lionworkbench.core.schema import Column, Convention, Kind, Schema
+from lionworkbench.core.schema import Column, Convention, Kind, Role, Schema
 from lionworkbench.core.units import in_trained_unit
 from lionworkbench.core.unseen import UNSEEN
 from lionworkbench.core.wording import count, listing, quoted
@@ -144,6 +145,8 @@ def _recode(found: Column, values: Floats, wanted: Column, ctx: Context) -> tupl
         distinct = np.unique(values[~np.isnan(values)])
         texts, indices = tuple(map(found.label, distinct)), np.searchsorted(distinct, values)
     codes = _level_codes(texts, wanted.levels) if wanted.has_levels else _numbers(texts, wanted)
+    if wanted.has_levels and wanted.role is Role.FEATURE and wanted.convention and np.isnan(codes).any():
+        codes = np.where(np.isnan(codes), _level_codes(_bare(texts), _bare(wanted.levels)), codes).tolist()
     rows = np.bincount(indices, minlength=len(texts) + 1)
     unknown = {
         text: int(n) for text, code, n in zip(texts, codes, rows, strict=False) if n and np.isnan(code)
@@ -184,6 +187,11 @@ def is_flag(convention: Convention | None) -> bool:
 def known_levels(texts: Sequence[str], levels: Sequence[str]) -> int:
     """How many of the texts stand for one of the levels."""
     return int(np.isfinite(_level_codes(texts, levels)).sum())
+
+
+def _bare(texts: Sequence[str]) -> list[str]:
+    """Without full-width letters and a closing full stop."""
+    return [unicodedata.normalize("NFKC", text).removesuffix(".") for text in texts]
 
 
 def _numbers(texts: Sequence[str], wanted: Column) -> list[float]:

@@ -10,6 +10,7 @@ from lionworkbench.core.record import Record
 from lionworkbench.core.schema import Column, Kind, Role, Task
 from lionworkbench.core.wording import listing, quoted
 from lionworkbench.io.cells import Declared
+from lionworkbench.io.findings import TARGET_NOTE
 from lionworkbench.io.names import column_called
 from lionworkbench.io.retyping import with_task
 from lionworkbench.io.roles import reason_to_ignore, with_guessed_roles
@@ -132,7 +133,7 @@ def _with_target(
         if not choice.sure:
             data = data.with_column(target.name, replace(data.schema.target, remark=MERE_GUESS))
         return data.with_notes(
-            f"Guessed the target {quoted(target.name)}, because {choice.reason}; the task is {task}."
+            f"{TARGET_NOTE} {quoted(target.name)}, because {choice.reason}; the task is {task}."
         )
     if guessed and task is Task.CLASSIFICATION:
         return data.with_notes(

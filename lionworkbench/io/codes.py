@@ -25,7 +25,7 @@ _FEWEST_ROWS = 8
 _MOST_AT_AN_END = 4
 _MANY_VALUES = 10
 _SPIKES = (-999.0, -9999.0, -99999.0)
-_GLANCE = 100_000
+_FIRST_ROWS, _GLANCE = 500, 100_000
 
 
 def without_codes(
@@ -79,7 +79,7 @@ def find_codes(
 ) -> set[float]:
     """The values that are spelled like codes and stand apart from the rest, and from the `trained` span."""
     codes = set() if trained or span[0] > _SPIKES[0] else _spikes(values)
-    if not (_looks_like_a_code(span[0]) or _looks_like_a_code(span[1])):
+    if not any(_looks_like_a_code(end) and not _has_a_neighbour(end, values) for end in span):
         return codes
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     start, stop = _ends(distinct), len(distinct) - _ends(distinct[::-1], upper=True)
@@ -158,6 +158,13 @@ def _looks_like_a_code(value: float) -> bool:
         return True
     spelled = exact_number(abs(value))
     return abs(value) >= 96 and bool(_NINES.fullmatch(spelled) or _KIN.fullmatch(spelled))
+
+
+def _has_a_neighbour(end: float, values: Floats) -> bool:
+    """The first rows mostly show that 99 is just the greatest value, which spares sorting them all."""
+    first = values[:_FIRST_ROWS]
+    near = first[(first < end) & (first > 0.75 * end)] if end > 0 else first[:0]
+    return not all(map(_looks_like_a_code, near.tolist()))
 
 
 def _ends(distinct: Floats, upper: bool = False) -> int:

@@ -4,8 +4,8 @@ from typing import SupportsInt
 
 from lionworkbench.core.wording import count, quoted
 
-CODE_NOTE, HIDDEN_NOTE = "Took the code", "Kept the hidden rows"
-"""How the notes begin to which the window adds a way back."""
+CODE_NOTE, HIDDEN_NOTE, TARGET_NOTE = "Took the code", "Kept the hidden rows", "Guessed the target"
+"""How the notes begin that the window shows apart, with a way back."""
 _MOST_COLUMNS_NAMED = 12
 
 

@@ -25,7 +25,9 @@ def read_frame(frame: Any, options: ReadOptions, limit: int | None, ctx: Context
         )
     check_width(frame.shape[1])
     frame = frame.iloc[:limit]
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
+    named = any(name is not None and name not in frame.columns for name in frame.index.names)
+    dated = isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex) and frame.index.name is None
+    if named or dated:
         frame = frame.reset_index(allow_duplicates=True)
     names, columns, declared = [], [], {}
     for j, (label, series) in enumerate(frame.items()):

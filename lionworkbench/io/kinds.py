@@ -106,7 +106,8 @@ class Typist:
             cells = spellings.truths_as_numbers(name, cells, self.findings)
         if self._flagged:
             cells = spellings.without_flags(name, cells, self.findings)
-        signs = spellings.gap_signs(cells, declared.kind is not None) if self.options.usual_missing else ()
+        holds_values = declared.kind is not None and declared.role is not Role.TARGET
+        signs = spellings.gap_signs(cells, holds_values) if self.options.usual_missing else ()
         draft = self._draft(name, cells, declared, signs)
         if cells.dated and declared.kind is not Kind.NUMERIC:
             draft.days = {"": np.empty(0)}

@@ -156,13 +156,17 @@ def _has_years(fields: Sequence[str]) -> bool:
     return in_order and (len(numbers) > 2 or len(numbers) < _filled(fields))
 
 
+def _year_steps(fields: Sequence[str]) -> set[float]:
+    return {float(after) - float(before) for before, after in pairwise(filter(_YEAR.fullmatch, fields))}
+
+
 def _years_go_on(fields: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether the cells under the years are years too, or amounts of that size, so that the row is data."""
     places = [j for j, text in enumerate(fields) if _YEAR.fullmatch(text)]
     under = [row[j] for row in below for j in places if j < len(row) and _is_value(row[j])]
-    steps = {int(float(fields[k]) - float(fields[j])) for j, k in pairwise(places)}
+    steps = _year_steps(fields)
     if len(places) > 2 and len(steps) == 1:
-        return all(map(_has_years, below))
+        return all(_has_years(row) and len(_year_steps(row)) == 1 for row in below)
     words = [(j, text) for j, text in enumerate(fields) if text and j not in places]
     recur = any(row[j : j + 1] == [text] for row in below for j, text in words)
     alike = _YEAR if steps in ({1}, {-1}) else re.compile(r"[0-9]{3,4}(?:\.0)?")

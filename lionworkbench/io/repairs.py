@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import TextIO
 
 from lionworkbench.core.context import Context
@@ -36,11 +37,13 @@ def _stray_separators(lines: Sequence[str], options: ReadOptions, findings: Find
     """A spreadsheet that expects another separator pads each line with its own when it saves the file."""
     for mark, name in ((",", "commas"), (";", "semicolons")):
         padded = [line.rstrip().endswith(mark) for line in lines]
-        if options.separator in (mark, "") or not (padded[0] or 2 * sum(padded) > len(lines)):
+        # Marks that fill a field of their own are no part of a text.
+        alone = any(line.rstrip().rstrip(mark).endswith(_SEPARATORS) for line in compress(lines, padded))
+        if options.separator in (mark, "") or not (alone or padded[0] or 2 * sum(padded) > len(lines)):
             continue
         bare = [line.rstrip("\r\n").rstrip(mark) + "\n" for line in lines]
         separator = options.separator or guess_separator(bare, options.decimal)
-        if separator == mark or separator not in _SEPARATORS or not any(padded[1:]):
+        if separator == mark or separator not in _SEPARATORS or not (alone or any(padded[1:])):
             continue
         if (
             mark not in "".join(bare)

@@ -16,6 +16,7 @@ _IDENTIFIER_WORDS = {"id", "uuid", "guid", "rid", "rowid", "idx"}
 _IDENTIFIER_NAMES = {"index", "no", "nr", "key", "row", "rownames", "row number", "unnamed", "unnamed 0", ""}
 _CODE_WORDS = {"code", "zip", "zipcode", "postcode", "plz"}
 _DATE_WORDS = {"date", "datetime", "timestamp", "dob", "birthdate", "birthday", "born", "datum", "fecha"}
+_MOMENT_NAMES = {"day", "when", "joined", "created", "updated", "modified", "signup", "deadline", "expiry"}
 _SMALLEST_SERIAL = 10_000
 _MOST_LEVELS = 1000
 _GLANCE = 5000
@@ -80,7 +81,7 @@ def named_like_a_date(name: str) -> bool:
     parts = words(name) or [""]
     # "Sales to date" is an amount.
     dated = not _DATE_WORDS.isdisjoint((parts[0], parts[-1])) and parts[-2:] != ["to", "date"]
-    return dated or parts == ["day"]
+    return dated or (parts[0] in _MOMENT_NAMES and parts[1:] in ([], ["at"], ["on"]))
 
 
 def named_like_a_code(name: str) -> bool:

@@ -173,7 +173,11 @@ def _named_like_a_target(columns: Sequence[Column]) -> Column | None:
     coordinate = {"y"} if ["x"] in names and len(columns) > 2 and names[-1] != ["y"] else set()
     for tier in _TARGET_NAMES:
         for column, parts in zip(columns[::-1], names[::-1], strict=True):
-            if parts[-1] in tier - coordinate and parts[:-1] in ([], ["is"], ["has"]):
+            if parts[-1] in (tier if column.has_levels else tier - coordinate) and parts[:-1] in (
+                [],
+                ["is"],
+                ["has"],
+            ):
                 return column
     return next((c for c, parts in zip(columns, names, strict=True) if "target" in parts), None)
 

@@ -1,4 +1,5 @@
 import numpy as np
+import openpyxl
 
 ROWS = "".join(f"{100 + 7 * i},{-999 if i % 15 == 0 else 20 + i},{i % 9}.5\n" for i in range(45))
 
@@ -34,3 +35,18 @@ def test_codes_can_be_kept_as_numbers(app):
     assert np.isnan(app.project.data.values("size")).sum() == 3
     app.click("Keep the numbers")
     assert app.project.data.values("size")[0] == -999
+
+
+def test_hidden_rows_can_be_left_out_and_brought_back(app):
+    book = openpyxl.Workbook()
+    for row in [["x", "target"], *([i + 0.5, "ab"[i % 2]] for i in range(10))]:
+        book.active.append(row)
+    book.active.row_dimensions.group(3, 5, hidden=True)
+    book.save(app.folder / "filtered.xlsx")
+    app.open_file(app.folder / "filtered.xlsx")
+    app.click("Leave them out")
+    assert len(app.project.data) == 7
+    app.click("Import options…")
+    app.click(app.window.centralWidget().form.skip_hidden)
+    app.click("Apply")
+    assert len(app.project.data) == 10

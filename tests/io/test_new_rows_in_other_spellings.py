@@ -62,3 +62,10 @@ def test_another_spelling_gives_the_same_predictions(table, training, new, like)
 
 def test_a_conversion_is_noted(table):
     assert noted(table(text("5 g;7 g"), like=table(text("1 kg;2 kg")).schema), "'v' from g to kg")
+
+
+def test_full_width_letters_and_a_full_stop_make_no_new_level(table):
+    data = table(text("ok;late"), features="v")
+    model = lw.Pipeline(learner=lw.Ridge()).fit(data)
+    predicted = model.predict(table(text("ｏｋ;late."), like=model))
+    assert predicted.values.tolist() == model.predict(data).values.tolist()

@@ -157,3 +157,8 @@ def test_samples_cover_the_three_tasks():
         reading = load(sample.source)
         assert (reading.data.target.name, reading.doubts) == (sample.target, ())
         assert f"{len(reading.data):,} rows" in sample.description
+
+
+def test_a_dataframes_index_of_dates_is_kept_as_an_ignored_column():
+    data = lw.read(frame(a=[0.5, 1.5], y=[1.5, 2.5, 4]).set_axis(pd.date_range("2024-01-01", periods=N)))
+    assert (ignored(data), column(data, "index")[1]) == (["index"], "2024-01-02")

@@ -99,6 +99,10 @@ def test_a_likely_column_is_preferred_to_the_last(columns, target):
     assert not data.with_role(target, lw.Role.TARGET).target.remark
 
 
+def test_a_y_of_words_is_no_coordinate(table):
+    assert table("x,y,z\n1.5,no,2.5\n2.5,yes,1.5\n").target.name == "y"
+
+
 def test_a_remark_in_the_margin_is_no_target(table):
     text = "a,b,\n" + "".join(f"{i}.5,{i % 7}.25,{'check' * (i == 3)}{'ok' * (i == 5)}\n" for i in range(60))
     assert table(text).target.name == "b"

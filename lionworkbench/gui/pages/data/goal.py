@@ -13,6 +13,8 @@ from lionworkbench.gui.widgets.controls import Picker, allow, button, column, fi
 from lionworkbench.io.targets import MERE_GUESS, likely_targets
 from lionworkbench.project.edits import SetKind, SetPositive, SetRole
 
+_ROWS_WEIGHED = 2000
+
 
 class Goal(QWidget):
     def __init__(self, shell: Shell) -> None:
@@ -50,11 +52,14 @@ class Goal(QWidget):
         """For the page's banner, while the target is a mere guess. To run with it is an answer too."""
         data = self._shell.project.data
         target = data.target
-        if target is None or target.remark != MERE_GUESS or self._shell.workspace.runs.history:
+        if (
+            not (target and target.remark == MERE_GUESS and data.features)
+            or self._shell.workspace.runs.history
+        ):
             return "", "info", ()
-        others = likely_targets(data, data.features)[:2] if data.features else []
-        if not others:
-            return "", "info", ()
+        if len(data) > _ROWS_WEIGHED:
+            data = data.take(slice(None, None, 1 + len(data) // _ROWS_WEIGHED))
+        others = likely_targets(data, data.features)[:2]
         names = {"Yes": target.name} | {f"No, {quoted(c.name, 20)}": c.name for c in others}
         answers = [
             (text, partial(self._shell.edit_table, SetRole(name, Role.TARGET)))

@@ -15,7 +15,7 @@ from lionworkbench.gui.pages.data.rows import RowsTab
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.controls import button, column, label, row
 from lionworkbench.gui.widgets.result_area import ResultArea
-from lionworkbench.io.findings import CODE_NOTE, HIDDEN_NOTE
+from lionworkbench.io.findings import CODE_NOTE, HIDDEN_NOTE, TARGET_NOTE
 from lionworkbench.numerics.arrays import Ints
 from lionworkbench.profiling.health import Fault, Finding, examine
 from lionworkbench.profiling.profiles import Profiles, profile
@@ -60,14 +60,17 @@ class DataPage(Page):
         review = (("Import options…", self.shell.import_options_wanted.emit),)
         self.banner.say("dropped", table.dropped)
         self.banner.say("doubts", doubts, "warning", review)
-        self.banner.say("target", *self.goal.question())
+        question = self.goal.question()
+        self.banner.say("target", *question)
         coded = [note for note in as_read if note.startswith(CODE_NOTE)]
         keep = (("Keep the numbers", partial(self._read_with, "Keep codes as numbers", missing_codes=False)),)
         self.banner.say("codes", coded, "info", keep)
         hidden = [note for note in as_read if note.startswith(HIDDEN_NOTE)]
         skip = (("Leave them out", partial(self._read_with, "Leave out hidden rows", skip_hidden=True)),)
         self.banner.say("hidden", hidden, "info", skip)
-        told = {*doubts, *coded, *hidden}
+        told, targets = {*doubts, *coded, *hidden}, (table.reading.data.target, self.project.data.target)
+        if question[0] or len({target and (target.name, target.kind) for target in targets}) > 1:
+            told.update(note for note in as_read if note.startswith(TARGET_NOTE))
         from_edits = [note for note in reversed(notes) if note not in as_read]
         self.banner.say("notes", [*from_edits, *(note for note in as_read if note not in told)], "info")
 
