@@ -30,8 +30,9 @@ class SVMWeights(Ranker, id="svm_weights", title="SVM weights"):
 class ForestImportance(Ranker, id="forest_importance"):
     """Each feature's share of the impurity that the trees of a random forest remove.
 
-    The scores sum to 1. They see interactions that one-feature scores miss, but they favour
-    features with many distinct values, and related features share their credit.
+    Each tree is measured on the rows that it did not train on, so noise scores about 0. The scores
+    sum to 1, unless all are 0. They see interactions that one-feature scores miss, and related
+    features share their credit.
     """
 
     heading: ClassVar[str] = "Forest"

@@ -66,6 +66,12 @@ def test_many_levels_and_few_values_come_after_the_real_features(ranker, regress
         assert set(lw.rank(ranker, with_decoys(seed, regression)).features[:3]) == REAL
 
 
+@pytest.mark.parametrize("ranker", ["forest_importance", "svm_weights"])
+@pytest.mark.parametrize("regression", [False, True])
+def test_a_models_weights_are_as_fair(ranker, regression):
+    assert set(lw.rank(ranker, with_decoys(0, regression)).features[:3]) == REAL
+
+
 @pytest.mark.parametrize("regression", [False, True])
 def test_noise_scores_about_zero(regression):
     rankings = [lw.rank("adjusted_gain", with_decoys(seed, regression)).scores for seed in range(10)]
