@@ -47,9 +47,15 @@ def build_parser() -> argparse.ArgumentParser:
     commands["rank"].add_argument(
         "--by", metavar="RANKER", default="adjusted_gain", help="The score (default adjusted_gain)."
     )
-    scoring = commands["evaluate"].add_mutually_exclusive_group()
-    scoring.add_argument("--plan", metavar="PLAN", help="How rows are divided (default kfold(folds=10)).")
-    scoring.add_argument("--test", metavar="FILE", type=Path, help="Train on all rows, and score this file.")
+    commands["evaluate"].add_argument(
+        "--plan", metavar="PLAN", help="How rows are divided (default auto_split)."
+    )
+    commands["evaluate"].add_argument(
+        "--test", metavar="FILE", type=Path, help="Train on all rows, and score this file."
+    )
+    commands["train"].add_argument(
+        "--plan", metavar="PLAN", help="Whose subjects and time order the model obeys (default auto_split)."
+    )
     commands["evaluate"].add_argument(
         "--save", metavar="P.lion", type=Path, help="Where to save the data and results as a project."
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from lionworkbench.cli.data_commands import target_sentence
-from lionworkbench.cli.files import check_destination, format_options, read_table, read_training_table
+from lionworkbench.cli.files import format_options, read_table, read_training_table
 from lionworkbench.cli.output import Output
 from lionworkbench.cli.saving import check_saving, project_of, save_results
 from lionworkbench.cli.text import MOST_ROWS, Figure, has_text, page
@@ -19,9 +19,13 @@ from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.schema import Schema
 from lionworkbench.core.spec_text import parse
 from lionworkbench.core.step import Step
+from lionworkbench.core.structure.ties import Tying
 from lionworkbench.core.wording import count, number, quoted
-from lionworkbench.evaluation import Evaluation, KFold, Plan, compare
+from lionworkbench.evaluation import Evaluation, Plan, compare
+from lionworkbench.evaluation.imbalance import leading_metrics
 from lionworkbench.evaluation.metrics import METRICS
+from lionworkbench.evaluation.plan_words import overlooked
+from lionworkbench.evaluation.verdict import judge
 from lionworkbench.io import read, write_dataset
 from lionworkbench.learners import Baseline
 from lionworkbench.project.defaults import default_learners
@@ -29,14 +33,13 @@ from lionworkbench.project.model_file import load_model, save_model
 from lionworkbench.project.prediction_table import predict_rows, with_predictions
 from lionworkbench.project.results_json import evaluation_json, table_notes
 
-_CLASS_METRICS = ("accuracy", "auc", "precision", "recall", "f1", "mcc", "log_loss")
 _MOST_CLASSES_SHOWN = 12
 
 
 def evaluate(options: Namespace, ctx: Context) -> Output:
     learners = [parse(text, Learner) for text in options.model]
     steps = tuple(parse(text, Step) for text in options.step)
-    plan = None if options.plan is None else parse(options.plan, Plan)
+    plan = _plan(options)
     if options.save is not None:
         check_saving(options)
     data, test = read_training_table(options, ctx.child(share=0.05)), None
@@ -51,11 +54,17 @@ def evaluate(options: Namespace, ctx: Context) -> Output:
     named = [(learner.text(), result) for learner, result in zip(learners, results, strict=True)]
     if all(result.failure for result in results):
         raise FitError(" ".join(dict.fromkeys(str(result.failure) for result in results)))
-    document = evaluation_json(baseline, named, table_notes(data, test))
-    scoring = f"on {quoted(options.test.name)}" if baseline.plan is None else _in_words(baseline.plan)
+    caution = overlooked(plan, data, ctx) if plan is not None and test is None else ""
+    document = evaluation_json(baseline, named, [*table_notes(data, test), *filter(None, [caution])])
+    scoring = f"on {quoted(options.test.name)}" if baseline.plan is None else baseline.plan.in_words(data)
+    models, key = dict(named), document["leading_metric"]
+    verdict = judge(models, baseline, key, ctx)
+    places = {name: place for place, name in enumerate(verdict.ranked)}
+    ranked = sorted(document["results"], key=lambda result: places.get(result["model"], len(places)))
     text = page(
         f"{target_sentence(data)} Scored {scoring}, with seed {options.seed}.",
-        _comparison([*document["results"], document["baseline"]], data.classes),
+        _comparison([*ranked, document["baseline"]], (key, *leading_metrics(data).keys), data.classes),
+        verdict.sentence(models, ctx),
         *(
             _confusion(*pair)
             for pair in named
@@ -66,12 +75,15 @@ def evaluate(options: Namespace, ctx: Context) -> Output:
     return Output(document, text, document["notes"])
 
 
-def _in_words(plan: Plan) -> str:
-    return f"by {KFold().folds}-fold cross-validation" if plan == KFold() else f"by {plan}"
+def _plan(options: Namespace) -> Plan | None:
+    plan = None if options.plan is None else parse(options.plan, Plan)
+    if getattr(options, "test", None) is not None and plan is not None and plan.tying == Tying():
+        raise SpecError(f"--plan {plan.id} is not allowed with --test, which takes the place of its folds.")
+    return plan
 
 
-def _comparison(results: Sequence[dict[str, Any]], classes: Sequence[str]) -> Table:
-    first, *others = _CLASS_METRICS if classes else ("rmse", "mae", "r2")
+def _comparison(results: Sequence[dict[str, Any]], keys: Sequence[str], classes: Sequence[str]) -> Table:
+    first, *others = dict.fromkeys(keys)
     if any("abstained" in result for result in results):
         others += ["coverage", "accuracy_answered"]
     rows = []
@@ -105,8 +117,11 @@ def train(options: Namespace, ctx: Context) -> Output:
         raise SpecError("train fits one model, so give --model once. To compare several, use evaluate.")
     learner = parse(options.model[0], Learner)
     recipe = Pipeline(tuple(parse(text, Step) for text in options.step), learner, auto=not options.no_auto)
-    check_destination(options.out, options.file)
-    data = read_training_table(options, ctx.child(share=0.1))
+    plan, data = _plan(options), read_training_table(options, ctx.child(share=0.1))
+    if plan is not None:
+        if plan.tying != Tying() and (problem := plan.objection(data)):
+            raise SpecError(problem)
+        data = plan.usable(data, ctx)
     ctx.announce(f"Training {learner.id}")
     model = recipe.fit(data, options.seed, ctx=ctx.child(share=0.8))
     description = model.describe()
@@ -127,7 +142,6 @@ def train(options: Namespace, ctx: Context) -> Output:
 
 
 def predict(options: Namespace, ctx: Context) -> Output:
-    check_destination(options.out, options.file, options.model_file)
     ctx.announce(f"Opening {options.model_file.name}")
     model = load_model(options.model_file, ctx=ctx.child(share=0.1))
     remarks = _check_roles(options, model.schema)

@@ -11,7 +11,7 @@ from lionworkbench.core.errors import DataError
 from lionworkbench.core.pipeline import Pipeline
 from lionworkbench.core.schema import Task
 from lionworkbench.core.wording import quoted
-from lionworkbench.evaluation import Evaluation, KFold, Plan
+from lionworkbench.evaluation import AutoSplit, Evaluation, Plan
 from lionworkbench.io.assignment import Wishes
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.source import Source
@@ -49,7 +49,9 @@ def project_of(
             source.name, test, content_key(test, ctx), source, reading, options.test.absolute()
         )
     models = tuple(ModelEntry(key, each.learner.text(), each.learner) for key, each in enumerate(recipes))
-    return Project(table, models, recipes[0].steps, recipes[0].auto, plan or KFold(), scoring, options.seed)
+    return Project(
+        table, models, recipes[0].steps, recipes[0].auto, plan or AutoSplit(), scoring, options.seed
+    )
 
 
 def save_results(project: Project, results: Sequence[Evaluation], path: Path, ctx: Context) -> str:

@@ -1,8 +1,8 @@
 """A read-only table: arrays with a schema."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,8 @@ from lionworkbench.core.schema import Column, Kind, Role, Schema, Task, task_of
 from lionworkbench.core.structure.ties import Ties
 from lionworkbench.core.wording import count, exact_number, listing, quoted, suggestion
 from lionworkbench.numerics.arrays import Floats, Ints, Mask, read_only, take_rows
+
+_Found = TypeVar("_Found")
 
 MOST_CELLS_AT_ONCE = 4_000_000
 """A larger table is copied in parts, so that Stop is heard."""
@@ -50,7 +52,7 @@ class Dataset:
     upstream: Upstream | None = None
     ties: Ties | None = None
     """How the rows depend on each other; None until a plan, or a fit without one, has looked."""
-    _cache: dict[str, Any] = field(default_factory=dict, init=False)
+    _cache: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(
@@ -294,6 +296,12 @@ class Dataset:
 
     def with_notes(self, *notes: str) -> "Dataset":
         return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes)))).holding(self._cache.get("X"))
+
+    def remembered(self, key: Hashable, find: Callable[[], _Found]) -> _Found:
+        """What `find` says about this table, which is asked only once."""
+        if key not in self._cache:
+            self._cache[key] = find()
+        return self._cache[key]
 
     def holding(self, matrix: Floats | None) -> "Dataset":
         """The table, which now knows that `matrix` is its `X`. Its feature arrays must be those columns."""

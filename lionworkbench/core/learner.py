@@ -19,6 +19,7 @@ from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.record import Record
 from lionworkbench.core.schema import Role, Schema
 from lionworkbench.core.spec import Spec
+from lionworkbench.core.structure.finding import with_found_ties
 from lionworkbench.core.wording import count, quoted
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.numerics.blas import single_blas_thread
@@ -75,9 +76,12 @@ class Learner(Spec):
         return self.accepts.task_objection(self.id, data.task)
 
     def fit(self, data: Dataset, seed: int | None = None, *, ctx: Context | None = None) -> "Model":
-        """Learns from the rows that have a target. The seed is 0 unless it or `ctx` gives another."""
+        """Learns from the rows that have a target. The seed is 0 unless it or `ctx` gives another.
+
+        Unless a plan has made the table `usable`, it is taken as the default plan would take it.
+        """
         ctx = start(seed, ctx)
-        training = drop_unseen_levels(labelled_rows(data, ctx))
+        training = drop_unseen_levels(labelled_rows(_tied(data, ctx), ctx))
         if training.sigma is not None and not self.uses_sigma:
             ctx.note("The sigma column has no effect on this learner. A polynomial fit uses it.")
         numbers = survey(training, ctx)
@@ -153,6 +157,15 @@ class Model(Record, id="model"):
                 facts["energy"] = curve.y.tolist()
         views = (in_class_colours(view, self.schema.target) for view in own.views)
         return Description(own.summary, facts, (*views, *curve_charts(self.curves)))
+
+
+def _tied(data: Dataset, ctx: Context) -> Dataset:
+    require_dataset(data)
+    tied = with_found_ties(data, ctx)
+    if len(tied.features) < len(data.features):
+        (subject,) = set(data.schema.feature_names) - set(tied.schema.feature_names)
+        ctx.note(f"{quoted(subject)} names a repeated subject, so it is no feature: new ones have new names.")
+    return tied
 
 
 def _refuse_overflow(prediction: Prediction, data: Dataset) -> None:

@@ -16,9 +16,10 @@ from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Bars, Chart, Series
 from lionworkbench.core.errors import SpecError
 from lionworkbench.core.learner import Learner
+from lionworkbench.core.structure.finding import with_found_ties
 from lionworkbench.core.wording import number
 from lionworkbench.evaluation.design import Design, Division
-from lionworkbench.evaluation.plans import Holdout, Plan
+from lionworkbench.evaluation.plans import AutoSplit, Holdout, Plan
 from lionworkbench.evaluation.sweeps import Diagnosis, Variation, sweep
 from lionworkbench.numerics.arrays import Floats
 
@@ -43,7 +44,7 @@ def bias_variance(
     if resamples < 2:
         raise SpecError("A variance needs at least 2 resamples.")
     ctx = start(seed, ctx)
-    design = Design(data, plan or Holdout(), None, ctx)
+    design = Design(data, plan or _hold_out(data, ctx), None, ctx)
     quantity = "error rate" if design.data.classes else "mean squared error"
     caption = f"From {resamples} bootstrap samples of the training rows, scored on held-out rows."
     if parameter is None:
@@ -76,6 +77,12 @@ def bias_variance(
         (Chart("Bias and variance", variation.name, quantity, series, log_x=variation.log, caption=caption),),
         ctx.notes,
     )
+
+
+def _hold_out(data: Dataset, ctx: Context) -> Plan:
+    """A random share of the rows would not keep tied rows together, so those get a few folds."""
+    tied = with_found_ties(data, ctx)
+    return Holdout() if tied.units is None and tied.times is None else AutoSplit(folds=3)
 
 
 def _decompose(learner: Learner, design: Design, resamples: int, ctx: Context) -> Floats:

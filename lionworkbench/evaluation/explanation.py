@@ -90,7 +90,7 @@ def permutation_importance(
 
 def _with_rows_to_shuffle(plan: Plan, data: Dataset, ctx: Context) -> Plan:
     folds = plan.folds if isinstance(plan, KFold) else len(data) if isinstance(plan, LeaveOneOut) else 1
-    if folds <= QUICK_PLAN.folds or len(data) >= _FEWEST_SHUFFLED_ROWS * folds:
+    if folds <= (QUICK_PLAN.folds or 0) or len(data) >= _FEWEST_SHUFFLED_ROWS * folds:
         return plan
     ctx.note(f"The plan's folds are too small to shuffle, so {QUICK_PLAN.folds} folds were used.")
     return QUICK_PLAN

@@ -1,5 +1,7 @@
 """Which metrics a comparison should lead with."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,14 +29,21 @@ def leading_metrics(source: Dataset | Evaluation) -> LeadingMetrics:
     counts = source.class_counts() if isinstance(source, Dataset) else source.scores.outcomes.sum(axis=1)
     common, rare = counts.argmax(), np.where(counts > 0, counts, np.inf).argmin()
     if not counts.any() or counts[common] < _IMBALANCE * counts[rare]:
-        return LeadingMetrics(("accuracy", "auc", "f1", "precision", "recall", "mcc"))
+        return LeadingMetrics(("auc", "accuracy", "f1", "precision", "recall", "log_loss"))
     most, fewest = (f"{100 * counts[code] / counts.sum():.3g}%" for code in (common, rare))
     return LeadingMetrics(
-        ("macro_f1", "balanced_accuracy", "auc", "accuracy", "precision", "recall", "mcc"),
+        ("auc", "average_precision", "macro_f1", "accuracy", "precision", "recall"),
         imbalanced=True,
         reason=(
             f"The classes are imbalanced: {quoted(source.classes[rare])} has {fewest} of the rows, and "
-            f"always answering {quoted(source.classes[common])} is already {most} accurate. Macro-F1 and "
-            "balanced accuracy come first, because they count every class equally."
+            f"always answering {quoted(source.classes[common])} is already {most} accurate. AUC and "
+            "average precision need no threshold."
         ),
     )
+
+
+def leading_key(source: Dataset | Evaluation, evaluations: Iterable[Evaluation]) -> str:
+    """The metric that ranks these results. Models that give only labels have no AUC."""
+    key, scored = leading_metrics(source).keys[0], [each for each in evaluations if each.folds]
+    lacking = scored and all(math.isnan(each.scores.value(key)) for each in scored)
+    return "balanced_accuracy" if lacking and source.classes else key

@@ -5,25 +5,24 @@ import numpy as np
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import FitError
+from lionworkbench.evaluation.periods import latest_share, splits_in_time
 from lionworkbench.evaluation.splitting import (
     Split,
     deal,
-    deal_groups,
-    draw_groups,
+    deal_groups_by_class,
+    draw_groups_by_class,
     draw_share,
-    marked_groups,
+    groups_of,
     real_rows,
 )
 from lionworkbench.numerics.arrays import Ints
 
 
 def inner_folds(data: Dataset, folds: int, ctx: Context) -> list[tuple[Dataset, Dataset]]:
-    """Shuffled, stratified (train, test) tables; fewer than `folds` if there are fewer rows.
+    """The (train, test) tables of `inner_splits`. It reports no progress, notes or curves.
 
     The steps that prepared `data` are fitted again on each training part, so a fold's features
-    may differ from those of `data`. Each real row is tested once, and none of its copies or
-    offspring trains in that fold. Under a grouped plan, groups stay whole. It reports no progress,
-    notes or curves.
+    may differ from those of `data`.
     """
     if (upstream := data.upstream) is not None:
         source = _with_weights_of(data, upstream.source)
@@ -34,16 +33,29 @@ def inner_folds(data: Dataset, folds: int, ctx: Context) -> list[tuple[Dataset, 
             share=0.0,
             quiet=True,
         )
+    return [(data.take(train, ctx), data.take(test, ctx)) for train, test in inner_splits(data, folds, ctx)]
+
+
+def inner_splits(data: Dataset, folds: int, ctx: Context) -> list[tuple[Ints, Ints]]:
+    """Shuffled, stratified (train, test) positions; fewer than `folds` if there are fewer rows.
+
+    A real row is tested at most once, and no copy, offspring or row tied to it trains in that fold.
+    In time order the earliest rows only train, and the parts go from the past to the latest period.
+    """
     rows = real_rows(data)
-    if (groups := marked_groups(data, rows)) is None:
-        tests = deal(data, rows, min(folds, len(rows)), True, ctx.rng("inner_folds"))
-    else:
-        tests = deal_groups(rows, groups, folds, ctx)
+    splits = [] if data.times is None else splits_in_time(data, rows, folds, ctx)
+    if not splits:
+        if (groups := groups_of(data, rows)) is not None:
+            tests = deal_groups_by_class(data, rows, groups, folds, ctx)
+        else:
+            data = data.with_ties(None)
+            tests = deal(data, rows, min(folds, len(rows)), True, ctx.rng("inner_folds"))
+        splits = [Split(data, test) for test in tests]
     parts = []
-    for test in tests:
+    for split in splits:
         ctx.check()
-        if len(train := Split(data, test).train):
-            parts.append((data.take(train, ctx), data.take(test, ctx)))
+        if len(train := split.train):
+            parts.append((train, split.test))
     if not parts:
         raise FitError("Inner validation needs at least 2 different training rows.")
     return parts
@@ -52,17 +64,31 @@ def inner_folds(data: Dataset, folds: int, ctx: Context) -> list[tuple[Dataset, 
 def early_stopping_split(data: Dataset, share: float, ctx: Context) -> tuple[Ints, Ints]:
     """Training and validation positions in `data`, stratified for classes.
 
-    Validation holds real rows only, each once, and none of their copies or offspring trains.
+    Validation holds real rows only, each once, and no copy, offspring or row tied to them trains.
     It is empty, and all rows train, when `share` is 0 or no row can be spared.
     """
     rows = real_rows(data)
     if share <= 0 or len(rows) < 2:
         return np.arange(len(data)), np.empty(0, np.int64)
-    groups, rng = marked_groups(data, rows), ctx.rng("early_stopping")
-    held = (
-        draw_share(data, rows, share, True, rng) if groups is None else draw_groups(rows, groups, share, rng)
-    )
-    return Split(data, held).train, held
+    split = held_out(data, rows, share, ctx.rng("early_stopping"))
+    return split.train, split.test
+
+
+def held_out(data: Dataset, rows: Ints, share: float, rng: np.random.Generator) -> Split:
+    """About a share of two or more rows, as the ties allow: the latest, or whole groups, or any.
+
+    Of a panel it takes the latest rows of some subjects, so that the others are left to learn from.
+    """
+    groups = groups_of(data, rows)
+    if data.times is not None and (latest := latest_share(data, rows, share)) is not None:
+        if groups is None or len(latest.train) >= (1 - share) ** 2 * len(data):
+            return latest
+        some = draw_groups_by_class(data, rows, groups, share**0.5, rng)
+        if (latest := latest_share(data, some, share**0.5)) is not None and len(latest.train):
+            return latest
+    if groups is None:
+        return Split(data.with_ties(None), draw_share(data, rows, share, True, rng))
+    return Split(data, draw_groups_by_class(data, rows, groups, share, rng))
 
 
 def _with_weights_of(data: Dataset, source: Dataset) -> Dataset:

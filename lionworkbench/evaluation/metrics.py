@@ -1,7 +1,7 @@
 """What each metric is called, and its formula. Undefined values are NaN."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from lionworkbench.core.errors import SpecError
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.schema import Task
 from lionworkbench.core.wording import quoted, suggestion
-from lionworkbench.numerics.arrays import Floats, Ints, Mask, mean_and_sd
+from lionworkbench.numerics.arrays import Floats, Ints, Mask
 
 _LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
 
@@ -29,7 +29,11 @@ class Metric:
     @property
     def in_prose(self) -> str:
         """The title as it stands inside a sentence."""
-        return self.title[0].lower() + self.title[1:] if self.title[1].islower() else self.title
+        return (
+            self.title[0].lower() + self.title[1:]
+            if self.title[1].islower() and self.key != "brier"
+            else self.title
+        )
 
 
 _DECLARED = (
@@ -38,6 +42,11 @@ _DECLARED = (
         "balanced_accuracy", "Balanced accuracy", "The mean of the classes' recalls: each counts equally."
     ),
     Metric("auc", "AUC", "The chance that a row of a class outranks a row of the others; 0.5 is guessing."),
+    Metric(
+        "average_precision",
+        "Average precision",
+        "The mean precision at each positive row, down the ranking; guessing gives their share.",
+    ),
     Metric("precision", "Precision", "Of the rows predicted positive, the share that are: TP / (TP + FP)."),
     Metric("recall", "Recall", "Sensitivity. Of the positive rows, the share that were found: TP / P."),
     Metric("specificity", "Specificity", "Of the negative rows, the share predicted negative: TN / N."),
@@ -49,6 +58,7 @@ _DECLARED = (
     Metric("micro_f1", "Micro-F1", "F1 from the counts of all classes. Without abstentions it is accuracy."),
     Metric("mcc", "MCC", "Matthews' correlation of predicted and true classes; 0 is guessing.", low=-1.0),
     Metric("log_loss", "Log-loss", "The mean of -ln(probability of the true class).", False, high=math.inf),
+    Metric("brier", "Brier score", "The mean squared error of the probabilities.", False, high=2.0),
     Metric("coverage", "Coverage", "The share of rows that the model answered."),
     Metric("accuracy_answered", "Accuracy when answered", "Accuracy on the rows that the model answered."),
     Metric(
@@ -56,6 +66,14 @@ _DECLARED = (
     ),
     Metric("mae", "MAE", "Mean absolute error, in the target's units.", False, Task.REGRESSION, 0, math.inf),
     Metric("r2", "R²", "The share of variance explained; 0 is the mean's.", True, Task.REGRESSION, -math.inf),
+    Metric(
+        "mape",
+        "MAPE",
+        "Mean absolute error as a share of the true value. It is undefined if one is 0.",
+        False,
+        Task.REGRESSION,
+        high=math.inf,
+    ),
 )
 METRICS = {metric.key: metric for metric in _DECLARED}
 _ERROR_RATE = Metric("error", "Error rate", "The share of rows not predicted correctly.", False)
@@ -107,12 +125,6 @@ def defined_mean(values: Iterable[float] | Floats) -> float:
     return float(defined.mean()) if len(defined) else math.nan
 
 
-def regression_metrics(truth: Floats, estimates: Floats) -> dict[str, float]:
-    rmse, spread = root_mean_square(estimates - truth), mean_and_sd(truth)[1]
-    ratio = rmse / spread if spread else math.nan
-    return {"rmse": rmse, "mae": float(np.abs(estimates - truth).mean()), "r2": 1 - ratio * ratio}
-
-
 def count_outcomes(truth: Floats, estimates: Floats, classes: int) -> Ints:
     """The confusion matrix, true classes down the rows, with a last column for abstentions."""
     cells = (truth * (classes + 1) + np.where(np.isnan(estimates), classes, estimates)).astype(np.int64)
@@ -162,11 +174,38 @@ def _matthews(outcomes: Ints) -> float:
     return float((outcomes.trace() * rows - actual @ predicted[:-1]) / math.sqrt(spread)) if spread else 0.0
 
 
-def log_loss(truth: Floats, probabilities: Floats | None) -> float:
-    if probabilities is None:
-        return math.nan
-    given = probabilities[np.arange(len(truth)), truth.astype(np.int64)]
-    return float(-np.log(np.clip(given, _LEAST_PROBABILITY, 1.0)).mean()) + 0.0
+def _log_losses(truth: Floats, prediction: Prediction) -> Floats:
+    if prediction.probabilities is None:
+        return np.full(len(truth), np.nan)
+    given = prediction.probabilities[np.arange(len(truth)), truth.astype(np.int64)]
+    return 0.0 - np.log(np.clip(given, _LEAST_PROBABILITY, 1.0))
+
+
+def _brier_losses(truth: Floats, prediction: Prediction) -> Floats:
+    """Summed over the classes. Of two classes only one counts, since the other mirrors it."""
+    if (chances := prediction.probabilities) is None:
+        return np.full(len(truth), np.nan)
+    given = chances[np.arange(len(truth)), truth.astype(np.int64)]
+    losses = np.maximum(np.einsum("ij,ij->i", chances, chances) - 2 * given + 1, 0)
+    return losses / 2 if chances.shape[1] == 2 else losses
+
+
+def _absolute_errors(truth: Floats, prediction: Prediction) -> Floats:
+    return np.abs(prediction.estimates - truth)
+
+
+def _relative_errors(truth: Floats, prediction: Prediction) -> Floats:
+    with np.errstate(over="ignore"):
+        return _absolute_errors(truth, prediction) / np.where(truth == 0, np.nan, np.abs(truth))
+
+
+ROW_LOSSES: dict[str, Callable[[Floats, Prediction], Floats]] = {
+    "log_loss": _log_losses,
+    "brier": _brier_losses,
+    "mae": _absolute_errors,
+    "mape": _relative_errors,
+}
+"""The metrics that are the mean of a loss for each row."""
 
 
 def ranked_counts(positive: Mask, scores: Floats) -> tuple[Floats, Ints, Ints]:
@@ -178,20 +217,38 @@ def ranked_counts(positive: Mask, scores: Floats) -> tuple[Floats, Ints, Ints]:
     return ranked[last_of_ties], true_positives, last_of_ties + 1 - true_positives
 
 
+def placed_among_positives(positive: Mask, scores: Floats) -> tuple[Ints, Ints]:
+    """For each row, how many positive rows score less, and how many score no more."""
+    ordered = np.sort(scores[positive])
+    return np.searchsorted(ordered, scores, "left"), np.searchsorted(ordered, scores, "right")
+
+
 def area_under_roc(positive: Mask, scores: Floats) -> float:
     """The share of (positive, negative) pairs that are in the right order, a tie counting half."""
     if positive.all() or not positive.any():
         return math.nan
-    _, hits, alarms = ranked_counts(positive, scores)
-    doubled = np.diff(alarms, prepend=0) @ (hits + np.append(0, hits[:-1]))
-    return float(doubled / (2 * hits[-1] * alarms[-1]))
+    hits, others = np.sort(scores[positive]), np.sort(scores[~positive])
+    doubled = np.searchsorted(others, hits, "left").sum() + np.searchsorted(others, hits, "right").sum()
+    return float(doubled / (2 * len(hits) * len(others)))
 
 
-def class_areas(truth: Floats, prediction: Prediction, codes: Sequence[int]) -> Floats:
-    """The AUC of each of these classes against the rest."""
+def average_precision(positive: Mask, scores: Floats) -> float:
+    """The mean over the positive rows of the precision among the rows that score at least as high."""
+    if positive.all() or not positive.any():
+        return math.nan
+    hits, every = np.sort(scores[positive]), np.sort(scores)
+    return float(
+        np.mean((len(hits) - np.searchsorted(hits, hits)) / (len(every) - np.searchsorted(every, hits)))
+    )
+
+
+def against_the_rest(
+    metric: Callable[[Mask, Floats], float], truth: Floats, prediction: Prediction, codes: Sequence[int]
+) -> Floats:
+    """A ranking metric for each of these classes."""
     if (evidence := prediction.evidence) is None:
         return np.full(len(codes), np.nan)
-    return np.array([area_under_roc(truth == code, evidence[:, code]) for code in codes])
+    return np.array([metric(truth == code, evidence[:, code]) for code in codes])
 
 
 def _ratio(top: Ints, bottom: Ints) -> Floats:

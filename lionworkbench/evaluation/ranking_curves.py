@@ -1,6 +1,6 @@
 """ROC, precision-recall and gain curves. Each is drawn for every fold, and then averaged vertically.
 
-Two folds' scores need not share a scale, so their rows are never ranked together.
+Two folds' scores need not share a scale, so their rows are ranked together only where a fold has too few.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,6 +10,7 @@ import numpy as np
 
 from lionworkbench.evaluation.metrics import ranked_counts
 from lionworkbench.evaluation.results import Evaluation
+from lionworkbench.evaluation.scoring import ScoredRows
 from lionworkbench.numerics.arrays import Floats, Ints
 
 Line = tuple[Floats, Floats]
@@ -53,7 +54,7 @@ def precision_recall_curve(evaluation: Evaluation, class_code: int | None = None
         recall, precision = hits[gained] / hits[-1], hits[gained] / (hits + alarms)[gained]
         return np.append(0, np.repeat(recall, 2)[:-1]), np.repeat(precision, 2)
 
-    return _averaged(evaluation, class_code, trace)
+    return _averaged(evaluation, class_code, trace, evaluation.scores.precision_parts)
 
 
 def gain_curve(evaluation: Evaluation, class_code: int | None = None) -> AveragedCurve | None:
@@ -77,11 +78,14 @@ def lift_curve(evaluation: Evaluation, class_code: int | None = None) -> Average
 
 
 def _averaged(
-    evaluation: Evaluation, class_code: int | None, trace: Callable[[Ints, Ints], Line]
+    evaluation: Evaluation,
+    class_code: int | None,
+    trace: Callable[[Ints, Ints], Line],
+    parts: Sequence[ScoredRows] = (),
 ) -> AveragedCurve | None:
     codes = evaluation.scores.ranked_classes if class_code is None else (class_code,)
     folds = []
-    for part in evaluation.scores.ranked_parts:
+    for part in parts or evaluation.scores.ranked_parts:
         if (evidence := part.prediction.evidence) is not None:
             present = [code for code in codes if 0 < np.count_nonzero(part.truth == code) < len(part.truth)]
             counts = (ranked_counts(part.truth == code, evidence[:, code])[1:] for code in present)

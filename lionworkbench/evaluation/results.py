@@ -28,6 +28,9 @@ class Fold(ScoredRows, id="fold"):
     curves: tuple[Curve, ...] = ()
     fit_seconds: float = 0.0
     predict_seconds: float = 0.0
+    units: Ints | None = None
+    """Rows with the same number are one piece of evidence, as in `Dataset.units`."""
+    times: Floats | None = None
 
 
 class Evaluation(Record, id="evaluation"):
@@ -57,9 +60,14 @@ class Evaluation(Record, id="evaluation"):
     def classes(self) -> tuple[str, ...]:
         return self.schema.classes
 
+    @property
+    def in_time(self) -> bool:
+        """Whether each fold is a later period than its model learned from."""
+        return any(fold.times is not None for fold in self.folds)
+
     @cached_property
     def scores(self) -> Scores:
-        return Scores(self.folds, self.schema)
+        return Scores(self.folds, self.schema, by_period=self.in_time)
 
     @cached_property
     def training_scores(self) -> Scores:
@@ -141,7 +149,10 @@ class Evaluation(Record, id="evaluation"):
         for part in (*self.folds, *(fold.training for fold in self.folds)):
             prediction, rows = part.prediction, part.truth.size
             answers = [x for x in (prediction.estimates, part.own_estimates) if x is not None]
-            vectors = [x for x in (part.row_ids, part.truth, prediction.std, *answers) if x is not None]
+            ties = (part.units, part.times) if isinstance(part, Fold) else ()
+            vectors = [
+                x for x in (part.row_ids, part.truth, prediction.std, *answers, *ties) if x is not None
+            ]
             matrices = [x for x in (prediction.scores, prediction.probabilities) if x is not None]
             codes = [part.truth, *(x[~np.isnan(x)] for x in answers)] if classes else []
             if not (

@@ -1,4 +1,4 @@
-"""Divides rows so that no row, copy of it or offspring of it stands on both sides."""
+"""Divides rows so that no row, offspring of it or row tied to it stands on both sides."""
 
 import heapq
 from collections.abc import Iterator
@@ -8,10 +8,12 @@ import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
-from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.core.structure.layout import numbered
+from lionworkbench.core.structure.ties import INDEPENDENT
+from lionworkbench.numerics.arrays import Ints, Mask
 
-# A column with this remark travels with the rows, so that validation inside a fit keeps its groups whole too.
-GROUP_REMARK = "names the groups that validation keeps together"
+# Groups beyond this many are so small that dealing them like rows balances the folds as well.
+_MOST_GROUPS_PLACED_SINGLY = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,18 +23,27 @@ class Split:
     data: Dataset
     test: Ints
     repeat: int = 0
+    before: float | None = None
+    """Only rows earlier than this moment train."""
 
     @property
     def train(self) -> Ints:
         """Every row that is unrelated to the test rows. Made on demand, as there may be a split per row."""
-        tested = self.data.row_ids[self.test]
-        related = np.isin(self.data.row_ids, tested)
-        if self.data.partner_ids is not None:
-            related |= np.isin(self.data.partner_ids, tested)
-        return np.flatnonzero(~related)
+        data = self.data
+        barred = self._barred(data.row_ids)
+        if data.partner_ids is not None:
+            barred |= (data.partner_ids >= 0) & self._barred(np.maximum(data.partner_ids, 0))
+        return np.flatnonzero(~barred)
 
     def __iter__(self) -> Iterator[Ints]:
         return iter((self.train, self.test))
+
+    def _barred(self, ids: Ints) -> Mask:
+        ties, tested = self.data.ties or INDEPENDENT, self.data.row_ids[self.test]
+        barred = np.isin(ids, tested) if ties.units is None else np.isin(ties.units[ids], ties.units[tested])
+        if self.before is not None and ties.times is not None:
+            barred |= ~(ties.times[ids] < self.before)
+        return barred
 
 
 def real_rows(data: Dataset) -> Ints:
@@ -75,17 +86,11 @@ def draw_share(data: Dataset, rows: Ints, share: float, stratified: bool, rng: n
     return np.sort(np.concatenate([order[start : start + n] for start, n in zip(starts, taken, strict=True)]))
 
 
-def group_numbers(values: Floats) -> Ints:
-    """0, 1, 2, ... for the distinct values. Missing values form one group."""
-    return np.unique(values, return_inverse=True)[1]
-
-
-def marked_groups(data: Dataset, rows: Ints) -> Ints | None:
-    """The group of each of these rows, if a plan marked a column and they fall in two groups or more."""
-    for column in data.columns:
-        if column.remark == GROUP_REMARK and (groups := group_numbers(data.values(column.name)[rows])).any():
-            return groups
-    return None
+def groups_of(data: Dataset, rows: Ints) -> Ints | None:
+    """The unit of each of these rows, counted from 0, if they fall in two units or more."""
+    if (units := data.units) is None or not (groups := numbered(units[rows])).any():
+        return None
+    return groups
 
 
 def draw_groups(rows: Ints, groups: Ints, share: float, rng: np.random.Generator) -> Ints:
@@ -111,3 +116,42 @@ def deal_groups(rows: Ints, groups: Ints, folds: int, ctx: Context) -> list[Ints
         heapq.heapreplace(loads, (load + size, fold))
     fold_of_row = fold_of_group[groups]
     return [np.sort(rows[fold_of_row == fold]) for fold in range(folds)]
+
+
+def deal_groups_by_class(data: Dataset, rows: Ints, groups: Ints, folds: int, ctx: Context) -> list[Ints]:
+    """Deals whole groups so that each fold also gets its share of each class."""
+    if not data.classes:
+        return deal_groups(rows, groups, folds, ctx)
+    count, codes = int(groups.max()) + 1, numbered(data.y[rows])
+    folds, totals, sizes = min(folds, count), np.bincount(codes), np.bincount(groups)
+    rarest = np.full(count, len(totals))
+    np.minimum.at(rarest, groups, np.argsort(np.argsort(totals, kind="stable"))[codes])
+    order = ctx.rng("groups").permutation(count)
+    order = order[np.lexsort((-sizes[order], rarest[order]))]
+    fold_of_group = np.empty(count, np.int64)
+    fold_of_group[order] = np.arange(count) % folds
+    if count <= _MOST_GROUPS_PLACED_SINGLY:
+        shares = np.zeros((count, len(totals)))
+        np.add.at(shares, (groups, codes), 1 / totals[codes])
+        loads = np.zeros((folds, len(totals)))
+        for group in order[np.argsort(-shares[order].max(axis=1), kind="stable")]:
+            ctx.check()
+            fold = fold_of_group[group] = (loads @ shares[group] + 1e-9 * loads.sum(axis=1)).argmin()
+            loads[fold] += shares[group]
+    fold_of_row = fold_of_group[groups]
+    return [np.sort(rows[fold_of_row == fold]) for fold in range(folds)]
+
+
+def draw_groups_by_class(
+    data: Dataset, rows: Ints, groups: Ints, share: float, rng: np.random.Generator
+) -> Ints:
+    """`draw_groups` within each class, where a group counts for the rarest class that it holds."""
+    if not data.classes:
+        return draw_groups(rows, groups, share, rng)
+    codes = numbered(data.y[rows])
+    rarest = np.full(int(groups.max()) + 1, len(data.classes))
+    np.minimum.at(rarest, groups, np.argsort(np.argsort(np.bincount(codes), kind="stable"))[codes])
+    strata = [rarest[groups] == code for code in np.flatnonzero(np.bincount(rarest) > 1)]
+    if not strata or len(rarest) * share < len(strata):
+        return draw_groups(rows, groups, share, rng)
+    return np.sort(np.concatenate([draw_groups(rows[s], numbered(groups[s]), share, rng) for s in strata]))

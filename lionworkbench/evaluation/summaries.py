@@ -1,6 +1,5 @@
 """The tables and sentences that answer: which model, and how sure is that?"""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -15,6 +14,7 @@ from lionworkbench.evaluation.charts import Named
 from lionworkbench.evaluation.metrics import METRICS, metrics_for
 from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.evaluation.uncertainty import interval, pairwise_sentence
+from lionworkbench.evaluation.verdict import best_first
 from lionworkbench.numerics.arrays import Ints
 
 MODEL_OUTPUT = "what the model said"
@@ -56,21 +56,6 @@ def class_sentence(evaluation: Evaluation) -> str:
     return (
         "Precision, recall, specificity, F1 and AUC are means over the classes." if evaluation.classes else ""
     )
-
-
-def best_first(named: Named, key: str) -> list[str]:
-    """The names of the models for which the metric is defined."""
-    values = {name: evaluation.scores.value(key) for name, evaluation in named.items()}
-    defined = [name for name, value in values.items() if not math.isnan(value)]
-    return sorted(defined, key=values.__getitem__, reverse=METRICS[key].higher_is_better)
-
-
-def verdict(named: Named, key: str, ctx: Context) -> str:
-    """The leader against the runner-up."""
-    names = best_first(named, key)[:2]
-    if len(names) < 2:
-        return ""
-    return pairwise_sentence(named[names[0]], named[names[1]], key, (names[0], names[1]), ctx=ctx)
 
 
 def against_each(name: str, named: Named, key: str, ctx: Context) -> tuple[str, ...]:

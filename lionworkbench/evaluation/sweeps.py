@@ -23,7 +23,7 @@ from lionworkbench.evaluation.parameter_paths import (
     short_name,
     with_value,
 )
-from lionworkbench.evaluation.plans import KFold, Plan
+from lionworkbench.evaluation.plans import AutoSplit, Plan
 from lionworkbench.evaluation.results import Fold
 from lionworkbench.evaluation.scoring import ScoredRows, Scores
 from lionworkbench.evaluation.splitting import draw_share, real_rows
@@ -33,7 +33,7 @@ from lionworkbench.numerics.arrays import mean_and_sd
 _Result = TypeVar("_Result")
 
 # A diagnosis trains many times over, so it uses fewer folds than an evaluation does.
-QUICK_PLAN = KFold(folds=5)
+QUICK_PLAN = AutoSplit(folds=5)
 _SHARES = (0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0)
 _FEWEST_ROWS = 10
 

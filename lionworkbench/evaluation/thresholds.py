@@ -4,10 +4,16 @@ import math
 
 import numpy as np
 
+from lionworkbench.core.context import Context
 from lionworkbench.core.errors import FitError, SpecError
 from lionworkbench.core.pipeline import threshold_values
+from lionworkbench.evaluation.influence import blockings
 from lionworkbench.evaluation.metrics import ranked_counts
 from lionworkbench.evaluation.results import Evaluation
+from lionworkbench.numerics.arrays import Floats, Mask
+
+_PARTS = 10
+_USUAL_DISAGREEMENT = 0.02
 
 
 def threshold_range(evaluation: Evaluation) -> tuple[float, float] | None:
@@ -22,8 +28,15 @@ def threshold_range(evaluation: Evaluation) -> tuple[float, float] | None:
 
 
 def natural_threshold(evaluation: Evaluation) -> float:
-    """Where a model with no threshold usually changes its answer: a probability of 0.5 or a score of 0."""
-    return 0.0 if evaluation.pooled.prediction.probabilities is None else 0.5
+    """Where a model with no threshold changes its answer: usually a probability of 0.5 or a score of 0."""
+    prediction = evaluation.pooled.prediction
+    usual = 0.0 if prediction.probabilities is None else 0.5
+    values = threshold_values(prediction, evaluation.schema)[~prediction.abstained]
+    said = prediction.estimates[~prediction.abstained] == _positive_code(evaluation)
+    # Resampling moves the decision, and leaves the probabilities true to the real shares.
+    if said.all() or not said.any() or np.mean(said != (values > usual)) <= _USUAL_DISAGREEMENT:
+        return usual
+    return float(np.quantile(values, 1 - said.mean()))
 
 
 def operating_point(evaluation: Evaluation) -> tuple[float, float]:
@@ -45,12 +58,36 @@ def mean_cost(evaluation: Evaluation, cost_false_positive: float, cost_false_neg
     return float(total / evaluation.scores.outcomes.sum())
 
 
+def cost_on_new_rows(evaluation: Evaluation, cost_false_positive: float, cost_false_negative: float) -> float:
+    """`mean_cost`, unless the threshold fits these very rows better than new ones can be expected to.
+
+    For the cheapest threshold, each part of the rows is charged at the one that the other parts chose.
+    """
+    costs, rows = (cost_false_positive, cost_false_negative), evaluation.pooled
+    seen, answered = mean_cost(evaluation, *costs), ~rows.prediction.abstained
+    if evaluation.threshold is None or not any(costs) or not answered.any():
+        return seen
+    positive = (rows.truth == _positive_code(evaluation))[answered]
+    values = threshold_values(rows.prediction, evaluation.schema)[answered]
+
+    def cost(charged: Mask, choosing: Mask) -> float:
+        threshold = _cheapest(positive[choosing], values[choosing], costs, _in_theory(evaluation, costs))
+        said, truth = values[charged] >= threshold, positive[charged]
+        return float(costs[0] * np.sum(said & ~truth) + costs[1] * np.sum(~said & truth)) / len(answered)
+
+    blocks, every = blockings(evaluation)[-1][answered], np.ones(len(values), bool)
+    parts = Context().rng("thresholds").permutation(blocks.max() + 1)[blocks] % _PARTS
+    if seen > cost(every, every) * (1 + 1e-9) or np.ptp(parts) == 0:
+        return seen
+    return max(seen, sum(cost(parts == part, parts != part) for part in np.unique(parts)))
+
+
 def cheapest_threshold(
     evaluation: Evaluation, cost_false_positive: float, cost_false_negative: float
 ) -> float:
     """The threshold whose errors cost least on the scored rows, midway between two neighbouring values.
 
-    It is chosen on these rows, so their cost at it is a little too low. A final test is not.
+    `cost_on_new_rows` says what it will cost.
     """
     costs = (cost_false_positive, cost_false_negative)
     if not (all(0 <= cost < math.inf for cost in costs) and any(costs)):
@@ -60,15 +97,20 @@ def cheapest_threshold(
     if not len(rows.truth):
         raise FitError("The model answered no rows, so a threshold would change nothing.")
     values = threshold_values(rows.prediction, evaluation.schema)
-    levels, hits, alarms = ranked_counts(rows.truth == positive, values)
+    return _cheapest(rows.truth == positive, values, costs, _in_theory(evaluation, costs))
+
+
+def _in_theory(evaluation: Evaluation, costs: tuple[float, float]) -> float:
+    return 0.0 if evaluation.folds[0].prediction.probabilities is None else costs[0] / sum(costs)
+
+
+def _cheapest(positive: Mask, values: Floats, costs: tuple[float, float], in_theory: float) -> float:
+    levels, hits, alarms = ranked_counts(positive, values)
     # The middle of two adjacent floats can round down to the lower one.
     middles = np.maximum((levels[:-1] + levels[1:]) / 2, np.nextafter(levels[1:], np.inf))
     candidates = np.concatenate([[np.nextafter(levels[0], np.inf)], middles, levels[-1:]])
-    totals = cost_false_positive * np.append(0, alarms) + cost_false_negative * (
-        hits[-1] - np.append(0, hits)
-    )
+    totals = costs[0] * np.append(0, alarms) + costs[1] * (hits[-1] - np.append(0, hits))
     cheapest = candidates[totals == totals.min()]
-    in_theory = cost_false_positive / sum(costs) if natural_threshold(evaluation) else 0.0
     return float(cheapest[np.abs(cheapest - in_theory).argmin()])
 
 

@@ -1,12 +1,13 @@
 """How far a score could be off, and whether one model is clearly better than another.
 
-Folds share training rows, so the variance of their mean is not s² / J but, after Nadeau and
-Bengio, s² (1 / J + test rows / training rows). Where there is a single test set, or the folds are
-too small to have scores of their own, the variance comes from a jackknife over the rows.
+There are two sources of luck, and an interval reaches as far as either. The folds' scores vary;
+since folds share training rows, the variance of their mean is not s² / J but, after Nadeau and
+Bengio, s² (1 / J + test rows / training rows). And the scored rows are a sample, in which a rare
+class or a long tail can look steadier from fold to fold than it is.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,13 +16,15 @@ import scipy
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.wording import number
-from lionworkbench.evaluation.metrics import find_metric
+from lionworkbench.evaluation.influence import block_influences, unseen_cells_variance
+from lionworkbench.evaluation.metrics import Metric, defined_mean, find_metric
 from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.evaluation.scoring import Scores
 from lionworkbench.numerics.arrays import Floats, mean_and_sd
 
 _FEWEST_ROWS_A_FOLD = 5
-_JACKKNIFE_ROWS = 2_000_000
+# Found by simulation: how much further than its skew suggests a long tail can lie beyond a sample.
+_HIDDEN_TAIL = 6.0
 _CORRECTED = "Nadeau-Bengio corrected t"
 
 
@@ -47,37 +50,51 @@ class Difference(Interval):
 
 
 @dataclass(frozen=True)
-class _Spread:
+class Spread:
     standard_error: float
-    degrees: int
-    method: str
+    degrees: float
+    skew: float = 0.0
+
+    @classmethod
+    def of_blocks(cls, influences: Floats, inflation: float = 1.0) -> "Spread":
+        """`inflation` multiplies the variance."""
+        blocks, scale = len(influences), float(np.abs(influences).max())
+        if blocks < 2 or not math.isfinite(scale):
+            return cls(math.nan, 1)
+        if scale == 0:
+            return cls(0.0, blocks - 1)
+        squares = np.square(unit := influences / scale)
+        total = float(squares.sum())
+        error = scale * math.sqrt(inflation * total * blocks / (blocks - 1))
+        return cls(error, blocks - 1, float(squares @ unit) / total**1.5)
 
     def margin(self, level: float) -> float:
         return float(scipy.special.stdtrit(self.degrees, (1 + level) / 2)) * self.standard_error
+
+    def chance_of(self, gap: float) -> float:
+        """The one-sided p-value of a gap this large, if there really is none."""
+        if self.standard_error == 0:
+            return float(gap <= 0)
+        return float(scipy.special.stdtr(self.degrees, -gap / self.standard_error))
 
 
 def interval(
     evaluation: Evaluation, key: str, level: float = 0.95, *, ctx: Context | None = None
 ) -> Interval:
     """A confidence interval round one of `evaluation.metrics`."""
-    metric = find_metric(key, evaluation.task)
+    metric, ctx = find_metric(key, evaluation.task), ctx or Context()
     value = evaluation.scores.value(key)
-    if math.isnan(value):
+    if not math.isfinite(value):
         return Interval(value, math.nan, math.nan, "")
     is_share = (metric.low, metric.high) == (0, 1)
-    trials, binomial = _trials(evaluation, key) if is_share else (0.0, False)
-    single = len(evaluation.folds) == 1
-    # A perfect score has no spread, but it is still only a sample.
-    if trials and (value in (0, 1) or (single and binomial)):
-        return Interval(value, *wilson(value, trials, level), "Wilson")
-    spread = _spread([evaluation], key, lambda values: values[0], ctx or Context())
-    if single and is_share and spread.standard_error > 0:
-        effective = value * (1 - value) / spread.standard_error**2
-        return Interval(
-            value, *wilson(value, effective, level), "Wilson, with a jackknife over the test rows"
-        )
-    low, high = np.clip([value - spread.margin(level), value + spread.margin(level)], metric.low, metric.high)
-    return Interval(value, float(low), float(high), spread.method)
+    spreads = [_of_rows(evaluation, each) for each in block_influences(evaluation, key, ctx)]
+    bounds = [(_share_bounds if is_share else _other_bounds)(evaluation, metric, s, level) for s in spreads]
+    method = f"{'Wilson' if is_share else 't'}, from the luck of the scored rows"
+    if (folds := of_folds([evaluation], key, ctx)) is not None:
+        bounds.append((value - folds.margin(level), value + folds.margin(level)))
+        method = f"{_CORRECTED}, and never narrower than {method}"
+    low, high = np.clip([np.min(bounds), np.max(bounds)], metric.low, metric.high)
+    return Interval(value, float(low), float(high), method)
 
 
 def difference(
@@ -86,20 +103,21 @@ def difference(
     """A paired test of two models that were scored on the same folds."""
     find_metric(key, first.task)
     value = first.scores.value(key) - second.scores.value(key)
-    if math.isnan(value):
+    if not math.isfinite(value):
         return Difference(value, math.nan, math.nan, "", math.nan)
     if len(first.folds) != len(second.folds) or not all(
         np.array_equal(ours.row_ids, theirs.row_ids) and np.array_equal(ours.truth, theirs.truth)
         for ours, theirs in zip(first.folds, second.folds, strict=True)
     ):
         raise DataError("These models were scored on different rows. Run both with one plan and one seed.")
-    spread = _spread([first, second], key, lambda values: values[0] - values[1], ctx or Context())
-    if spread.standard_error == 0:
-        p_value = float(value == 0)
-    else:
-        p_value = float(2 * scipy.special.stdtr(spread.degrees, -abs(value) / spread.standard_error))
-    margin = spread.margin(level)
-    return Difference(value, value - margin, value + margin, spread.method, p_value)
+    ctx = ctx or Context()
+    pairs = zip(block_influences(first, key, ctx), block_influences(second, key, ctx), strict=True)
+    spreads = [_of_rows(first, ours - theirs) for ours, theirs in pairs]
+    folds = of_folds([first, second], key, ctx)
+    spread = max([*spreads, *filter(None, [folds])], key=lambda each: each.margin(level))
+    margin, p_value = spread.margin(level), min(2 * spread.chance_of(abs(value)), 1.0)
+    method = _CORRECTED if spread is folds else "t, from the luck of the scored rows"
+    return Difference(value, value - margin, value + margin, method, p_value)
 
 
 def pairwise_sentence(
@@ -140,11 +158,110 @@ def wilson(share: float, trials: float, level: float = 0.95) -> tuple[float, flo
     return min(share, max(0.0, centre - margin)), max(share, min(1.0, centre + margin))
 
 
+def of_folds(evaluations: Sequence[Evaluation], key: str, ctx: Context) -> Spread | None:
+    """Of one model's score, or of the gap between two; None if the folds have no scores of their own."""
+    folds = evaluations[0].folds
+    if not _has_fold_scores(evaluations[0]):
+        return None
+    first, *other = (_fold_values(evaluation, key, ctx) for evaluation in evaluations)
+    values = first - other[0] if other else first
+    if (scored := len(values := values[np.isfinite(values)])) < 2:
+        return None
+    overlap = sum(len(fold.truth) for fold in folds) / sum(fold.training_rows for fold in folds)
+    deviation = mean_and_sd(values)[1] * math.sqrt(scored / (scored - 1))
+    return Spread(deviation * math.sqrt(1 / scored + overlap), scored - 1)
+
+
+def area_variance(evaluation: Evaluation, area: float) -> float:
+    """Hanley and McNeil's variance of an AUC, which needs only the counts of the classes."""
+    counts = evaluation.scores.outcomes.sum(axis=1) / _repeats(evaluation)
+    ours = counts[list(evaluation.scores.ranked_classes)]
+    ours = ours[(ours > 0) & (ours < counts.sum())]
+    rest, best = counts.sum() - ours, max(area, 1 - area)
+    # Newcombe's form, which treats the two classes alike.
+    shape = 1 + (counts.sum() / 2 - 1) * ((1 - best) / (2 - best) + best / (1 + best))
+    return float(np.mean(best * (1 - best) * shape / (ours * rest))) / len(ours)
+
+
+def _has_fold_scores(evaluation: Evaluation) -> bool:
+    sizes = [len(fold.truth) for fold in evaluation.folds]
+    return len(sizes) > 1 and evaluation.plan is not None and bool(np.median(sizes) >= _FEWEST_ROWS_A_FOLD)
+
+
+def _repeats(evaluation: Evaluation) -> int:
+    return evaluation.folds[-1].repeat + 1
+
+
+def _fold_values(evaluation: Evaluation, key: str, ctx: Context) -> Floats:
+    if key == "auc":
+        return np.array([defined_mean(areas) for areas in evaluation.scores.areas])
+    if key == "average_precision":
+        return np.array([defined_mean(precisions) for precisions in evaluation.scores.precisions])
+    values = []
+    for fold in evaluation.folds:
+        ctx.check()
+        values.append(Scores([fold], evaluation.schema).value(key))
+    return np.array(values)
+
+
+def _of_rows(evaluation: Evaluation, influences: Floats) -> Spread:
+    """Folds too small to have scores leave their shared training rows to be allowed for here."""
+    folds = evaluation.folds
+    if len(folds) == 1 or evaluation.plan is None or _has_fold_scores(evaluation):
+        return Spread.of_blocks(influences)
+    overlap = sum(len(fold.truth) for fold in folds) / sum(fold.training_rows for fold in folds)
+    return Spread.of_blocks(influences, len(folds) / _repeats(evaluation) * (1 / len(folds) + overlap))
+
+
+def _share_bounds(
+    evaluation: Evaluation, metric: Metric, spread: Spread, level: float
+) -> tuple[float, float]:
+    """Wilson's interval, for as many independent trials as would give this variance."""
+    value, (trials, binomial) = evaluation.scores.value(metric.key), _trials(evaluation, metric.key)
+    tied = any(fold.units is not None or fold.times is not None for fold in evaluation.folds)
+    if tied:
+        trials = min(trials, spread.degrees + 1) if value in (0, 1) else trials
+    if value in (0, 1) or (binomial and not tied and len(evaluation.folds) == 1):
+        return wilson(value, trials, level) if trials else (metric.low, metric.high)
+    variance = (spread.margin(level) / float(scipy.special.ndtri((1 + level) / 2))) ** 2
+    if metric.key == "auc":
+        variance = max(variance, area_variance(evaluation, value))
+    elif binomial or metric.key == "average_precision":
+        variance = max(
+            variance,
+            value * (1 - value) / trials / (1 if binomial else 2 * len(evaluation.scores.ranked_classes)),
+        )
+    else:
+        variance += unseen_cells_variance(evaluation.scores, metric.key, _repeats(evaluation))
+    if math.isnan(variance):
+        return math.nan, math.nan
+    return wilson(value, value * (1 - value) / variance if variance else trials, level)
+
+
+def _other_bounds(
+    evaluation: Evaluation, metric: Metric, spread: Spread, level: float
+) -> tuple[float, float]:
+    """A loss has a floor and a long tail, so its interval is worked out in ratios, and leans to the tail."""
+    value, margin = evaluation.scores.value(metric.key), spread.margin(level)
+    if metric.key == "mcc":
+        unseen = unseen_cells_variance(evaluation.scores, metric.key, _repeats(evaluation))
+        margin = math.hypot(margin, float(scipy.special.ndtri((1 + level) / 2)) * math.sqrt(unseen))
+        return value - margin, value + margin
+    loss, skew = (1 - value, -spread.skew) if metric.key == "r2" else (value, spread.skew)
+    if loss == 0:
+        return value, value
+    down, up = (
+        min(margin / loss * (1 + s + _HIDDEN_TAIL * s * s), 50) for s in (max(-skew, 0), max(skew, 0))
+    )
+    least, most = loss * math.exp(-down), loss * (1 + up)
+    return (1 - most, 1 - least) if metric.key == "r2" else (least, most)
+
+
 def _trials(evaluation: Evaluation, key: str) -> tuple[float, bool]:
     """How many rows a share rests on, and whether it is a plain count of successes among them."""
-    outcomes = evaluation.scores.outcomes / (evaluation.folds[-1].repeat + 1)
+    outcomes = evaluation.scores.outcomes / _repeats(evaluation)
     actual = outcomes.sum(axis=1)
-    counts = dict.fromkeys(("accuracy", "coverage"), actual.sum()) | {
+    counts = dict.fromkeys(("accuracy", "error", "coverage"), actual.sum()) | {
         "accuracy_answered": outcomes[:, :-1].sum()
     }
     if (positive := evaluation.schema.positive_code) is not None:
@@ -154,48 +271,3 @@ def _trials(evaluation: Evaluation, key: str) -> tuple[float, bool]:
             "precision": outcomes[:, positive].sum(),
         }
     return (float(counts[key]), True) if key in counts else (float(actual[actual > 0].min()), False)
-
-
-def _spread(
-    evaluations: Sequence[Evaluation], key: str, combine: Callable[[list[Floats]], Floats], ctx: Context
-) -> _Spread:
-    folds = evaluations[0].folds
-    sizes = [len(fold.truth) for fold in folds]
-    overlap = sum(sizes) / sum(fold.training_rows for fold in folds)
-    if len(folds) > 1 and np.median(sizes) >= _FEWEST_ROWS_A_FOLD:
-        values = combine([_fold_values(evaluation, key, ctx) for evaluation in evaluations])
-        if (scored := int(np.count_nonzero(~np.isnan(values)))) > 1:
-            deviation = mean_and_sd(values)[1] * math.sqrt(scored / (scored - 1))
-            return _Spread(deviation * math.sqrt(1 / scored + overlap), scored - 1, _CORRECTED)
-    values = combine([_jackknife_values(evaluation, key, ctx) for evaluation in evaluations])
-    if len(values) < 2 or np.isnan(values).any():
-        return _Spread(math.nan, 1, "")
-    error = mean_and_sd(values)[1] * math.sqrt(len(values) - 1)
-    if len(folds) == 1:
-        return _Spread(error, len(values) - 1, "t, with a jackknife over the test rows")
-    folds_a_repeat = len(folds) / (folds[-1].repeat + 1)
-    error *= math.sqrt(folds_a_repeat * (1 / len(folds) + overlap))
-    return _Spread(error, len(values) - 1, f"{_CORRECTED}, with a jackknife over the rows")
-
-
-def _fold_values(evaluation: Evaluation, key: str, ctx: Context) -> Floats:
-    values = []
-    for fold in evaluation.folds:
-        ctx.check()
-        values.append(Scores([fold], evaluation.schema).value(key))
-    return np.array(values)
-
-
-def _jackknife_values(evaluation: Evaluation, key: str, ctx: Context) -> Floats:
-    """The metric without each row in turn or, among many rows, without each of some random groups."""
-    ids = np.unique(evaluation.pooled.row_ids)
-    groups = min(len(ids), int(np.clip(_JACKKNIFE_ROWS // len(evaluation.pooled.truth), 20, 200)))
-    group_of_id = Context().rng("jackknife").permutation(len(ids)) % groups
-    parts = evaluation.scores.ranked_parts if key == "auc" else (evaluation.pooled,)
-    part_groups = [group_of_id[np.searchsorted(ids, part.row_ids)] for part in parts]
-    values = []
-    for group in range(groups):
-        ctx.check()
-        kept = [part.take(own != group) for part, own in zip(parts, part_groups, strict=True)]
-        values.append(Scores([part for part in kept if len(part.truth)], evaluation.schema).value(key))
-    return np.array(values)

@@ -1,5 +1,6 @@
 """Fits whole recipes inside each fold, and scores them on the rows that they never saw."""
 
+import math
 import time
 import traceback
 from collections.abc import Iterable
@@ -19,10 +20,15 @@ from lionworkbench.evaluation.plans import Plan
 from lionworkbench.evaluation.results import Evaluation, Fold
 from lionworkbench.evaluation.scoring import ScoredRows
 from lionworkbench.evaluation.splitting import draw_share, real_rows
+from lionworkbench.evaluation.uncertainty import area_variance
 
 # Training metrics come from about this many rows, shared among the folds.
 _TRAINING_SAMPLE = 10_000
 _LEAST_SAMPLE_A_FOLD = 20
+_REBALANCED = (
+    "Each fold tests one class, which is then rarer in training. That put the score near or below chance, "
+    "so it was taken again with the same count of each class in every fold's training rows."
+)
 
 
 def evaluate(
@@ -34,10 +40,11 @@ def evaluate(
     test: Dataset | None = None,
     ctx: Context | None = None,
 ) -> Evaluation:
-    """Scores a learner by `plan` (shuffled, stratified 10-fold by default), or on the table `test`.
+    """Scores a learner by `plan` (`auto_split` by default), or on the table `test`.
 
     A bare learner adds no steps: wrap it in a `Pipeline` for those. With `test`, a plan only says
-    which columns are not features. The seed is 0 unless it or `ctx` gives another.
+    which subjects and times the training rows must keep clear of. The seed is 0 unless it or `ctx`
+    gives another.
     """
     seed = 0 if seed is None and ctx is None else seed
     ctx, learner = start(seed, ctx), as_spec(learner, Learner)
@@ -92,7 +99,10 @@ def run_design(
 
     folds, fold_notes = zip(*design.map(run_fold, ctx), strict=True)
     result = Evaluation(recipe, design.plan, seed, design.data.schema, folds)
-    notes = (*notes, *ctx.notes, *merge_notes(fold_notes), *_pooling_notes(result))
+    if _suffers_from_lopsided_folds(result) and (rebalanced := design.rebalanced()) is not None:
+        folds, fold_notes = zip(*rebalanced.map(run_fold, ctx.child(share=0.0)), strict=True)
+        result, notes = replace(result, folds=folds), (*notes, _REBALANCED)
+    notes = (*notes, *ctx.notes, *merge_notes(fold_notes))
     result = replace(result, notes=notes).with_prediction_notes()
     if threshold is not None:
         result = result.with_threshold(threshold)
@@ -130,16 +140,21 @@ def score_fold(learner: Learner, division: Division, sample: int, ctx: Context) 
         curves=model.curves,
         fit_seconds=fitted - started,
         predict_seconds=predicted - fitted,
+        units=division.units,
+        times=division.times,
     )
 
 
-def _pooling_notes(result: Evaluation) -> tuple[str, ...]:
-    if result.classes and len(result.folds) > 1 and all(np.ptp(fold.truth) == 0 for fold in result.folds):
-        return (
-            "No fold tests two classes, so AUC pools the folds. That understates a weak model, since "
-            "leaving rows out makes their own class rarer in training.",
-        )
-    return ()
+def _suffers_from_lopsided_folds(result: Evaluation) -> bool:
+    """No fold tests two classes, and the model is at most a standard error above chance."""
+    if not result.classes or len(result.folds) < 2 or any(np.ptp(fold.truth) for fold in result.folds):
+        return False
+    counts = result.scores.outcomes.sum(axis=1)
+    if np.count_nonzero(counts) < 2:
+        return False
+    if math.isnan(area := result.scores.value("auc")):
+        return result.scores.value("balanced_accuracy") <= 1 / int(np.count_nonzero(counts))
+    return area <= 0.5 + math.sqrt(area_variance(result, 0.5))
 
 
 def _failed(result: Evaluation, error: Exception) -> Evaluation:

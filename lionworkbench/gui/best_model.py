@@ -4,40 +4,50 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
-from lionworkbench.evaluation.imbalance import leading_metrics
+from lionworkbench.core.context import Context
 from lionworkbench.evaluation.metrics import METRICS
 from lionworkbench.gui.jobs import Lane
 from lionworkbench.gui.shell import Shell
 from lionworkbench.project.project import ModelEntry
-from lionworkbench.project.runs import best_entry
+from lionworkbench.project.standing import Standing
 
 
 class BestModel:
     def __init__(self, shell: Shell, owner: QWidget, found: Callable[[], object]) -> None:
         self._shell, self._owner, self._found = shell, owner, found
         self._ranked: object = None
-        self.entry: ModelEntry | None = None
-        self.metric = ""
-        """What it is best by, as in "macro-F1"."""
+        self._standing: Standing | None = None
+
+    @property
+    def entry(self) -> ModelEntry | None:
+        """The user's choice, or else the leader."""
+        return self._shell.project.chosen_model or (self._standing.leader if self._standing else None)
+
+    def sentence(self, entry: ModelEntry) -> str:
+        """How this model stands."""
+        if self._standing is None or (leader := self._standing.leader) is None:
+            return "No model has a current result, so press Run to find the best."
+        verdict, who = self._standing.verdict, "It" if leader.key == entry.key else leader.name
+        lead = f"{who} has the best {METRICS[verdict.metric].in_prose}"
+        return f"{lead}." if verdict.best else f"{lead}, but no model is clearly better than guessing."
 
     def find(self) -> bool:
         """Whether it is known yet. If not, `found` is called when it is."""
         project, jobs = self._shell.project, self._shell.jobs
         results = self._shell.workspace.runs.results(project)
-        key = [(result.entry, result.evaluation) for result in results if result.usable]
-        if key != self._ranked:
-            self._ranked, self.entry, self.metric = key, None, ""
+        usable = [(result.entry, result.evaluation) for result in results if result.usable]
+        if (key := (usable, project.decisions.metric)) != self._ranked:
+            self._ranked, self._standing = key, None
             jobs.drop(self)
 
-            def work(_: object) -> tuple[ModelEntry | None, str]:
-                metric = leading_metrics(project.data).keys[0]
-                return best_entry(results, metric), METRICS[metric].in_prose
+            def work(ctx: Context) -> Standing:
+                return Standing.of(project, results, 1, ctx)
 
-            def done(best: tuple[ModelEntry | None, str] = (None, "")) -> None:
-                self.entry, self.metric = best
+            def done(standing: Standing | None = None) -> None:
+                self._standing = standing
                 self._found()
 
-            if key:
+            if usable:
                 title = "Finding the best model"
                 jobs.submit(Lane.PREVIEW, title, work, done, on_stopped=done, owner=self._owner, slot=self)
         return all(job.slot is not self for job in jobs.jobs)

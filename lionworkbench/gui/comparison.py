@@ -1,14 +1,17 @@
 """Runs the comparison, and stores each model's result as soon as it is ready."""
 
+from contextlib import suppress
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.curves import CurveLog
+from lionworkbench.core.errors import DataError, FitError
 from lionworkbench.evaluation.validation import compare
 from lionworkbench.gui.jobs import Job, JobRunner, Lane
 from lionworkbench.project.project import BASELINE, ModelEntry, Project
+from lionworkbench.project.sealed import final_test, sealed_among
 from lionworkbench.project.workspace import Workspace
 
 
@@ -40,6 +43,20 @@ class Comparison(QObject):
         recipes = tuple(dict.fromkeys(map(project.training_recipe, self.waiting)))
         test = None if project.test is None else project.test.data
 
+        earlier = workspace.runs.history
+        models = [entry for entry in self.waiting if entry is not BASELINE]
+
+        def work(ctx: Context) -> None:
+            # The looks come first, so that Stop cannot leave a score of sealed rows uncounted.
+            if test is not None and (sealed := sealed_among(project, test, ctx)).any():
+                for entry in models:
+                    with suppress(DataError, FitError):
+                        part = ctx.child(share=0.0, quiet=True)
+                        ctx.publish(
+                            ("look", entry.key), final_test(project, entry, earlier, part, test.take(sealed))
+                        )
+            compare(recipes, project.data, project.plan, project.seed, test=test, ctx=ctx)
+
         def end(error: Exception | None = None) -> None:
             if self._job is not None:
                 self._collect(workspace, project, self._job.ctx)
@@ -51,7 +68,7 @@ class Comparison(QObject):
         self._job = self._jobs.submit(
             Lane.TRAINING,
             "Comparing models",
-            lambda ctx: compare(recipes, project.data, project.plan, project.seed, test=test, ctx=ctx),
+            work,
             lambda _: end(),
             on_error=end,
             on_stopped=end,
@@ -73,6 +90,8 @@ class Comparison(QObject):
         for entry in before:
             if (evaluation := published.get(("evaluation", project.training_recipe(entry)))) is not None:
                 workspace.runs.add(project, entry, evaluation)
+                if (look := published.get(("look", entry.key))) is not None:
+                    workspace.record_once(look)
                 self.waiting = tuple(each for each in self.waiting if each is not entry)
         if self.waiting:
             ctx.announce(self.waiting[0].name)

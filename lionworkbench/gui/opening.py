@@ -173,7 +173,7 @@ class Opener(QObject):
             table = ProjectTable.open(source, used, ctx)
             if target and (table.data.target is None or table.data.target.name != target):
                 table = table.edited(SetRole(target, "target"))
-            return Workspace(Project.start(table))
+            return Workspace(Project.start(table).examined(ctx))
 
         def done(workspace: Workspace) -> None:
             if options is None and (doubts := workspace.project.table.reading.doubts):

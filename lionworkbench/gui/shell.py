@@ -165,7 +165,7 @@ class Shell(QObject):
         self.jobs.submit(
             Lane.FILES,
             label,
-            lambda ctx: change(base, ctx),
+            lambda ctx: change(base, ctx).examined(ctx),
             done,
             on_error=refused,
             on_stopped=self.changed.emit,

@@ -11,8 +11,8 @@ import numpy as np
 from lionworkbench.core.context import Context
 from lionworkbench.core.pipeline import Pipeline
 from lionworkbench.core.wording import UNDEFINED, number
-from lionworkbench.evaluation import metrics
 from lionworkbench.evaluation.parameter_paths import value_at
+from lionworkbench.evaluation.scoring import ScoredRows, Scores
 from lionworkbench.lab.frames import Frame
 from lionworkbench.lab.scene import Scene, Slot
 from lionworkbench.lab.training import Stage
@@ -63,12 +63,8 @@ def validation_metrics(stage: Stage, ctx: Context) -> dict[str, float]:
     if not len(rows := stage.training.held_out):
         return {}
     said = stage.predict(rows, ctx)
-    if not rows.classes:
-        return metrics.regression_metrics(rows.y, said.estimates)
-    positive = rows.schema.positive_code
-    found = metrics.count_metrics(metrics.count_outcomes(rows.y, said.estimates, len(rows.classes)), positive)
-    codes = range(len(rows.classes)) if positive is None else [positive]
-    return found | {"auc": metrics.defined_mean(metrics.class_areas(rows.y, said, codes))}
+    scores = Scores([ScoredRows(rows.row_ids, rows.y, said)], rows.schema)
+    return scores.metrics | {"error": scores.value("error")}
 
 
 def _of_model(frame: Frame, ctx: Context) -> Measures:

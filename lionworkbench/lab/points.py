@@ -11,6 +11,7 @@ import numpy as np
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.schema import Column, Kind, Role
+from lionworkbench.core.structure.ties import INDEPENDENT
 from lionworkbench.core.wording import count, exact_number, quoted
 from lionworkbench.numerics.arrays import Floats, Ints
 
@@ -82,12 +83,13 @@ class Points:
         if self.classes:
             positive = self.classes[self.positive] if len(self.classes) == 2 else None
             last = Column(target, Kind.CATEGORICAL, Role.TARGET, self.classes, positive)
-            return Dataset.of([Column(x_name), Column(y_name), last], [self.x, self.y, self.codes])
+            columns = [Column(x_name), Column(y_name), last]
+            return Dataset.of(columns, [self.x, self.y, self.codes]).with_ties(INDEPENDENT)
         columns, arrays = [Column(x_name), Column(y_name, role=Role.TARGET)], [self.x, self.y]
         if self.sigma:
             columns.append(Column(f"sigma of {x_name}, {y_name}", role=Role.SIGMA))
             arrays.append(np.full(len(self), self.sigma))
-        return Dataset.of(columns, arrays)
+        return Dataset.of(columns, arrays).with_ties(INDEPENDENT)
 
     @property
     def target(self) -> str:

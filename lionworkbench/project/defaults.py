@@ -4,11 +4,8 @@ from lionworkbench.core.learner import Learner
 from lionworkbench.core.schema import Task
 from lionworkbench.core.spec_text import parse
 
-_DEFAULTS = {
-    Task.CLASSIFICATION: ("logistic", "knn", "tree", "forest", "mlp"),
-    # A regression tree with one row in each leaf often does worse than the mean.
-    Task.REGRESSION: ("ridge", "knn", "tree(min_leaf=10)", "forest", "mlp"),
-}
+_SHARED = ("knn", "tree(pruning=validated)", "forest", "gradient_boosting", "mlp")
+_DEFAULTS = {Task.CLASSIFICATION: ("logistic", *_SHARED), Task.REGRESSION: ("ridge", *_SHARED)}
 
 
 def default_learners(task: Task) -> tuple[Learner, ...]:

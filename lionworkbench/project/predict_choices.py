@@ -50,8 +50,8 @@ class NewFile:
 class PredictChoices:
     file: NewFile | None = None
     saved: SavedModel | None = None
-    picked: int | SavedModel | None = None
-    """The key of one of the project's models, or `saved`. None leaves the choice to the results."""
+    picked: SavedModel | None = None
+    """`saved`, while it predicts in place of the project's own model."""
 
     def replace(self, **changes: Any) -> Self:
         return replace(self, **changes)

@@ -11,20 +11,23 @@ from lionworkbench.core.errors import DataError
 from lionworkbench.core.learner import Model
 from lionworkbench.core.matching import true_answers
 from lionworkbench.core.prediction import Prediction
+from lionworkbench.core.structure.ties import Tying
 from lionworkbench.core.wording import count, quoted
 from lionworkbench.evaluation.metrics import metrics_for
 from lionworkbench.evaluation.results import Evaluation, Fold
 from lionworkbench.evaluation.scoring import ScoredRows
+from lionworkbench.evaluation.separate import known_subjects, own_units, rows_seen
 from lionworkbench.evaluation.summaries import class_sentence
 from lionworkbench.evaluation.uncertainty import interval
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.reading import Reading, load
+from lionworkbench.numerics.arrays import Mask
 from lionworkbench.project.new_rows import options_like, read_like
 from lionworkbench.project.predict_choices import NewFile, SavedModel
 from lionworkbench.project.prediction_table import predict_rows
 from lionworkbench.project.project import ModelEntry, Project
-from lionworkbench.project.runs import FittedModels
-from lionworkbench.project.sealed import seal_of
+from lionworkbench.project.runs import FittedModels, Run
+from lionworkbench.project.sealed import FinalTest, final_test, sealed_among
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class Answers:
     """Why they cannot."""
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
+    look: FinalTest | None = None
+    """What to count once the scores are shown, if the file holds sealed rows."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,7 @@ class Request:
     fitted: FittedModels
     chosen: ModelEntry | SavedModel
     file: NewFile | None
+    earlier: tuple[Run, ...] = ()
 
     @property
     def key(self) -> object:
@@ -86,11 +92,9 @@ class Request:
         model, data = self.model(ctx.child(share=0.45)), reading.data
         ctx.announce(f"Predicting {count(len(data), 'row')}")
         prediction = predict_rows(model, data, ctx.child(share=0.3))
-        scoring, warnings = ctx.child(), list(reading.doubts)
+        scoring, warnings, look = ctx.child(share=0.0), list(reading.doubts), None
         try:
-            evaluation = _scored(model, data, prediction, scoring)
-            if evaluation is not None and _is_own_file(self.project, data):
-                warnings.append(self._own_file_warning())
+            evaluation, look = self._scored(model, data, prediction, scoring)
         except DataError as error:
             evaluation, unscored = None, str(error)
             warnings.append(unscored)
@@ -98,16 +102,62 @@ class Request:
             target = quoted(model.schema.target.name)
             unscored = "" if evaluation else f"The file has no values of {target}, so it cannot be scored."
         notes = tuple(n for n in dict.fromkeys((*prediction.notes, *scoring.notes)) if n not in warnings)
-        return Answers(model, reading, prediction, evaluation, unscored, tuple(warnings), notes)
+        return Answers(model, reading, prediction, evaluation, unscored, tuple(warnings), notes, look)
 
-    def _own_file_warning(self) -> str:
-        if seal_of(self.project.table) is not None:
-            raise DataError(
-                "This is the project's own table, sealed rows included, so it is not scored. "
-                "Use the final test on the Evaluate page."
+    def _scored(
+        self, model: Model, data: Dataset, prediction: Prediction, ctx: Context
+    ) -> tuple[Evaluation | None, FinalTest | None]:
+        truth = true_answers(data, model.schema, ctx)
+        if truth is None or not (known := ~np.isnan(truth)).any():
+            return None, None
+        if not known.all():
+            ctx.note(f"Predicted but not scored: {count(int((~known).sum()), 'row')} with no known target.")
+        kept, sealed = self._unseen(model, data, known, ctx)
+        rows = ScoredRows(data.row_ids, truth, prediction).take(kept)
+        units = look = None
+        if (training := self.training) is not None:
+            tying = self.project.plan.resolved(self.project.data).tying or Tying()
+            units = own_units(data, training, tying, ctx)
+            if familiar := int((kept & known_subjects(data, training, tying, ctx)).sum()):
+                subject = quoted(tying.subject or "")
+                ctx.note(
+                    f"The model was trained on the {subject} of {count(familiar, 'row')}, "
+                    "so these scores do not hold for new ones."
+                )
+        fold = Fold(
+            rows.row_ids,
+            rows.truth,
+            rows.prediction,
+            training=rows.take(np.empty(0, np.int64)),
+            training_rows=max(1, model.rows),
+            units=None if units is None else units[kept],
+        )
+        if sealed.any() and isinstance(self.chosen, ModelEntry):
+            look = final_test(
+                self.project, self.chosen, self.earlier, ctx.child(quiet=True), data.take(sealed)
             )
-        trained = "may have been" if isinstance(self.chosen, SavedModel) else "was"
-        return f"The model {trained} trained on these very rows, so their scores are too good."
+            ctx.note(
+                f"The file holds {count(int(sealed.sum()), 'sealed row')}, so its scores count as a look."
+            )
+        return Evaluation(model.learner, None, None, model.schema, (fold,)), look
+
+    def _unseen(self, model: Model, data: Dataset, known: Mask, ctx: Context) -> tuple[Mask, Mask]:
+        """The rows that can give an honest score, and the sealed ones among them."""
+        project, saved = self.project, isinstance(self.chosen, SavedModel)
+        if project.data.target is None or project.data.target.name != model.schema.target.name:
+            return known, np.zeros(len(data), bool)
+        seen = known & rows_seen(data, project.training_data.labelled(ctx), ctx)
+        sealed = known & ~seen & sealed_among(project, data, ctx)
+        # A saved model does not say what it learned from, so any row of the open table is in doubt.
+        seen |= sealed & saved
+        trained = "may have been trained" if saved else "was trained"
+        if not (known & ~seen).any():
+            raise DataError(f"The model {trained} on these very rows, so they cannot give an honest score.")
+        if seen.any():
+            ctx.note(
+                f"Predicted but not scored: {count(int(seen.sum()), 'row')} that the model {trained} on."
+            )
+        return known & ~seen, sealed & ~seen
 
 
 def scores_table(evaluation: Evaluation, ctx: Context) -> Table:
@@ -123,22 +173,3 @@ def scores_table(evaluation: Evaluation, ctx: Context) -> Table:
         span = interval(evaluation, metric.key, ctx=ctx)
         rows.append((metric.title, span.value, span.low, span.high))
     return Table("Scores", ("Metric", "Score", "95% from", "95% to"), tuple(rows), caption)
-
-
-def _scored(model: Model, data: Dataset, prediction: Prediction, ctx: Context) -> Evaluation | None:
-    truth = true_answers(data, model.schema, ctx)
-    if truth is None or not (known := ~np.isnan(truth)).any():
-        return None
-    if not known.all():
-        ctx.note(f"Predicted but not scored: {count(int((~known).sum()), 'row')} with no known target.")
-    rows = ScoredRows(data.row_ids, truth, prediction).take(known)
-    nothing = rows.take(np.empty(0, np.int64))
-    fold = Fold(rows.row_ids, rows.truth, rows.prediction, training=nothing, training_rows=max(1, model.rows))
-    return Evaluation(model.learner, None, None, model.schema, (fold,))
-
-
-def _is_own_file(project: Project, data: Dataset) -> bool:
-    """Judged by the values, since a project may have moved away from its file."""
-    own = project.table.reading.data
-    alike = [c.name for c in data.columns if c.name in own and c.levels == own.column(c.name).levels]
-    return bool(alike) and all(np.array_equal(data.values(n), own.values(n), equal_nan=True) for n in alike)

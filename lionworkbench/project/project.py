@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import SpecError
 from lionworkbench.core.learner import Learner
@@ -15,12 +16,15 @@ from lionworkbench.core.pipeline import Pipeline
 from lionworkbench.core.record import Record
 from lionworkbench.core.schema import Task
 from lionworkbench.core.step import Step
+from lionworkbench.core.structure.finding import structure_of
+from lionworkbench.core.structure.ties import Tying
 from lionworkbench.core.wording import quoted
-from lionworkbench.evaluation.plans import KFold, Plan
+from lionworkbench.evaluation.plans import AutoSplit, Plan
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.source import Source
 from lionworkbench.learners.baseline import Baseline
 from lionworkbench.optimize.study import Study
+from lionworkbench.project.decisions import Decisions
 from lionworkbench.project.defaults import default_learners
 from lionworkbench.project.edits import Edit
 from lionworkbench.project.keys import digest, key_after
@@ -63,7 +67,7 @@ class Inputs(Record, id="inputs"):
     recipe: Pipeline
     plan: Plan
     withholds: bool
-    """Whether the plan keeps a feature from the models."""
+    """Whether the plan shapes what a model learns: it may keep a feature back, or tie rows together."""
     seed: int
     test_key: str | None
 
@@ -96,13 +100,14 @@ class Project:
     models: tuple[ModelEntry, ...] = ()
     steps: tuple[Step, ...] = ()
     auto: bool = True
-    plan: Plan = field(default_factory=KFold)
+    plan: Plan = field(default_factory=AutoSplit)
     test: ScoringTable | None = None
     seed: int = 0
     notes: str = ""
     """The user's own words."""
     study: Study = field(default_factory=Study)
     predict: PredictChoices = field(default_factory=PredictChoices)
+    decisions: Decisions = field(default_factory=Decisions)
 
     @classmethod
     def start(cls, table: ProjectTable) -> "Project":
@@ -115,8 +120,21 @@ class Project:
 
     @cached_property
     def training_data(self) -> Dataset:
-        """The table as models see it: under a grouped plan, the group column is no feature."""
+        """The table as models see it: with the plan's ties, and without a subject's name as a feature."""
         return self.plan.usable(self.data)
+
+    def examined(self, ctx: Context) -> "Project":
+        """Finds the table's structure now, on a worker, so that the window finds it ready."""
+        structure_of(self.data, ctx)
+        self.plan.usable(self.data, ctx)
+        return self
+
+    @property
+    def chosen_model(self) -> ModelEntry | None:
+        return next((entry for entry in self.models if entry.key == self.decisions.model), None)
+
+    def deciding(self, **changes: Any) -> "Project":
+        return replace(self, decisions=self.decisions.replace(**changes))
 
     @property
     def data_key(self) -> str:
@@ -132,10 +150,11 @@ class Project:
         return replace(self, **changes)
 
     def with_table(self, table: ProjectTable) -> "Project":
-        """Default models follow a change of task. A threshold lasts only as long as its classes."""
-        models = self.models
+        """Default models follow the task. Thresholds, costs and the chosen model go with the classes."""
+        models, decisions = self.models, self.decisions
         if _classes(table.data) != _classes(self.data):
             models = tuple(replace(entry, threshold=None) for entry in models)
+            decisions = Decisions(decisions.metric)
         if models == _default_models(self.data.task):
             models = _default_models(table.data.task)
         steps, plan, study = self.steps, self.plan, self.study
@@ -143,7 +162,9 @@ class Project:
             steps, plan = with_new_names(steps, names), with_new_names(plan, names)
             models = tuple(replace(entry, steps=with_new_names(entry.steps, names)) for entry in models)
             study = study.with_new_columns(names)
-        return replace(self, table=table, models=models, steps=steps, plan=plan, study=study)
+        return replace(
+            self, table=table, models=models, steps=steps, plan=plan, study=study, decisions=decisions
+        )
 
     def recipe(self, entry: ModelEntry) -> Pipeline:
         """What is fitted for a model. The baseline takes no steps, so resampling cannot move it."""
@@ -155,7 +176,7 @@ class Project:
         return self.recipe(entry).replace(threshold=None)
 
     def inputs(self, entry: ModelEntry) -> Inputs:
-        table, withholds = self.table, self.training_data is not self.data
+        table, withholds = self.table, self.plan.tying != Tying()
         test_key = None if self.test is None else self.test.key
         inputs = Inputs(
             table.read_key, table.edits, self.recipe(entry), self.plan, withholds, self.seed, test_key
@@ -219,8 +240,8 @@ class Project:
 
     def without_model(self, key: int) -> "Project":
         # The next new model takes the key, and must not inherit the choice.
-        predict = self.predict.replace(picked=None) if self.predict.picked == key else self.predict
-        return replace(self, models=tuple(e for e in self.models if e.key != key), predict=predict)
+        project = self.deciding(model=None) if self.decisions.model == key else self
+        return replace(project, models=tuple(entry for entry in self.models if entry.key != key))
 
 
 def _classes(data: Dataset) -> tuple[object, ...]:

@@ -22,6 +22,7 @@ from lionworkbench.io.source import Source
 from lionworkbench.lab.notebook import Notebook
 from lionworkbench.optimize.study import Study
 from lionworkbench.project import container
+from lionworkbench.project.decisions import Decisions
 from lionworkbench.project.edits import Edit
 from lionworkbench.project.keys import content_key, key_after
 from lionworkbench.project.model_file import verify_model
@@ -96,7 +97,7 @@ class StoredProject(Record, id="stored_project"):
     in_lab: bool = False
     new_file: StoredNewFile | None = None
     saved_model: StoredSavedModel | None = None
-    picked_model: int | None = None
+    decisions: Decisions = field(default_factory=Decisions)
 
 
 @dataclass(frozen=True)
@@ -215,7 +216,7 @@ def _stored(snapshot: Snapshot | Workspace, folder: Path) -> StoredProject:
         project.study,
         new_file=new_file,
         saved_model=saved_model,
-        picked_model=picked if isinstance(picked, int) else None,
+        decisions=project.decisions,
     )
 
 
@@ -237,14 +238,14 @@ def _absolute(path: str | None, folder: Path) -> Path | None:
 
 
 def _predict_choices(stored: StoredProject, folder: Path, ctx: Context) -> PredictChoices:
-    choices = PredictChoices(picked=stored.picked_model)
+    choices = PredictChoices()
     if (rows := stored.new_file) is not None:
         source = Source(rows.name, raw=rows.content.tobytes())
         choices = choices.replace(file=NewFile(source, rows.sheet, _absolute(rows.path, folder)))
     if (held := stored.saved_model) is not None:
         verify_model(held.model, ctx)
         saved = SavedModel(held.name, held.model)
-        choices = choices.replace(saved=saved, picked=saved if held.picked else choices.picked)
+        choices = choices.replace(saved=saved, picked=saved if held.picked else None)
     return choices
 
 
@@ -272,6 +273,7 @@ def _restored(stored: StoredProject, folder: Path, ctx: Context) -> Workspace:
     project = Project(
         table, stored.models, stored.steps, stored.auto, stored.plan, test, stored.seed, stored.notes
     ).replace(study=stored.study, predict=_predict_choices(stored, folder, ctx.child(quiet=True)))
+    project = project.replace(decisions=stored.decisions).examined(ctx)
     verify_project(project)
     workspace = Workspace(project)
     workspace.runs = Runs(replace(run, inputs=rekeyed(run.inputs)) for run in stored.runs)
@@ -299,7 +301,7 @@ def _table(stored: StoredProject, folder: Path, ctx: Context) -> ProjectTable:
         raise DataError("Its copy of the source file is not the one that was read.")
     reading = Reading(data, how.resolved, how.sheets, how.doubts, dict(how.strays), how.merged)
     key = content_key(data, ctx)
-    as_read = ProjectTable(
-        source, held.options, reading, (), data, key, key, how.checksum, origin, how.wishes
-    )
+    # A table stored before codes such as -999 were looked for keeps them as numbers when it is read again.
+    options = held.options.replace(missing_codes=False) if held.table.first_rules else held.options
+    as_read = ProjectTable(source, options, reading, (), data, key, key, how.checksum, origin, how.wishes)
     return replace(as_read.edited(*stored.edits, ctx=ctx.child(share=0.7)), dropped=stored.dropped)

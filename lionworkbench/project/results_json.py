@@ -7,15 +7,21 @@ from typing import Any
 
 import numpy as np
 
+from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
+from lionworkbench.evaluation.imbalance import leading_key
 from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.evaluation.uncertainty import interval
+from lionworkbench.evaluation.verdict import judge
 
 
 def evaluation_json(
     baseline: Evaluation, results: Sequence[tuple[str, Evaluation]], notes: Iterable[str] = ()
 ) -> dict[str, Any]:
     """What `evaluate --json` prints, for results that each come with their model's name."""
+    # The models go by their place, since two may share a name.
+    models = {str(place): result for place, (_, result) in enumerate(results)}
+    verdict = judge(models, baseline, leading_key(baseline, models.values()), Context())
     return plain(
         {
             "task": baseline.task,
@@ -23,6 +29,8 @@ def evaluation_json(
             "classes": baseline.classes,
             "positive": baseline.schema.target.positive,
             "plan": baseline.plan and baseline.plan.text(full=True),
+            "leading_metric": verdict.metric,
+            "best": None if verdict.best is None else int(verdict.best),
             "seed": baseline.seed,
             "baseline": _result("baseline", baseline),
             "results": [_result(name, result) for name, result in results],
@@ -96,7 +104,6 @@ def _result(name: str, result: Evaluation) -> dict[str, Any]:
             label: {key: values[code] for key, values in per_class.items()}
             for code, label in enumerate(result.classes)
         }
-    keys = ("accuracy", "auc") if result.classes else ("rmse", "mae", "r2")
-    found = {key: interval(result, key) for key in keys}
+    found = {key: interval(result, key) for key in result.metrics}
     intervals = {key: (bounds.low, bounds.high) for key, bounds in found.items()}
     return entry | {"intervals": intervals, "training_metrics": result.training_metrics}

@@ -11,7 +11,6 @@ from lionworkbench.core.record import Record
 from lionworkbench.core.step import Step
 from lionworkbench.evaluation.plans import Plan
 from lionworkbench.evaluation.results import Evaluation
-from lionworkbench.evaluation.summaries import best_first
 from lionworkbench.project.edits import Edit, ExcludeRows
 from lionworkbench.project.new_rows import with_changed_table
 from lionworkbench.project.project import BASELINE, Inputs, ModelEntry, Project
@@ -68,13 +67,6 @@ class Result:
         if self.entry.threshold is None or self.evaluation.failure:
             return self.evaluation
         return self.evaluation.with_threshold(self.entry.threshold)
-
-
-def best_entry(results: tuple[Result, ...], metric: str) -> ModelEntry | None:
-    """The model with the best current result. It reads every row, so call it on a worker."""
-    usable = {r.entry.name: r for r in results if r.usable and r.entry is not BASELINE}
-    names = best_first({name: result.decided() for name, result in usable.items()}, metric)
-    return usable[names[0]].entry if names else None
 
 
 def returned_to(project: Project, run: Run, ctx: Context) -> Project:

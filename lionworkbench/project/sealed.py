@@ -2,14 +2,21 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.record import Record
-from lionworkbench.evaluation.plans import GroupKFold
+from lionworkbench.core.wording import count
+from lionworkbench.evaluation.plans import AutoSplit
 from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.evaluation.sealing import seal
+from lionworkbench.evaluation.separate import rows_seen
+from lionworkbench.evaluation.uncertainty import pairwise_sentence
 from lionworkbench.evaluation.validation import evaluate
+from lionworkbench.evaluation.verdict import judge
+from lionworkbench.numerics.arrays import Mask
 from lionworkbench.optimize.tunings import tunings_of
 from lionworkbench.project.edits import ExcludeRows
 from lionworkbench.project.keys import digest
@@ -41,12 +48,28 @@ class FinalTest(Record, id="final_test"):
     def model_key(self) -> str:
         return self.inputs.decision_key
 
+    @property
+    def outside_sentence(self) -> str:
+        marks = (fold.prediction.outside for fold in self.evaluation.folds)
+        if not (rows := sum(int(each.sum()) for each in marks if each is not None)):
+            return ""
+        return f"Far outside the training range, where the model knows nothing: {count(rows, 'test row')}."
 
-def choose_seal(project: Project, share: float) -> SealRows:
-    """A stratified share of the rows or, under a grouped plan, of the groups."""
-    plan = project.plan
-    group = plan.column if isinstance(plan, GroupKFold) and plan.column else None
-    return SealRows(seal(project.data, share, project.seed, group=group)[1].row_ids)
+    def verdict(self, key: str, ctx: Context) -> str:
+        """Against chance, and then against the baseline."""
+        found = judge({self.name: self.evaluation}, self.baseline, key, ctx)
+        if found.best is None:
+            return found.sentence({self.name: self.evaluation}, ctx)
+        sentence = pairwise_sentence(
+            self.evaluation, self.baseline, key, (self.name, "the baseline"), ctx=ctx
+        )
+        return f"T{sentence[1:]}" if sentence.startswith("the baseline") else sentence
+
+
+def choose_seal(project: Project, share: float, ctx: Context | None = None) -> SealRows:
+    """The rows that the plan would test: the latest, or whole subjects, or else a stratified share."""
+    plan = AutoSplit() if project.plan.objection(project.data) else project.plan
+    return SealRows(seal(project.data, share, project.seed, plan=plan, ctx=ctx)[1].row_ids)
 
 
 def seal_of(table: ProjectTable) -> SealRows | None:
@@ -76,9 +99,18 @@ def sealed_rows(table: ProjectTable, ctx: Context) -> Dataset:
     return data.take(~edit.kept(data, ctx))
 
 
-def final_test(project: Project, entry: ModelEntry, earlier: Sequence[Run], ctx: Context) -> FinalTest:
-    """Trains on every working row, and scores the sealed ones."""
-    test = sealed_rows(project.table, ctx.child(share=0.05))
+def sealed_among(project: Project, rows: Dataset, ctx: Context) -> Mask:
+    """Which rows of another table are sealed ones, judged by their content."""
+    if seal_of(project.table) is None or project.data.target is None:
+        return np.zeros(len(rows), bool)
+    return rows_seen(rows, sealed_rows(project.table, ctx.child(share=0.0)).labelled(), ctx)
+
+
+def final_test(
+    project: Project, entry: ModelEntry, earlier: Sequence[Run], ctx: Context, test: Dataset | None = None
+) -> FinalTest:
+    """Trains on the working rows, and scores the sealed ones, or those of them that `test` holds."""
+    test = sealed_rows(project.table, ctx.child(share=0.05)) if test is None else test
 
     def score(each: ModelEntry, share: float) -> Evaluation:
         recipe, part = project.recipe(each), ctx.child(share=share)

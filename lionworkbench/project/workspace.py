@@ -74,6 +74,15 @@ class Workspace:
         self.final_tests = (*self.final_tests, look)
         self.on_change()
 
+    def record_once(self, look: FinalTest) -> None:
+        """For a look that a page makes by itself. The same model on the same rows shows nothing new."""
+        ours = np.sort(look.evaluation.scores.truth)
+        if not any(
+            each.model_key == look.model_key and np.array_equal(np.sort(each.evaluation.scores.truth), ours)
+            for each in self.final_tests
+        ):
+            self.record(look)
+
     def select(self, row_ids: Ints) -> None:
         self.selection = row_ids if (np.diff(row_ids) > 0).all() else np.unique(row_ids)
         self.on_change()

@@ -30,9 +30,16 @@ def fold_mean(score, parts, classes):
     return np.mean([one(*part) for part in parts if len(set(part[0])) > 1])
 
 
-@given(seeds, st.integers(2, 5))
-def test_class_metrics(seed, classes):
-    parts = tied(seed, classes)
+def expected_average_precision(result, parts, classes):
+    counts = np.bincount(result.pooled.truth.astype(int), minlength=2)
+    enough = (counts[1] if classes == 2 else counts[counts > 0].min()) >= 30 * len(parts)
+    pooled = [(result.pooled.truth.astype(int), result.pooled.prediction)]
+    return fold_mean(sk.average_precision_score, parts if enough else pooled, classes)
+
+
+@given(seeds, st.integers(2, 5), st.sampled_from([40, 200]))
+def test_class_metrics(seed, classes, rows):
+    parts = tied(seed, classes, rows)
     result = evaluation_of(parts, classes)
     truth, said = result.pooled.truth, result.pooled.prediction.estimates
     precision, recall, f1, _ = sk.precision_recall_fscore_support(truth, said, zero_division=0)
@@ -44,6 +51,8 @@ def test_class_metrics(seed, classes):
             "accuracy": sk.accuracy_score(truth, said),
             "balanced_accuracy": sk.balanced_accuracy_score(truth, said),
             "auc": fold_mean(sk.roc_auc_score, parts, classes),
+            "average_precision": expected_average_precision(result, parts, classes),
+            "brier": sk.brier_score_loss(truth, result.pooled.prediction.probabilities),
             "precision": plain(precision),
             "recall": plain(recall),
             "specificity": plain(specificity),
@@ -70,6 +79,7 @@ def test_regression_metrics_at_any_scale(seed, scale):
         "rmse": scale * sk.root_mean_squared_error(truth, said),
         "mae": scale * sk.mean_absolute_error(truth, said),
         "r2": sk.r2_score(truth, said),
+        "mape": sk.mean_absolute_percentage_error(truth, said),
     }
     assert evaluation_of(parts, classes=0).metrics == pytest.approx(expected, abs=0, rel=1e-9)
 
@@ -82,6 +92,7 @@ def test_error_takes_weights_from_a_table():
 
 def test_undefined_metrics_are_nan():
     assert np.isnan(evaluation_of([([2, 2], Prediction(np.ones(2)))], classes=0).metrics["r2"])
+    assert np.isnan(evaluation_of([([0, 2], Prediction(np.ones(2)))], classes=0).metrics["mape"])
     one_class = evaluation_of([([1, 1], Prediction.from_scores(np.array([[0.0, 1], [0, 2]])))])
     assert np.isnan([one_class.metrics[key] for key in ("auc", "specificity", "log_loss")]).all()
     assert roc_curve(one_class) is None
@@ -114,8 +125,9 @@ def test_drawn_curves_enclose_the_reported_areas(seed, classes, rows):
     assert np.trapezoid(roc.y, roc.x) == pytest.approx(result.metrics["auc"], abs=1e-12)
     assert roc.area == pytest.approx(fold_mean(sk.roc_auc_score, parts, classes))
     assert np.trapezoid(precision.y, precision.x) == pytest.approx(
-        fold_mean(sk.average_precision_score, parts, classes)
+        expected_average_precision(result, parts, classes)
     )
+    assert precision.area == pytest.approx(result.metrics["average_precision"])
     assert (roc.y[0], roc.y[-1]) == (0, pytest.approx(1))
     assert roc.y == pytest.approx(np.mean(roc.folds, axis=0))
     assert np.diff(roc.y).min() > -1e-12
@@ -185,4 +197,4 @@ def test_residuals_follow_the_pooled_rows():
 
 def test_every_metric_is_declared_with_its_direction():
     lower = {metric.key for task in Task for metric in metrics_for(task) if not metric.higher_is_better}
-    assert lower == {"log_loss", "rmse", "mae"}
+    assert lower == {"log_loss", "brier", "rmse", "mae", "mape"}

@@ -17,10 +17,10 @@ def with_classes(sizes):
     return lw.Dataset.from_arrays(np.random.default_rng(0).normal(size=(len(codes), 2)), codes)
 
 
-def grouped():
+def grouped(seed=0):
     """The target is constant in each group, and unrelated to x."""
     groups = np.repeat(np.arange(30), np.arange(30) % 5 + 2)
-    x = np.random.default_rng(0).normal(size=len(groups))
+    x = np.random.default_rng(seed).normal(size=len(groups))
     return table("y", site=groups.tolist(), x=x.tolist(), y=["ab"[group % 2] for group in groups])
 
 
@@ -74,7 +74,7 @@ def test_groups_stay_together_and_are_no_feature():
     assert all(not set(sites[train]) & set(sites[test]) for train, test in splits)
     assert np.ptp([len(split.test) for split in splits]) <= 2
     assert lw.evaluate(lw.KNN(1), data, plan).schema.feature_names == ("x",)
-    assert lw.evaluate(lw.KNN(1), data, plan, test=data).schema.feature_names == ("x",)
+    assert lw.evaluate(lw.KNN(1), data, plan, test=grouped(seed=1)).schema.feature_names == ("x",)
 
 
 @pytest.mark.parametrize(

@@ -71,8 +71,8 @@ def test_tied_scores():
 
 
 def test_a_class_absent_from_the_test_rows_or_never_predicted():
-    data = blobs()
-    absent = lw.evaluate(lw.KNN(), data, test=data.take(data.codes != 1))
+    data, new = blobs(), blobs(seed=1)
+    absent = lw.evaluate(lw.KNN(), data, test=new.take(new.codes != 1))
     assert absent.confusion.shape == (3, 3) and absent.metrics["auc"] > 0.99
     assert np.isnan(absent.per_class["auc"]).tolist() == [False, True, False]
     never = lw.evaluate(lw.Baseline(), data)

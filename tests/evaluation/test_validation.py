@@ -115,9 +115,9 @@ def test_a_single_class_is_refused():
 def test_imbalanced_classes_change_the_leading_metrics():
     data = table("y", x=list(range(100)), y=["no"] * 90 + ["yes"] * 10)
     lead = leading_metrics(data)
-    assert lead.keys[:2] == ("macro_f1", "balanced_accuracy") and "'no' is already 90%" in lead.reason
+    assert lead.keys[:3] == ("auc", "average_precision", "macro_f1") and "'no' is already 90%" in lead.reason
     assert leading_metrics(lw.evaluate(lw.Baseline(), data)) == lead
-    assert (leading_metrics(blobs()).keys[0], leading_metrics(plane()).keys[0]) == ("accuracy", "rmse")
+    assert (leading_metrics(blobs()).keys[0], leading_metrics(plane()).keys[0]) == ("auc", "rmse")
 
 
 def test_damaged_stored_predictions_are_refused():

@@ -41,17 +41,17 @@ def test_the_table_holds_the_numbers_that_python_gives(app):
     found = cells(page.tab.scores)
     assert list(found) == ["logistic", "tree", "baseline"]
     assert found["logistic"]["AUC"] == expected.metrics["auc"]
-    assert found["logistic"]["95% from"] == lw.interval(expected, "accuracy").low
+    assert found["logistic"]["95% from"] == lw.interval(expected, "auc").low
     assert "better than" in page.tab.verdict.text()
     assert page.tab.scores.table.height() >= page.tab.scores.table.height_for_rows(3)
 
 
-def test_imbalanced_classes_lead_with_macro_f1_and_say_why(app):
+def test_imbalanced_classes_lead_with_auc_and_say_why(app):
     app.open_text(
         "x,ill\n" + "".join(f"{i * 37 % 101 + 0.5},{'yes' if i % 9 == 0 else 'no'}\n" for i in range(90))
     )
     scores = app.run().tab.scores
-    assert list(cells(scores)["knn"])[:5:4] == ["Macro-F1", "Balanced accuracy"]
+    assert list(cells(scores)["knn"])[0] == "AUC" and "Macro-F1" in cells(scores)["knn"]
     assert "imbalanced" in scores.caption.text()
 
 
@@ -70,7 +70,7 @@ def test_a_changed_model_is_out_of_date_and_alone_reruns(app):
 
 def test_a_failed_model_says_why_and_the_others_finish(app):
     page = compared(app, models=("mlp(method=online, rate=1e9)", "logistic"))
-    assert shown_names(page) == ["mlp (failed)", "logistic", "baseline"]
+    assert shown_names(page) == ["logistic", "mlp (failed)", "baseline"]
     assert any("mlp failed" in text and "rate" in text for text in page.banner.texts)
 
 
@@ -90,6 +90,7 @@ def test_energy_curves_draw_while_the_model_trains(app):
 
 def test_training_and_validation_energy_are_kept(app):
     page = compared(app, "iris", ("knn", "mlp"))
+    app.pick(page.model, "knn")
     app.tab("Training")
     app.click("Show mlp")
     assert page.tab.curves.plot.legend.texts == ["training", "validation"]
@@ -251,7 +252,9 @@ def test_plans_and_a_separate_test_file(app):
         cells(page.tab.scores)["knn"]["Accuracy"]
         == lw.evaluate(recipe, data, lw.Holdout(), 3).metrics["accuracy"]
     )
-    write_dataset(app.answer_dialogs_with(app.folder / "test.csv"), data.take(slice(40, 135)))
+    new = data.take(slice(40, 135))
+    new = new.with_features(new.features, new.X + 0.013)
+    write_dataset(app.answer_dialogs_with(app.folder / "test.csv"), new)
     app.click("Score on a separate file…")
     app.run()
     assert page.tab.subject.selected.evaluation.confusion.sum(axis=1).tolist() == [10, 50, 35]
@@ -278,7 +281,7 @@ def test_public_files_go_from_open_to_every_plot(app, public_data, name, metric,
     app.open_file(public_data / name)
     page = app.run()
     found = cells(page.tab.scores)
-    assert len(found) == 6 and low <= next(iter(found.values()))[metric] <= high
+    assert len(found) == 7 and low <= found["logistic" if metric == "AUC" else "ridge"][metric] <= high
     app.pick(page.model, "mlp")
     classes = ("Curves", "Confusion") if metric == "AUC" else ("Residuals",)
     for title in ("Metrics", *classes, "Regions", "Training", "History"):
@@ -287,15 +290,17 @@ def test_public_files_go_from_open_to_every_plot(app, public_data, name, metric,
         page.grab()
 
 
-def test_the_best_model_is_selected_until_work_on_one_begins(app):
+def test_the_best_model_is_selected_until_one_is_chosen(app):
     page = compared(app, "diabetes", ("tree(max_depth=1)", "ridge"))
     assert page.model.currentText() == "ridge" and "for ridge" in page.tab.main_plot.caption.text()
-    app.tab("Metrics")
-    app.tab("Compare")
+    app.pick(page.model, "ridge")
     change(app, 1, penalty=1e9)
     app.run()
     scores = cells(page.tab.scores)
     assert scores["tree"]["RMSE"] < scores["ridge"]["RMSE"] and page.model.currentText() == "ridge"
+    assert list(scores) == ["tree", "ridge", "baseline"]
+    app.click("Go back to the best model")
+    assert page.model.currentText() == "tree" and not page.follow.isVisible()
 
 
 def tuned_by_hand(app):

@@ -54,7 +54,7 @@ def test_the_best_current_model_is_offered_until_another_is_picked(app):
     assert "No model has a current result" in page.about_model.text()
     app.run()
     app.page("Predict")
-    assert page.model.currentText() == "tree" and "It has the best accuracy" in page.about_model.text()
+    assert page.model.currentText() == "tree" and "It has the best AUC" in page.about_model.text()
     app.pick(page.model, "baseline 2")
     app.shell.commit("Seed", app.project.replace(seed=3))
     assert page.model.currentText() == "baseline 2"
@@ -141,16 +141,22 @@ def test_renames_and_merges_apply_to_the_new_file(app, page):
     assert not page.banner.texts
 
 
-def test_the_training_file_is_flagged_and_sealed_rows_are_neither_learned_nor_scored(app, page):
+def test_training_rows_are_not_scored_and_sealed_ones_count_as_a_look(app, page):
     open_new(app, TRAINING)
-    assert "too good" in page.banner.texts[0]
+    assert "cannot give an honest score" in page.banner.texts[0]
     app.page("Evaluate")
     app.click("Seal")
     app.page("Predict")
     assert "except the 12 sealed rows" in page.about_model.text()
     assert page.predictions.answers.model.rows == 48
-    app.tab("Scores")
-    assert "sealed rows included, so it is not scored" in page.scores.message
+    assert not app.shell.workspace.final_tests
+    header, *lines = TRAINING.splitlines(keepends=True)
+    answers = open_new(app, header + "".join(lines[::-1]), "reversed.csv")
+    for tab in ("Scores", "Predictions", "Scores"):
+        app.tab(tab)
+    (look,) = app.shell.workspace.final_tests
+    assert len(answers.evaluation.pooled.truth) == len(look.evaluation.pooled.truth) == 12
+    assert any("48 rows that the model was trained on" in text for text in page.banner.texts)
 
 
 def test_a_dropped_model_and_file_give_error_bars_and_leave_the_table_alone(app, page):

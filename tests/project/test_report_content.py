@@ -62,11 +62,11 @@ def test_the_conclusion_comes_first_with_the_numbers_of_the_evaluation():
     edit(workspace, RenameColumn("signal", "dose"))
     found, project = sections(run(workspace)), workspace.project
     own = {e.name: lw.evaluate(project.recipe(e), project.data, project.plan, 7) for e in project.models}
-    best = max(own, key=lambda name: own[name].metrics["accuracy"])
+    best = max(own, key=lambda name: own[name].metrics["auc"])
     assert next(iter(found)) == "Conclusion"
     assert f"{best} predicts 'target' best" in words(found["Conclusion"])
-    assert f"accuracy is {score(own[best].metrics['accuracy'])} (95% interval" in words(found["Conclusion"])
-    assert tables(found["The comparison"])[0].rows[0][:2] == (best, own[best].metrics["accuracy"])
+    assert f"AUC is {score(own[best].metrics['auc'])} (95% interval" in words(found["Conclusion"])
+    assert tables(found["The comparison"])[0].rows[0][:2] == (best, own[best].metrics["auc"])
     assert "Rename 'signal' to 'dose'." in words(found["The data"])
     assert "stratified 4-fold" in words(found["The recipe"]) and "seed 7" in words(found["The recipe"])
     assert found["Which features matter"][1].view.labels[0] == "dose"

@@ -104,12 +104,20 @@ class SpecForm(Editor):
 class SpecPicker(Editor):
     """One spec of a kind, such as a `Plan`, with its form."""
 
-    def __init__(self, name: str, base: type[Spec], unset: str = "", *, indented: bool = False) -> None:
+    def __init__(
+        self,
+        name: str,
+        base: type[Spec],
+        unset: str = "",
+        *,
+        indented: bool = False,
+        hidden: Sequence[str] = (),
+    ) -> None:
         super().__init__()
         self._choices: list[tuple[str, Any]] = [(unset, type(None))] if unset else []
         self._choices += [(spec.title, spec) for spec in offered(base)]
         self._columns: Sequence[str] = ()
-        self.picker, self.form = Picker(name, self._choices), SpecForm()
+        self.picker, self.form = Picker(name, self._choices), SpecForm(hidden)
         self.picker.picked.connect(self._pick)
         self.form.edited.connect(self.edited)
         self.setLayout(column(self.picker, _indented(self.form) if indented else self.form))

@@ -8,13 +8,15 @@ from lionworkbench.core.version import VERSION
 from lionworkbench.core.wording import listing, number, quoted
 from lionworkbench.evaluation.metrics import METRICS
 from lionworkbench.evaluation.results import Evaluation
+from lionworkbench.evaluation.thresholds import cost_on_new_rows
 from lionworkbench.evaluation.uncertainty import difference, interval
 from lionworkbench.profiling.health import Fault, Finding, examine
 from lionworkbench.profiling.profiles import profile
+from lionworkbench.project.decisions import Decisions
 from lionworkbench.project.project import BASELINE
 from lionworkbench.project.report import experiment, inputs, outcomes
-from lionworkbench.project.report.outcomes import Standing
 from lionworkbench.project.report.parts import Block, Material, Report, Section, Text
+from lionworkbench.project.standing import Standing
 from lionworkbench.project.tuning import flattery
 
 
@@ -47,14 +49,15 @@ def compose(material: Material, ctx: Context) -> Report:
         add("The data", inputs.data_blocks(project, profiles, findings), 0.4)
         add("Final test", outcomes.final_blocks(material, (), ctx), 0.9)
     else:
-        standing = Standing.of(material)
+        standing = Standing.of(project, material.results, outcomes.MOST_METRICS, ctx)
         add("Conclusion", [*_conclusion(material, standing, findings, ctx), *map(Text, searches)], 0.35)
         add("The data", inputs.data_blocks(project, profiles, findings), 0.4)
         add("The recipe", inputs.recipe_blocks(project), 0.4)
         add("Which features matter", inputs.ranking_blocks(project, ctx.child(share=0.15)), 0.55)
-        for best in standing.models[:1]:
+        if standing.models:
+            best = _subject(standing)
             add("The comparison", outcomes.comparison_blocks(material, standing, ctx), 0.85)
-            mistakes = outcomes.mistakes_blocks(standing.named[best], standing.keys[best], ctx)
+            mistakes = outcomes.mistakes_blocks(standing.named[best], standing.entries[best].key, ctx)
             add(f"Where {best} goes wrong", mistakes, 0.9)
         add("Final test", outcomes.final_blocks(material, standing.metrics, ctx), 0.95)
     if trials:
@@ -80,34 +83,55 @@ def _conclusion(
     yield from (Text(warning, "warning") for warning in warnings)
 
 
+def _subject(standing: Standing) -> str:
+    """The model that the report is about: the user's choice if it has a result, or else the leader."""
+    chosen = standing.chosen
+    return chosen.name if chosen is not None and chosen.name in standing.named else standing.models[0]
+
+
 def _verdict(material: Material, standing: Standing, ctx: Context) -> Iterator[Block]:
-    (best, *others), metric = standing.models, METRICS[standing.metrics[0]]
-    evaluation, baseline = standing.named[best], standing.named.get(BASELINE.name)
-    target = quoted(evaluation.schema.target.name)
-    lead = (
-        f"Of {len(others) + 1} models, {best} predicts {target} best."
-        if others
-        else f"{best} was scored on {target}."
-    )
-    if baseline is not None:
-        gap = difference(evaluation, baseline, metric.key, ctx=ctx)
-        if not (gap.clear and (gap.value > 0) == metric.higher_is_better):
-            lead = f"No model predicts {target} clearly better than guessing; {best} scores best."
-        elif others:
-            margin = difference(evaluation, standing.named[others[0]], metric.key, ctx=ctx)
-            if margin.value == 0:
-                lead = f"Of {len(others) + 1} models, {best} and {others[0]} predict {target} best."
-            elif not margin.clear:
-                lead = f"{lead[:-1]}, though not clearly better than {others[0]}."
+    name, metric = _subject(standing), METRICS[standing.metrics[0]]
+    evaluation, baseline = standing.named[name], standing.named.get(BASELINE.name)
     scored = (
         f"Scored {inputs.scoring_in_words(material.project)}, its {metric.in_prose} is "
         f"{outcomes.stated(interval(evaluation, metric.key, ctx=ctx))}."
     )
-    yield Text(lead, "lead")
-    yield Text(f"{_in_plain_terms(evaluation, baseline)} {scored}")
-    rivals = [*([BASELINE.name] if baseline else []), *others[:1]]
-    if rivals:
-        yield Text(" ".join(standing.versus(best, rival, ctx) for rival in rivals))
+    chosen = "" if name == standing.models[0] else f" The model chosen for use is {name}."
+    yield Text(f"{_lead(standing, ctx)}{chosen}", "lead")
+    decided = _decision(evaluation, material.project.decisions)
+    yield Text(" ".join(filter(None, (_in_plain_terms(evaluation, baseline), scored, decided))))
+    # Random answers can beat the baseline on some metrics, so that test waits for the one against chance.
+    rivals = [BASELINE.name] if baseline and standing.verdict.best else []
+    if rivals := rivals + [other for other in standing.models if other != name][:1]:
+        yield Text(" ".join(outcomes.versus(standing, name, rival, ctx) for rival in rivals))
+
+
+def _lead(standing: Standing, ctx: Context) -> str:
+    best, *others = standing.models
+    target, among = quoted(standing.named[best].schema.target.name), f"Of {len(others) + 1} models"
+    if standing.verdict.best is None:
+        return f"No model predicts {target} clearly better than guessing; {best} scores best."
+    if not others:
+        return f"{best} was scored on {target}."
+    margin = difference(standing.named[best], standing.named[others[0]], standing.metrics[0], ctx=ctx)
+    if margin.value == 0:
+        return f"{among}, {best} and {others[0]} predict {target} best."
+    doubt = "" if margin.clear else f", though not clearly better than {others[0]}"
+    return f"{among}, {best} predicts {target} best{doubt}."
+
+
+def _decision(evaluation: Evaluation, decisions: Decisions) -> str:
+    sentences = []
+    if evaluation.threshold is not None:
+        positive = quoted(evaluation.schema.target.positive or "")
+        sentences.append(f"It answers {positive} from a threshold of {number(evaluation.threshold, 3)}.")
+    if evaluation.schema.positive_code is not None and decisions.costs != Decisions().costs:
+        alarm, miss = map(number, decisions.costs)
+        sentences.append(
+            f"At {alarm} for a false positive and {miss} for a false negative, its errors cost "
+            f"{number(cost_on_new_rows(evaluation, *decisions.costs), 3)} for each row."
+        )
+    return " ".join(sentences)
 
 
 def _in_plain_terms(evaluation: Evaluation, baseline: Evaluation | None) -> str:

@@ -11,7 +11,7 @@ from lionworkbench.core.errors import FitError
 from lionworkbench.core.schema import Kind, Role
 from lionworkbench.core.spec import Spec, value_text
 from lionworkbench.core.wording import count, listing, number, quoted
-from lionworkbench.evaluation.plans import GroupKFold, Holdout, KFold
+from lionworkbench.evaluation.plan_words import choice_sentence, overlooked
 from lionworkbench.io.options import SEPARATORS
 from lionworkbench.io.reading import Reading
 from lionworkbench.profiling.health import Finding
@@ -66,6 +66,11 @@ def recipe_blocks(project: Project) -> Iterator[Block]:
         "Every step was fitted on the training rows alone, so no scored row had a part in it. "
         f"With seed {project.seed}, the same data and version give the same numbers again."
     )
+    if project.test is None:
+        if chosen := choice_sentence(project.plan, project.data):
+            yield Text(chosen)
+        if caution := overlooked(project.plan, project.data):
+            yield Text(caution, "warning")
     yield from Items.of("Steps for every model, in order", map(_in_words, project.steps))
     rows = tuple((entry.name, _in_words(entry.learner), _extras(project, entry)) for entry in project.models)
     if rows:
@@ -100,16 +105,7 @@ def scoring_in_words(project: Project) -> str:
     """As in "by 10-fold cross-validation"."""
     if project.test is not None:
         return f"on the separate file {quoted(project.test.name)}"
-    match plan := project.plan:
-        case KFold():
-            stratified = "stratified " if plan.stratified and project.data.classes else ""
-            repeats = f", repeated {plan.repeats} times" if plan.repeats > 1 else ""
-            return f"by {stratified}{plan.folds}-fold cross-validation{repeats}"
-        case Holdout():
-            return f"on a held-out {number(100 * plan.share)}% of the rows"
-        case GroupKFold():
-            return f"by {plan.folds}-fold cross-validation that keeps each {quoted(plan.column)} together"
-    return f"by the plan {quoted(plan.title.lower())}"
+    return project.plan.in_words(project.data)
 
 
 def _target_sentence(project: Project) -> str:

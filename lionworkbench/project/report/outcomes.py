@@ -3,7 +3,7 @@
 import math
 import string
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,14 +14,16 @@ from lionworkbench.evaluation import charts
 from lionworkbench.evaluation.imbalance import leading_metrics
 from lionworkbench.evaluation.metrics import METRICS
 from lionworkbench.evaluation.results import Evaluation
-from lionworkbench.evaluation.summaries import against_each, best_first, class_sentence, comparison_table
+from lionworkbench.evaluation.summaries import against_each, class_sentence, comparison_table
 from lionworkbench.evaluation.uncertainty import Interval, interval, pairwise_sentence
+from lionworkbench.evaluation.verdict import best_first
 from lionworkbench.project.project import BASELINE
 from lionworkbench.project.report.parts import Block, Figure, Intervals, Items, Material, Sheet, Text
 from lionworkbench.project.results_json import evaluation_notes
 from lionworkbench.project.sealed import FinalTest, looks_sentence, sealed_count
+from lionworkbench.project.standing import Standing
 
-_MOST_METRICS = 4
+MOST_METRICS = 4
 _MOST_CONFUSED_CLASSES = 10
 _MOST_NAMED_CLASSES = 4
 _WIDEST_HEADER = 45
@@ -29,35 +31,9 @@ _MOST_CLASSES = 40
 _MOST_POINTS = 5000
 
 
-@dataclass(frozen=True)
-class Standing:
-    """The current results. One that is out of date never gets in here."""
-
-    named: dict[str, Evaluation]
-    """The best first."""
-    keys: dict[str, int]
-    metrics: tuple[str, ...]
-    reason: str
-
-    @classmethod
-    def of(cls, material: Material) -> "Standing":
-        named = {result.entry.name: result.decided() for result in material.results if result.usable}
-        leading = leading_metrics(material.project.data)
-        metrics = leading.keys[:_MOST_METRICS]
-        if any(evaluation.abstained.any() for evaluation in named.values()):
-            metrics = (*metrics[:-1], "coverage")
-        order = dict.fromkeys((*best_first(named, metrics[0]), *named))
-        keys = {result.entry.name: result.entry.key for result in material.results}
-        return cls({name: named[name] for name in order}, keys, metrics, leading.reason)
-
-    @property
-    def models(self) -> list[str]:
-        return [name for name in self.named if name != BASELINE.name]
-
-    def versus(self, first: str, second: str, ctx: Context) -> str:
-        names = _spoken(first), _spoken(second)
-        sentence = pairwise_sentence(self.named[first], self.named[second], self.metrics[0], names, ctx=ctx)
-        return _opened(sentence)
+def versus(standing: Standing, first: str, second: str, ctx: Context) -> str:
+    names, named = (_spoken(first), _spoken(second)), standing.named
+    return _opened(pairwise_sentence(named[first], named[second], standing.metrics[0], names, ctx=ctx))
 
 
 def stated(span: Interval) -> str:
@@ -98,13 +74,13 @@ def comparison_blocks(material: Material, standing: Standing, ctx: Context) -> I
     spans = tuple(interval(evaluation, metric.key, ctx=ctx) for evaluation in named.values())
     plot = Intervals(f"{metric.title} with 95% intervals", metric.title, tuple(named), spans)
     method = f"Intervals: {spans[0].method}." if spans[0].method else ""
-    yield Figure(replace(plot, caption=method), tuple(standing.keys[name] for name in named))
+    yield Figure(replace(plot, caption=method), tuple(standing.entries[name].key for name in named))
     yield from Items.of(
         f"Paired tests of {best} against each other model", against_each(best, named, metric.key, ctx)
     )
     models = {name: named[name] for name in standing.models}
     if named[best].classes and len((roc := charts.roc_chart(models)).series) > 1:
-        keys = (standing.keys.get(series.name.rpartition(" (")[0], BASELINE.key) for series in roc.series)
+        keys = (standing.entries.get(series.name.rpartition(" (")[0], BASELINE).key for series in roc.series)
         yield Figure(replace(roc, caption=f"Nearer the top left is better. {roc.caption}"), tuple(keys))
     yield from Items.of(
         "What the metrics mean", (f"{METRICS[k].title}: {METRICS[k].help}" for k in standing.metrics)
@@ -153,6 +129,7 @@ def look_warnings(material: Material) -> list[str]:
         )
     if any(look.seen_before for look in looks):
         warnings.append("Models had been compared or tuned on the test rows before those rows were sealed.")
+    warnings += [look.outside_sentence for look in current_looks(material)[-1:] if look.outside_sentence]
     if looks and not current_looks(material):
         warnings.append("The final test is out of date: the model or the table has changed since.")
     return warnings
@@ -170,9 +147,7 @@ def final_blocks(material: Material, metrics: tuple[str, ...], ctx: Context) -> 
         )
         return
     for look in current[-1:]:
-        names = look.name, _spoken(BASELINE.name)
-        verdict = _opened(pairwise_sentence(look.evaluation, look.baseline, metrics[0], names, ctx=ctx))
-        yield Text(f"{look_sentence(look, metrics, ctx)} {verdict}")
+        yield Text(f"{look_sentence(look, metrics, ctx)} {look.verdict(metrics[0], ctx)}")
     if len(looks) == 1:
         yield Text(looks_sentence(1))
     yield from (Text(warning, "warning") for warning in look_warnings(material))

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QAbstractItemView, QStackedWidget
 from lionworkbench.core.context import Context
 from lionworkbench.core.description import Chart, Table
 from lionworkbench.evaluation.charts import predicted_against_actual, residuals, roc_chart
-from lionworkbench.evaluation.imbalance import leading_metrics
 from lionworkbench.evaluation.metrics import METRICS
 from lionworkbench.evaluation.results import Evaluation
-from lionworkbench.evaluation.summaries import best_first, class_sentence, comparison_table, verdict
+from lionworkbench.evaluation.summaries import class_sentence, comparison_table
+from lionworkbench.evaluation.verdict import best_first
 from lionworkbench.gui.page import model_colour
 from lionworkbench.gui.pages.evaluate.tab import Subject, Tab, show_overlay
 from lionworkbench.gui.pages.evaluate.training import LiveCurves
@@ -24,16 +24,19 @@ from lionworkbench.gui.widgets.grids import Heading, Look
 from lionworkbench.gui.widgets.result_area import ResultArea
 from lionworkbench.gui.widgets.score_grid import score_grid
 from lionworkbench.project.runs import Result
+from lionworkbench.project.standing import Standing
 from lionworkbench.render import theme
 from lionworkbench.render.charts import draw_chart
 
 _MOST_METRICS = 6
-_MOST_ROWS_IN_VIEW = 7
+_MOST_ROWS_IN_VIEW = 8
 
 
 @dataclass(frozen=True)
 class _Comparison:
     subject: Subject
+    results: tuple[Result, ...]
+    """In the order of the table: the best first, and the baseline last."""
     table: Table
     keys: tuple[str, ...]
     leaders: dict[str, str]
@@ -43,17 +46,14 @@ class _Comparison:
 
 
 def _compare(subject: Subject, ctx: Context) -> _Comparison:
-    named, leading = subject.named(), leading_metrics(subject.project.data)
-    keys = tuple(dict.fromkeys((subject.metric, *leading.keys)))[:_MOST_METRICS]
-    if any(evaluation.abstained.any() for evaluation in named.values()):
-        keys = tuple(dict.fromkeys((*keys[:-1], "coverage")))
-    every = {r.entry.name: named.get(r.entry.name, r.evaluation) for r in subject.results}
-    if subject.follows_best:
-        models = {result.entry.name: result for result in subject.results[:-1]}
-        ranked = (models[name] for name in best_first(named, keys[0]) if name in models)
-        subject = replace(subject, selected=next(ranked, subject.selected))
+    standing = Standing.of(subject.project, subject.results, _MOST_METRICS, ctx)
+    named, keys, by_name = standing.named, standing.metrics, {r.entry.name: r for r in subject.results}
+    if subject.follows_best and standing.leader is not None:
+        subject = replace(subject, selected=by_name[standing.leader.name])
+    results = tuple(by_name[name] for name in dict.fromkeys((*standing.models, *by_name)))
+    every = {r.entry.name: named.get(r.entry.name, r.evaluation) for r in results}
     selected = named.get(subject.selected.entry.name)
-    remarks = (leading.reason, class_sentence(next(iter(named.values()))) if named else "")
+    remarks = (standing.reason, class_sentence(next(iter(named.values()))) if named else "")
     table = replace(comparison_table(every, keys, ctx), caption=" ".join(filter(None, remarks)))
     charts: tuple[Chart, ...] = ()
     if subject.project.data.classes:
@@ -61,7 +61,8 @@ def _compare(subject: Subject, ctx: Context) -> _Comparison:
     elif selected is not None:
         charts = (predicted_against_actual(selected), residuals(selected))
     leaders = {key: next(iter(best_first(named, key)), "") for key in keys}
-    return _Comparison(subject, table, keys, leaders, verdict(named, keys[0], ctx), charts, selected)
+    verdict = standing.verdict.sentence(named, ctx)
+    return _Comparison(subject, results, table, keys, leaders, verdict, charts, selected)
 
 
 class CompareTab(Tab):
@@ -137,7 +138,7 @@ class CompareTab(Tab):
         self.best_found.emit(entry.key)
 
     def _show_table(self, found: _Comparison) -> None:
-        results, metric_columns = found.subject.results, (1, *range(5, len(found.table.header)))
+        results, metric_columns = found.results, (1, *range(5, len(found.table.header)))
         keys = dict(zip(metric_columns, found.keys, strict=True))
         states = [self._state(result) for result in results]
 

@@ -7,7 +7,6 @@ from lionworkbench.core.errors import SpecError
 from lionworkbench.core.parameters import Number, Several
 from lionworkbench.evaluation.decomposition import bias_variance
 from lionworkbench.evaluation.parameter_paths import default_values, numeric_parameters, short_name
-from lionworkbench.evaluation.plans import GroupKFold
 from lionworkbench.evaluation.sweeps import Diagnosis, learning_curve, validation_curve
 from lionworkbench.gui.forms.editors import TextEditor
 from lionworkbench.gui.pages.evaluate.study import StudyTab
@@ -59,17 +58,17 @@ class DiagnoseTab(StudyTab):
         if kind == _PARAMETER and path is None:
             self.decline(f"{entry.name} has no numeric parameter to vary.")
             return
-        # A diagnosis has its own quicker plan, unless groups must be kept together.
-        plan = project.plan if isinstance(project.plan, GroupKFold) else None
 
         def study(ctx: Context) -> Diagnosis:
+            # A diagnosis has its own quicker plan, which obeys the ties of the project's.
+            data, seed = project.training_data, project.seed
             if kind == _SIZE:
-                return learning_curve(recipe, project.data, None, plan, project.seed, ctx=ctx)
+                return learning_curve(recipe, data, seed=seed, ctx=ctx)
             if kind == _PARTS:
-                return bias_variance(recipe, project.data, path, values, plan, project.seed, ctx=ctx)
-            return validation_curve(recipe, project.data, str(path), values, plan, project.seed, ctx=ctx)
+                return bias_variance(recipe, data, path, values, seed=seed, ctx=ctx)
+            return validation_curve(recipe, data, str(path), values, seed=seed, ctx=ctx)
 
-        key = project.model_key(entry), kind, path, values, plan
+        key = project.model_key(entry), kind, path, values
         self.offer(key, f"Diagnosing {entry.name}", _EXPLANATIONS[kind].format(name=entry.name), study)
 
     def _set_values(self, typed: object) -> None:

@@ -9,7 +9,7 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.description import Table
 from lionworkbench.core.parameters import Number
 from lionworkbench.core.wording import count
-from lionworkbench.evaluation.summaries import metrics_table, verdict
+from lionworkbench.evaluation.summaries import metrics_table
 from lionworkbench.gui.forms.editors import NumberField
 from lionworkbench.gui.jobs import Job, Lane
 from lionworkbench.gui.pages.evaluate.tab import Tab
@@ -69,10 +69,10 @@ class SealControls(QWidget):
     def seal_rows(self) -> None:
         share = self.share.value / 100
 
-        def sealed(project: Project, _: Context) -> Project:
+        def sealed(project: Project, ctx: Context) -> Project:
             if seal_of(project.table) is not None:
                 return project
-            return project.with_table(project.table.edited(choose_seal(project, share)))
+            return project.with_table(project.table.edited(choose_seal(project, share, ctx)))
 
         self._shell.change("Seal a test set", sealed)
 
@@ -145,10 +145,11 @@ class FinalTab(Tab):
             remarks.append("The model or the table has changed since, so this score is out of date.")
         if look.seen_before:
             remarks.append("Models had been compared or tuned on these rows before they were sealed.")
+        remarks += filter(None, [look.outside_sentence])
+        remarks += [note for note in look.evaluation.notes if note in look.baseline.notes]
 
         def work(ctx: Context) -> tuple[Table, str]:
-            named = {look.name: look.evaluation, "the baseline": look.baseline}
-            sentence = verdict(named, metric, ctx) if metric in look.evaluation.metrics else ""
+            sentence = look.verdict(metric, ctx) if metric in look.evaluation.metrics else ""
             table = metrics_table(look.evaluation, ctx, "Final test")
             return replace(
                 table, header=table.header[:-1], rows=tuple(cells[:-1] for cells in table.rows)

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QApplication, QTabWidget
 
-from lionworkbench.evaluation.imbalance import leading_metrics
 from lionworkbench.evaluation.metrics import metrics_for
+from lionworkbench.evaluation.plan_words import choice_sentence
 from lionworkbench.gui.page import Page, model_colour
 from lionworkbench.gui.pages.evaluate.compare import CompareTab
 from lionworkbench.gui.pages.evaluate.confusion import ConfusionTab
@@ -22,11 +22,12 @@ from lionworkbench.gui.pages.evaluate.training import TrainingTab
 from lionworkbench.gui.pages.evaluate.tune import TuneTab
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.style import swatch
-from lionworkbench.gui.widgets.controls import Picker, column, field, panel
+from lionworkbench.gui.widgets.controls import Picker, button, column, field, panel
 from lionworkbench.gui.widgets.result_area import ResultArea
 from lionworkbench.project.project import BASELINE
 from lionworkbench.project.results_json import evaluation_notes
 from lionworkbench.project.runs import Result
+from lionworkbench.project.standing import ranking_metric
 from lionworkbench.project.tuning import flattery
 
 _TABS: tuple[type[Tab], ...] = (
@@ -53,9 +54,7 @@ class EvaluatePage(Page):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._built: dict[type[Tab], Tab] = {}
-        self._leading: tuple[str, str] = ("", "")
-        self._chosen_metric: str | None = None
-        self._follows_best = True
+        self._pinned = False
         self.model, self.rank_by = Picker("Selected model"), Picker("Rank by")
         self.model.picked.connect(self._select)
         self.rank_by.picked.connect(self._choose_metric)
@@ -67,7 +66,9 @@ class EvaluatePage(Page):
             self.tabs.setTabToolTip(self.tabs.addTab(panel(column()), kind.title), kind.purpose)
         self.tabs.currentChanged.connect(self.refresh)
         self.area = ResultArea(shell.jobs, self.tabs)
-        choices = column(field("Selected model", self.model), field("Rank by", self.rank_by))
+        self.follow = button("Go back to the best model", lambda: self._select(None))
+        self.follow.setToolTip("Predict and the report use the model that you select.")
+        choices = column(field("Selected model", self.model), self.follow, field("Rank by", self.rank_by))
         self.arrange([choices, self.plan, self.seal], self.area)
 
     @property
@@ -99,26 +100,28 @@ class EvaluatePage(Page):
             )
         else:
             self.area.show_content()
-            self._list_metrics()
+            self._list_metrics(results)
             self._list_tabs()
             selected = next(result for result in results if result.entry.key == self.model.value)
-            # Work on one model's result has begun, which a new leader must not take away.
-            if selected.usable and not isinstance(self.tab, CompareTab):
-                self._follows_best = False
+            # While one model's result is being worked on, a new leader must not take it away.
+            self._pinned = selected.usable and not isinstance(self.tab, CompareTab)
             self.tab.show_subject(Subject(project, results, selected, self.rank_by.value, self._follows_best))
+
+    @property
+    def _follows_best(self) -> bool:
+        return not self._pinned and self.project.chosen_model is None
 
     def _list_models(self, results: tuple[Result, ...]) -> None:
         self.model.set_choices((result.entry.name, result.entry.key) for result in results)
         for index, result in enumerate(results):
             self.model.setItemIcon(index, swatch(model_colour(result.entry)))
+        self.model.set_value(self.project.decisions.model)
+        self.follow.setVisible(self.project.chosen_model is not None)
 
-    def _list_metrics(self) -> None:
-        data = self.project.data
-        if self._leading[0] != self.project.data_key:
-            self._leading = self.project.data_key, leading_metrics(data).keys[0]
-        self.rank_by.set_choices((metric.title, metric.key) for metric in metrics_for(data.schema.task))
-        self.rank_by.set_value(self._leading[1])
-        self.rank_by.set_value(self._chosen_metric)
+    def _list_metrics(self, results: tuple[Result, ...]) -> None:
+        metrics = metrics_for(self.project.data.schema.task)
+        self.rank_by.set_choices((metric.title, metric.key) for metric in metrics)
+        self.rank_by.set_value(ranking_metric(self.project, results))
 
     def _list_tabs(self) -> None:
         self.tabs.blockSignals(True)
@@ -141,13 +144,17 @@ class EvaluatePage(Page):
         )
         baseline = current.pop(BASELINE.name, None)
         finished = [(name, evaluation) for name, evaluation in current.items() if name not in failed]
-        self.banner.say(
-            "notes", evaluation_notes(baseline, finished) if baseline and finished else (), "info"
-        )
+        notes = evaluation_notes(baseline, finished) if baseline and finished else ()
+        # The choice of folds stands beside the plan.
+        shown = choice_sentence(self.project.plan, self.project.data) if notes else ""
+        self.banner.say("notes", [note for note in notes if note != shown], "info")
 
-    def _select(self, key: int) -> None:
-        self._follows_best = False
-        self.model.set_value(key)
+    def _select(self, key: int | None) -> None:
+        if key == BASELINE.key:
+            return
+        if key is None:
+            self.tabs.setCurrentIndex(_TABS.index(CompareTab))
+        self.shell.commit("Choose the model", self.project.deciding(model=key))
         self.refresh()
 
     def _follow_best(self, key: int) -> None:
@@ -156,8 +163,7 @@ class EvaluatePage(Page):
             self.refresh()
 
     def _choose_metric(self, key: str) -> None:
-        self._chosen_metric = key
-        self.refresh()
+        self.shell.commit("Choose the ranking metric", self.project.deciding(metric=key))
 
     def _final_test(self) -> None:
         self.tabs.setCurrentIndex(_TABS.index(FinalTab))

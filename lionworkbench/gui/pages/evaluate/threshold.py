@@ -18,7 +18,7 @@ from lionworkbench.evaluation.metrics import METRICS
 from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.evaluation.thresholds import (
     cheapest_threshold,
-    mean_cost,
+    cost_on_new_rows,
     natural_threshold,
     operating_point,
     threshold_range,
@@ -64,8 +64,8 @@ class ThresholdTab(Tab):
         self.slider.sliderReleased.connect(self._slide)
         self.value = NumberField("Threshold value", Number(default=0.5, high=1e300, help=""), self._commit)
         self.reset = button("Reset", lambda: self._commit(None))
-        self.alarm_cost = NumberField("Cost of a false positive", _COST, lambda _: self.refresh())
-        self.miss_cost = NumberField("Cost of a false negative", _COST, lambda _: self.refresh())
+        self.alarm_cost = NumberField("Cost of a false positive", _COST, self._set_costs)
+        self.miss_cost = NumberField("Cost of a false negative", _COST, self._set_costs)
         self.cheapest = button("Find cheapest", self._find_cheapest)
         self.curve, self.confusion = FramedPlot(shell, "Operating point"), ConfusionMatrix(shell)
         self.scores = FramedTable(shell, "Metrics at the threshold")
@@ -89,6 +89,8 @@ class ThresholdTab(Tab):
         return len(schema.classes) == 2
 
     def refresh(self) -> None:
+        for cost, value in zip((self.alarm_cost, self.miss_cost), self._costs(), strict=True):
+            cost.set_value(value)
         if not self.lacks_selected() and not self.slider.isSliderDown():
             self._try(self.subject.selected.entry.threshold)
 
@@ -107,7 +109,9 @@ class ThresholdTab(Tab):
             point = Series("operating point", alarms, hits, "rings")
             rows = [(METRICS[key].title, moved.scores.value(key)) for key in _KEYS]
             table = Table(
-                "Metrics", ("Metric", "Value"), (("Cost for each row", mean_cost(moved, *costs)), *rows)
+                "Metrics",
+                ("Metric", "Value"),
+                (("Cost for each row", cost_on_new_rows(moved, *costs)), *rows),
             )
             chart = replace(chart, series=(*chart.series, point))
             return _Cut(moved, span, natural_threshold(own) if threshold is None else threshold, chart, table)
@@ -133,14 +137,18 @@ class ThresholdTab(Tab):
         self.curve.caption.setText(
             f"The ring is where {entry.name} works: it answers {positive} "
             f"from a {measure} of {number(cut.threshold, 3)}. The threshold stays with the model. "
-            "Chosen on these rows, it flatters their scores a little; the final test does not."
+            "The cheapest threshold's cost is measured on rows that had no say in it."
         )
         self.confusion.show_evaluation(cut.evaluation, entry.name)
         self.confusion.fit_to(self.confusion.table.height_for_rows(2))
         self.scores.table.set_grid(score_grid(cut.table))
 
     def _costs(self) -> tuple[float, float]:
-        return self.alarm_cost.value, self.miss_cost.value
+        return self.shell.project.decisions.costs
+
+    def _set_costs(self, _: object) -> None:
+        costs = {"cost_false_positive": self.alarm_cost.value, "cost_false_negative": self.miss_cost.value}
+        self.shell.commit("Change the cost of an error", self.shell.project.deciding(**costs))
 
     def _slide(self) -> None:
         low, high = self._span

@@ -87,9 +87,8 @@ class PredictPage(Page):
         self.about_model.setText(self._describe(chosen))
         self.about_file.setText(_NO_FILE if self._file is None else one_line(self._file.source.name))
         self._list_sheets()
-        request = (
-            None if chosen is None else Request(project, self.shell.workspace.fitted, chosen, self._file)
-        )
+        fitted, earlier = self.shell.workspace.fitted, self.shell.workspace.runs.history
+        request = None if chosen is None else Request(project, fitted, chosen, self._file, earlier)
         if request is None or self._answered is None or self._answered[0] != request.key:
             self._tell(None)
         if not isinstance(chosen, SavedModel) and (obstacle := project.obstacle()):
@@ -97,7 +96,7 @@ class PredictPage(Page):
         elif request is None:
             go = (("Go to Models", lambda: self.shell.go_to("Models")),)
             self.area.show_message("There is no model to predict with.", go)
-        elif settled or project.predict.picked is not None:
+        elif settled or project.predict.picked or project.chosen_model:
             self.area.show_content()
             self._show_tab(request)
 
@@ -153,15 +152,11 @@ class PredictPage(Page):
             )
         if chosen is None:
             return ""
-        best, metric = self._best.entry, self._best.metric
-        standing = "No model has a current result, so press Run to find the best."
-        if best is not None:
-            standing = f"{'It' if best.key == chosen.key else best.name} has the best {metric}."
         training = "It is trained on every row that has a target"
         if sealed := sealed_count(self.project.table):
             training += f", except the {count(sealed, 'sealed row')}"
         threshold = "" if chosen.threshold is None else " Its threshold applies."
-        return f"{training}.{threshold} {standing}"
+        return f"{training}.{threshold} {self._best.sentence(chosen)}"
 
     def _show_tab(self, request: Request) -> None:
         tab, name = self.tabs.currentWidget(), request.chosen.name
@@ -176,6 +171,8 @@ class PredictPage(Page):
             self._tell(answers)
             if tab is self.scores:
                 self.scores.show_answers(answers, name)
+                if answers.look is not None:
+                    self.shell.workspace.record_once(answers.look)
             else:
                 self.predictions.show_answers(answers, name, request.file.source.name)
                 self.answers_area.show_content()
@@ -198,7 +195,9 @@ class PredictPage(Page):
         self.banner.say("notes", answers.notes if answers else (), "info")
 
     def _pick(self, value: int | SavedModel) -> None:
-        _choose(self.shell, "Choose the model that predicts", picked=value)
+        saved = value if isinstance(value, SavedModel) else None
+        project = self.project if saved else self.project.deciding(model=value)
+        self.shell.commit("Choose the model", project.replace(predict=project.predict.replace(picked=saved)))
 
     def _explain(self, row_number: int) -> None:
         self.what_if.want_new_row(row_number)

@@ -1,0 +1,122 @@
+"""Tells copies of a row from rows that are equal because the columns are coarse.
+
+A row's twin is chance if its near twins, which differ in one cell, are about as common. That
+holds however the columns depend on each other.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.structure.hashing import Hashes, among, cell_hashes, row_hashes
+from lionworkbench.numerics.arrays import Floats, Ints, Mask
+
+_GLANCE = 200
+_SIEVE_COLUMNS = 6
+_PROBED_COLUMNS = 30
+_PROBED_ROWS = 2000
+_FEWEST_PATTERNS = 12
+# Past this share of near twins, the rows fill the space of possible ones.
+_CROWDED = 0.75
+_TIMES_CHANCE = 3.0
+_MOST_COPIES_OF_COARSE_ROWS = 5
+
+
+def copy_numbers(features: Sequence[Floats], target: Floats | None, ctx: Context) -> Ints | None:
+    """A number for each row, shared by its copies; None if there are none beyond chance.
+
+    Equal features make a copy, whatever the target. Where they are coarse, it must be equal too.
+    """
+    if not features or len(features[0]) < 2 or _all_differ(features, ctx):
+        return None
+    for arrays in _views(features, target):
+        hashes = row_hashes(arrays, ctx)
+        patterns, first, numbers, counts = np.unique(hashes, True, True, True)
+        too_many = arrays is not features and len(hashes) > _MOST_COPIES_OF_COARSE_ROWS * len(patterns)
+        if len(patterns) < _FEWEST_PATTERNS or too_many:
+            continue
+        chance = _near_twin_share(arrays, hashes, first, patterns, ctx)
+        if _beyond_chance(int(np.count_nonzero(counts > 1)), len(patterns), chance):
+            return numbers
+    return None
+
+
+def repeated_rows(
+    new: Sequence[Floats], known: Sequence[Floats], targets: tuple[Floats, Floats] | None, ctx: Context
+) -> Mask:
+    """Which new rows are copies of known ones. Both have the same features, in the same coding."""
+    nothing = np.zeros(len(new[0]) if new else 0, bool)
+    if not len(nothing) or not len(known[0]):
+        return nothing
+    new_target, known_target = targets or (None, None)
+    for ours, theirs in zip(_views(new, new_target), _views(known, known_target), strict=True):
+        hashes, patterns = row_hashes(ours, ctx), np.unique(row_hashes(theirs, ctx))
+        if not (found := among(hashes, patterns)).any():
+            break
+        too_many = ours is not new and len(known[0]) > _MOST_COPIES_OF_COARSE_ROWS * len(patterns)
+        if len(patterns) < _FEWEST_PATTERNS or too_many:
+            continue
+        first = np.unique(hashes, return_index=True)[1]
+        chance = _near_twin_share(ours, hashes, first, patterns, ctx, theirs)
+        if _beyond_chance(int(np.count_nonzero(found[first])), len(first), chance):
+            return found
+    return nothing
+
+
+def _views(features: Sequence[Floats], target: Floats | None) -> list[Sequence[Floats]]:
+    return [features] if target is None else [features, [*features, target]]
+
+
+def _most_varied(arrays: Sequence[Floats], rows: Ints | slice, most: int) -> list[int]:
+    """The columns in which two of these rows are least often equal."""
+    if len(arrays) <= most:
+        return list(range(len(arrays)))
+    agreement = [np.square(np.unique(values[rows], return_counts=True)[1]).sum() for values in arrays]
+    return np.argsort(agreement, kind="stable")[:most].tolist()
+
+
+def _all_differ(features: Sequence[Floats], ctx: Context) -> bool:
+    """A quick way out for most tables, which a few columns are enough to tell apart."""
+    spread = features[:: max(1, len(features) // _PROBED_COLUMNS)]
+    varied = [spread[j] for j in _most_varied(spread, slice(_GLANCE), _SIEVE_COLUMNS)]
+    for width in (1, len(varied)):
+        ordered = np.sort(row_hashes(varied[:width], ctx))
+        if (ordered[1:] != ordered[:-1]).all():
+            return True
+    return False
+
+
+def _near_twin_share(
+    arrays: Sequence[Floats],
+    hashes: Hashes,
+    rows: Ints,
+    patterns: Hashes,
+    ctx: Context,
+    donors: Sequence[Floats] | None = None,
+) -> float:
+    """How often one of `rows` is among `patterns` once a cell has another row's value, at the most."""
+    rng, donors = np.random.default_rng(0), donors or arrays
+    # The rows come in the order of their hashes, which is random but owes nothing to the file's.
+    probes = np.resize(rows, _PROBED_ROWS)
+    lenders = probes if donors is arrays else np.resize(np.arange(len(donors[0])), _PROBED_ROWS)
+    if len(donors[0]) > _PROBED_ROWS and donors is not arrays:
+        lenders = rng.integers(len(donors[0]), size=_PROBED_ROWS)
+    share = 0.0
+    for place in _most_varied(donors, lenders[:_GLANCE], _PROBED_COLUMNS):
+        ctx.check()
+        own = cell_hashes(arrays[place][probes], place)
+        other = cell_hashes(donors[place][rng.permutation(lenders)], place)
+        if np.count_nonzero(changed := own != other) >= _GLANCE / 4:
+            share = max(share, float(among((hashes[probes] - own + other)[changed], patterns).mean()))
+    return share
+
+
+def _beyond_chance(repeated: int, distinct: int, chance: float) -> bool:
+    """Compares the two as Poisson rates, since a row may have several twins."""
+    if not repeated or chance >= _CROWDED:
+        return False
+    rate, expected = -math.log1p(-repeated / (distinct + 1)), -math.log1p(-chance)
+    surplus = repeated - chance * distinct
+    return rate > _TIMES_CHANCE * expected and surplus > 3 * math.sqrt(distinct * chance * (1 - chance))

@@ -1,0 +1,68 @@
+"""Columns as keys: their levels, and pairs of them that lay the rows out in a grid."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.schema import Column, Kind, Role
+from lionworkbench.core.structure import names
+from lionworkbench.numerics.arrays import Floats, Ints
+
+GLANCE = 500
+_MOST_PARTNERS = 60
+_LEAST_FILL = 0.6
+_LEAST_FILL_IN_TIME = 0.2
+_LEAST_UNIQUE = 0.98
+
+
+def numbered(values: Floats | Ints) -> Ints:
+    """0, 1, 2, ... for the distinct values in order. Missing values share the last number."""
+    low, high = (values.min(), values.max()) if len(values) else (0, np.inf)
+    if high - low <= 4 * len(values) and np.array_equal(
+        offsets := (values - low).astype(np.int64), values - low
+    ):
+        return (np.cumsum(np.bincount(offsets) > 0) - 1)[offsets]
+    return np.unique(values, return_inverse=True)[1]
+
+
+def spread_sample(values: Floats) -> Floats:
+    sample = values[:: max(1, len(values) // GLANCE)]
+    return sample[~np.isnan(sample)]
+
+
+def is_whole(values: Floats) -> bool:
+    return bool(np.array_equal(values, np.floor(values), equal_nan=True))
+
+
+def side_columns(data: Dataset) -> Iterator[tuple[Column, Floats]]:
+    """The features and the ignored columns."""
+    for column, values in zip(data.columns, data.arrays, strict=True):
+        if column.role in (Role.FEATURE, Role.IGNORED):
+            yield column, values
+
+
+def may_be_time(column: Column) -> bool:
+    if column.kind is Kind.DATETIME:
+        return not names.names_a_birth(column.name)
+    return column.kind is Kind.NUMERIC and names.names_a_time(column.name)
+
+
+def grid_partner(data: Dataset, name: str, levels: Ints, ctx: Context) -> Column | None:
+    """A column whose values each come once with most levels of this one, as visits do with patients."""
+    rows, width = len(levels), int(levels.max()) + 1
+    for column, values in list(side_columns(data))[:_MOST_PARTNERS]:
+        ctx.check()
+        # A panel's subjects come and go.
+        most = rows / width / (_LEAST_FILL_IN_TIME if may_be_time(column) else _LEAST_FILL)
+        if column.name == name or len(np.unique(spread_sample(values))) > most:
+            continue
+        others = numbered(values)
+        height = int(others.max()) + 1
+        if (
+            1 < height <= most
+            and np.count_nonzero(np.bincount(levels * height + others)) >= _LEAST_UNIQUE * rows
+        ):
+            return column
+    return None

@@ -1,0 +1,156 @@
+"""Finds the column that names a repeated subject, and leaves ordinary categories alone.
+
+Both make the target alike within a level. A subject shows more: it has the name of one, or the
+other features repeat with it, or it is measured once on each occasion, or it has only a few rows.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lionworkbench.core.context import Context
+from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.schema import Column, Kind
+from lionworkbench.core.structure import names
+from lionworkbench.core.structure.hashing import cell_hashes
+from lionworkbench.core.structure.layout import grid_partner, is_whole, numbered, side_columns, spread_sample
+from lionworkbench.core.structure.likeness import Likeness, scores, within_groups
+from lionworkbench.numerics.arrays import Floats, Ints
+
+_SAMPLE_ROWS = 20_000
+_SAMPLE_LEVELS = 100
+_MOST_COMPARED_FEATURES = 24
+_CHANCE = 1e-4
+
+_FEWEST_BEINGS = 4
+_FEWEST_LOOKALIKES = 8
+# One more than the months, so that no short list of choices counts.
+_FEWEST_UNNAMED = 13
+_FEWEST_SMALL_GROUPS = 30
+_SMALL_GROUP = 12
+_MODEST_GROUP = 30
+
+
+def find_subject(data: Dataset, ctx: Context) -> str | None:
+    """The rows all have a target, and none is a copy. Among several, the likeliest is taken."""
+    found = []
+    for column, values in side_columns(data):
+        ctx.check()
+        candidate = _Candidate.of(data, column, values, ctx)
+        if candidate is not None and candidate.is_subject():
+            found.append(candidate)
+    return max(found, key=_Candidate.rank).column.name if found else None
+
+
+@dataclass
+class _Candidate:
+    data: Dataset
+    column: Column
+    levels: Ints
+    sizes: Ints
+    ctx: Context
+
+    @classmethod
+    def of(cls, data: Dataset, column: Column, values: Floats, ctx: Context) -> "_Candidate | None":
+        """None unless it holds text or whole numbers that repeat, with no value in a third of the rows."""
+        if column.kind is Kind.DATETIME or data.features == (column,):
+            return None
+        if not column.has_levels and not is_whole(spread_sample(values)):
+            return None
+        if len(np.unique(spread_sample(values))) < _FEWEST_BEINGS or names.names_a_calendar_part(column.name):
+            return None
+        sizes = np.bincount(levels := numbered(values))
+        if sizes.max() > len(values) / 3 or not is_whole(values):
+            return None
+        sizes = sizes[:-1] if np.isnan(values).any() else sizes
+        if sizes.sum() - len(sizes) < max(4, 0.02 * len(values)):
+            return None
+        return cls(data, column, levels, sizes, ctx)
+
+    def is_subject(self) -> bool:
+        name, count, typical = self.column.name, len(self.sizes), float(self.sizes.mean())
+        is_key = names.names_a_key(name) and not names.names_a_category(name) and count >= _FEWEST_UNNAMED
+        if (is_key and typical <= _MODEST_GROUP) or (names.names_a_being(name) and self._may_be_a_being()):
+            return True
+        if count < _FEWEST_LOOKALIKES or not self.target.reaches(0.05, _CHANCE):
+            return False
+        if is_key or self._features_repeat():
+            return True
+        own_effect = self.target if self.column.has_levels else self._likeness(self.data.schema.target, True)
+        if count < _FEWEST_UNNAMED or not own_effect.reaches(0.1, 10 * _CHANCE):
+            return False
+        if grid_partner(self.data, name, self.levels, self.ctx) is not None:
+            return True
+        if names.names_a_category(name) or typical > _MODEST_GROUP:
+            return False
+        if not self.column.has_levels and (typical < 2 or self.sizes.max() > 5 * typical + 5):
+            return False
+        if self._features_are_alike():
+            return True
+        few_rows_each = typical <= _SMALL_GROUP or self.target.share > 0.98
+        least = 0.3 if self.column.has_levels else 0.5
+        return count >= _FEWEST_SMALL_GROUPS and few_rows_each and own_effect.reaches(least, _CHANCE)
+
+    def rank(self) -> tuple[bool, bool, float, bool, int]:
+        name, alike = self.column.name, round(self.target.share + float(np.mean(self.features or [0])), 1)
+        return (
+            names.names_a_being(name),
+            names.names_a_key(name),
+            alike,
+            self.column.has_levels,
+            len(self.sizes),
+        )
+
+    @cached_property
+    def target(self) -> Likeness:
+        return self._likeness(self.data.schema.target, False)
+
+    @cached_property
+    def features(self) -> list[float]:
+        """The likeness within a level of each of the other features that vary."""
+        others = [column for column in self.data.features if column.name != self.column.name]
+        some = others[:: max(1, len(others) // _MOST_COMPARED_FEATURES)]
+        found = [self._likeness(column, not self.column.has_levels) for column in some]
+        return [each.share if each.p_value < 0.01 else 0.0 for each in found if each != Likeness()]
+
+    def _may_be_a_being(self) -> bool:
+        """A few school subjects or kinds of customer, with many rows each, are a category after all."""
+        if len(self.sizes) >= _FEWEST_UNNAMED:
+            return True
+        in_grid = grid_partner(self.data, self.column.name, self.levels, self.ctx) is not None
+        coded = not self.column.has_levels or all(level[-1:].isdigit() for level in self.column.levels)
+        return len(self.sizes) >= _FEWEST_BEINGS and (in_grid or coded or names.names_a_key(self.column.name))
+
+    def _features_repeat(self) -> bool:
+        """Whether a model could tell the level from the other features."""
+        shares = self.features
+        if len(self.sizes) < _FEWEST_UNNAMED or names.names_a_category(self.column.name):
+            return len(shares) > 2 and float(np.median(shares)) >= 0.8
+        return bool(shares) and float(np.median(shares) if len(shares) > 2 else min(shares)) >= 0.6
+
+    def _features_are_alike(self) -> bool:
+        """As when age and sex stay the same from visit to visit, and the rest varies."""
+        constant = sum(share > 0.9 for share in self.features)
+        return constant >= 2 or float(np.median(self.features or [0.0])) >= 0.4
+
+    @cached_property
+    def _sample(self) -> tuple[Ints | slice, Ints]:
+        """Whole levels of a large table, picked by their number and not by where they stand."""
+        share = max(_SAMPLE_ROWS / len(self.levels), _SAMPLE_LEVELS / len(self.sizes))
+        rows = np.arange(len(self.levels))
+        if share < 1:
+            picked = cell_hashes(np.arange(len(self.sizes) + 1, dtype=np.float64)) < share * 2.0**64
+            rows = rows[picked[self.levels]]
+        rows = rows[:: max(1, len(rows) // _SAMPLE_ROWS)]
+        rows = rows[~np.isnan(self.data.values(self.column.name)[rows])]
+        return rows, numbered(self.levels[rows])
+
+    def _likeness(self, column: Column, beyond_trend: bool) -> Likeness:
+        self.ctx.check()
+        rows, groups = self._sample
+        if len(groups) < 2:
+            return Likeness()
+        return within_groups(
+            scores(column, self.data.values(column.name)[rows]), groups, beyond_trend=beyond_trend
+        )

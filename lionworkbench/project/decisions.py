@@ -1,0 +1,32 @@
+"""What the user decided about the results. The Evaluate and Predict pages and the report all follow it."""
+
+import math
+from dataclasses import replace
+from typing import Any, Self
+
+from lionworkbench.core.errors import SpecError
+from lionworkbench.core.record import Record
+from lionworkbench.core.wording import quoted
+from lionworkbench.evaluation.metrics import METRICS
+
+
+class Decisions(Record, id="decisions", eq=True):
+    metric: str | None = None
+    """What ranks the models. None, or a metric of the other task, leaves that to the table."""
+    model: int | None = None
+    """The key of the model to use. None leaves that to the ranking."""
+    cost_false_positive: float = 1.0
+    cost_false_negative: float = 1.0
+
+    def __post_init__(self) -> None:
+        if self.metric is not None and self.metric not in METRICS:
+            raise SpecError(f"There is no metric called {quoted(self.metric)}.")
+        if not all(0 <= cost < math.inf for cost in self.costs):
+            raise SpecError("The cost of an error must be 0 or more.")
+
+    @property
+    def costs(self) -> tuple[float, float]:
+        return self.cost_false_positive, self.cost_false_negative
+
+    def replace(self, **changes: Any) -> Self:
+        return replace(self, **changes)
