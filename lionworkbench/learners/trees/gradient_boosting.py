@@ -32,7 +32,7 @@ from lionworkbench.numerics.tree_walk import find_leaves
 
 _MOST_HISTOGRAM_BYTES = 2**31
 _ROWS_PER_AUTOMATIC_LEAF_ROW = 20
-_ROWS_PER_AUTOMATIC_LEAF = 200
+_ROWS_PER_AUTOMATIC_LEAF, _ROWS_PER_RARE_ROW = 200, 10
 # Small leaves can hold a rare kind of row, and stopping in time keeps them from fitting noise.
 _SMALL_LEAF, _LARGE_LEAF = 3, 20
 _UNCHECKED_ROUNDS = 100
@@ -97,6 +97,10 @@ class BoostedTrees(Predictor, id="boosted_trees"):
         require(within(self.roots, 0, len(self.nodes.links)) and self.losses.shape == (len(self.roots) + 1,))
 
 
+def _usual_leaves(rows: int) -> int:
+    return min(31, max(6, rows // _ROWS_PER_AUTOMATIC_LEAF))
+
+
 class GradientBoosting(Learner, id="gradient_boosting"):
     """Adds small trees one at a time, each correcting the errors of those before it.
 
@@ -143,7 +147,7 @@ class GradientBoosting(Learner, id="gradient_boosting"):
         unset="automatic",
         log=True,
         search=(2, 128),
-        help="The most leaves in a tree. Automatic grows with the table, from 6 to 31.",
+        help="The most leaves in a tree. Automatic is 6 to 31: fewer for a small table or a rare class.",
     )
     min_leaf: int | None = integer(
         None,
@@ -162,7 +166,7 @@ class GradientBoosting(Learner, id="gradient_boosting"):
         most = _MOST_HISTOGRAM_BYTES // (
             BYTES_PER_BIN * min(BINS, len(data) + 1) * max(1, len(data.features))
         )
-        if min(self._leaves(data), len(data)) > most:
+        if min(self.max_leaves or _usual_leaves(len(data)), len(data)) > most:
             return (
                 f"With {count(len(data.features), 'feature')}, gradient_boosting has memory for {most:,} "
                 "leaves in a tree. Lower max_leaves, or add a step that selects features."
@@ -170,7 +174,10 @@ class GradientBoosting(Learner, id="gradient_boosting"):
         return super().objection(data)
 
     def _leaves(self, data: Dataset) -> int:
-        return self.max_leaves or min(31, max(6, len(data) // _ROWS_PER_AUTOMATIC_LEAF))
+        rows = len(data)
+        if data.classes:
+            rows = min(rows, _ROWS_PER_RARE_ROW * (rows - int(data.class_counts().max())))
+        return self.max_leaves or _usual_leaves(rows)
 
     def _fit(self, data: Dataset, ctx: Context) -> BoostedTrees:
         for column in data.features:

@@ -33,6 +33,13 @@ def test_a_jump_of_a_number_in_the_far_tail_is_found(text):
     assert f1_score(new_far, said > 50) > 0.95
 
 
+@pytest.mark.parametrize("text", LEARNERS[1:])
+def test_it_is_found_among_as_many_stray_labels(text):
+    (X, far), new = payments(8000, 0), Dataset.from_arrays(*payments(40_000, 1))
+    data = Dataset.from_arrays(X, far | (np.arange(8000) % 700 == 0))
+    assert f1_score(new.y, parse(text).fit(data).predict(new).estimates) > 0.8
+
+
 @given(st.integers(1, 19_999), st.booleans())
 def test_a_clean_jump_is_cut_exactly_wherever_it_lies(below, regression):
     x = np.random.default_rng(0).permutation(20_000) * 1.0

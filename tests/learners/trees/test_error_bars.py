@@ -1,6 +1,6 @@
 """±1.96 error bars cover about 95% of new rows."""
 
-from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +8,7 @@ import pytest
 from lionworkbench import Context, Dataset, Forest, Pipeline, parse
 from lionworkbench.core.structure.ties import Ties
 from lionworkbench.learners.trees.error_bars import covering_factor
+from lionworkbench.project.model_file import load_model
 from tests.tables import plane
 
 COMMITTEES = ["forest(trees=30)", "bagging", "bagging(base=ridge)", "vote(members=[knn, ridge])"]
@@ -75,8 +76,18 @@ def test_there_are_none_when_too_little_can_be_held_out(text, data):
     assert model.predict(data).std is None and any("no error bars" in note for note in model.notes)
 
 
-def test_a_forest_stored_without_their_size_gives_the_spread_of_its_trees():
-    forest, data = Forest(trees=5).fit(plane()).predictor, plane(seed=1)
-    stored = type(forest)(forest.trees, 0, forest.importances, None, 2, 1)
-    each = [replace(stored, trees=(tree,)).predict(data, Context()).estimates for tree in forest.trees]
-    np.testing.assert_allclose(stored.predict(data, Context()).std, np.std(each, axis=0))
+def test_models_stored_by_the_first_release_keep_their_answers_and_bars():
+    """The file holds a vote of a forest, bagging, kriging, boosting and a tree. The figures are its own."""
+    model = load_model(Path(__file__).parents[2] / "project" / "fixtures" / "committee-1.lion")
+    row = Dataset.from_arrays([[7.5, 2.0]], [0.0])
+    said = [model.predict(row), *(member.predict(row, Context()) for member in model.predictor.members)]
+    expected = [
+        (0.9680569, 0.2679908404),
+        (0.9974949866, 0),
+        (1.08201503, 0.2149193314),
+        (1.072223147, 0.0826445128),
+        (0.4545653895, None),
+        (1.233985947, None),
+    ]
+    for each, pair in zip(said, expected, strict=True):
+        assert (each.estimates[0], None if each.std is None else each.std[0]) == pytest.approx(pair)
