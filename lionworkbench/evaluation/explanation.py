@@ -4,24 +4,26 @@ import numpy as np
 
 from lionworkbench.core.context import Context, start
 from lionworkbench.core.curves import Track
-from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.dataset import Dataset, require_dataset
 from lionworkbench.core.description import Bars, Chart, Heatmap, Series, View
 from lionworkbench.core.errors import DataError, FitError, SpecError
 from lionworkbench.core.learner import Learner, Model
 from lionworkbench.core.matching import conform
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.schema import Column, Kind
+from lionworkbench.core.spec_text import as_spec
 from lionworkbench.core.wording import count, number, quoted
 from lionworkbench.evaluation.design import Design, Division
 from lionworkbench.evaluation.metrics import Metric, find_metric
-from lionworkbench.evaluation.plans import KFold, LeaveOneOut, Plan
+from lionworkbench.evaluation.plans import GroupKFold, KFold, LeaveOneOut, Plan
 from lionworkbench.evaluation.scoring import ScoredRows, Scores
 from lionworkbench.evaluation.surfaces import model_feature
 from lionworkbench.evaluation.sweeps import QUICK_PLAN, Diagnosis
 from lionworkbench.numerics.arrays import Floats, Ints
 
 _MOST_SHUFFLED_ROWS = 10_000
-_FEWEST_SHUFFLED_ROWS = 5
+_FEWEST_SHUFFLED_ROWS = 3
+_USUAL_FOLDS = 5
 _MOST_AVERAGED_ROWS = 1000
 _MOST_BARS = 40
 _GRID_POINTS = 30
@@ -34,31 +36,37 @@ def permutation_importance(
     seed: int | None = None,
     *,
     test: Dataset | None = None,
-    metric: str = "error",
+    metric: str | None = None,
     repeats: int = 5,
     ctx: Context | None = None,
 ) -> Diagnosis:
     """How much worse the score on held-out rows gets when one of the file's features is shuffled.
 
+    The score is the AUC for classes and the RMSE for a number, unless `metric` names another.
     Facts: metric, and features, importance and std, the most important first.
     """
     if repeats < 1:
         raise SpecError("Permutation importance needs at least 1 repeat.")
     ctx = start(seed, ctx)
-    design = Design(
-        data, _with_rows_to_shuffle(plan or QUICK_PLAN, data, ctx) if test is None else plan, test, ctx
-    )
-    declared, names = find_metric(metric, design.data.schema.task), design.data.schema.feature_names
+    if test is None:
+        data, plan = _with_rows_to_shuffle(data, as_spec(plan or QUICK_PLAN, Plan), ctx)
+    design = Design(data, plan, test, ctx)
+    schema, names = design.data.schema, design.data.schema.feature_names
+    # An error rate does not move while a rare class is never predicted, but labels alone have no AUC.
+    keys = (metric,) if metric else ("auc", "balanced_accuracy") if schema.classes else ("error",)
+    metrics = [find_metric(key, schema.task) for key in keys]
     sample = max(100, _MOST_SHUFFLED_ROWS // len(design))
 
     def measure_fold(part: Division, fold_ctx: Context) -> Floats:
         model = learner.fit(part.train, ctx=fold_ctx.child(share=0.3))
-        return _shuffling_losses(model, part, declared, repeats, sample, fold_ctx.child(share=0.7))
+        return _shuffling_losses(model, part, metrics, repeats, sample, fold_ctx.child(share=0.7))
 
-    losses = np.concatenate(design.map(measure_fold, ctx))
-    losses = losses[~np.isnan(losses).any(axis=1)]
-    if not len(losses):
-        raise FitError(f"The {declared.in_prose} of this model is undefined. Choose another metric.")
+    by_metric = np.concatenate(design.map(measure_fold, ctx), axis=1)
+    for declared, losses in zip(metrics, by_metric, strict=True):  # noqa: B007
+        if len(losses := losses[~np.isnan(losses).any(axis=1)]):
+            break
+    else:
+        raise FitError(f"The {metrics[0].in_prose} of this model is undefined. Choose another metric.")
     order = np.argsort(-losses.mean(axis=0), kind="stable")
     features, means, spreads = (
         [names[j] for j in order],
@@ -88,32 +96,38 @@ def permutation_importance(
     )
 
 
-def _with_rows_to_shuffle(plan: Plan, data: Dataset, ctx: Context) -> Plan:
-    folds = plan.folds if isinstance(plan, KFold) else len(data) if isinstance(plan, LeaveOneOut) else 1
-    if folds <= (QUICK_PLAN.folds or 0) or len(data) >= _FEWEST_SHUFFLED_ROWS * folds:
-        return plan
-    ctx.note(f"The plan's folds are too small to shuffle, so {QUICK_PLAN.folds} folds were used.")
-    return QUICK_PLAN
+def _with_rows_to_shuffle(data: Dataset, plan: Plan, ctx: Context) -> tuple[Dataset, Plan]:
+    """The plan; or, if its folds hold too few rows or subjects, fewer folds that obey the same ties."""
+    require_dataset(data)
+    running, tied = plan.resolved(data, ctx), plan.usable(data, ctx)
+    independent = len(tied) if tied.units is None else len(np.unique(tied.units))
+    folds = running.folds if isinstance(running, KFold | GroupKFold) else 1
+    folds = independent if isinstance(running, LeaveOneOut) else folds
+    fewer = int(np.clip(independent // _FEWEST_SHUFFLED_ROWS, 2, _USUAL_FOLDS))
+    if folds <= fewer or independent >= _FEWEST_SHUFFLED_ROWS * folds:
+        return data, plan
+    ctx.note(f"The plan's folds are too small to shuffle, so {fewer} folds were used.")
+    return tied, QUICK_PLAN.replace(folds=fewer)
 
 
 def _shuffling_losses(
-    model: Model, part: Division, metric: Metric, repeats: int, sample: int, ctx: Context
+    model: Model, part: Division, metrics: list[Metric], repeats: int, sample: int, ctx: Context
 ) -> Floats:
-    """Repeats by features."""
+    """Metrics by repeats by features."""
     chosen = ctx.rng("shuffled_rows").permutation(len(part.test))[:sample]
     needed = set(model.predictor.needed_features(model.schema))
     rows, truth = conform(part.test.take(chosen), model.schema, ctx, needed), part.truth[chosen]
     copies = rows.take(np.tile(np.arange(len(rows)), repeats))
-    units = None if part.test.units is None else part.test.units[chosen]
+    units = None if part.units is None else part.units[chosen]
     donors = np.concatenate([_donors(len(rows), units, ctx.rng("donors", k)) for k in range(repeats)])
 
-    def loss(prediction: Prediction) -> float:
-        value = Scores([ScoredRows(rows.row_ids, truth, prediction)], model.schema).value(metric.key)
-        return -value if metric.higher_is_better else value
+    def loss(prediction: Prediction) -> Floats:
+        scores = Scores([ScoredRows(rows.row_ids, truth, prediction)], model.schema)
+        return np.array([scores.value(each.key) * (-1 if each.higher_is_better else 1) for each in metrics])
 
     unshuffled = loss(model.predict(rows, ctx=ctx.child()))
 
-    def shuffle(column: Column, feature_ctx: Context) -> list[float]:
+    def shuffle(column: Column, feature_ctx: Context) -> list[Floats]:
         if column.name not in needed:
             return [0 * unshuffled] * repeats
         values = rows.values(column.name)[donors]

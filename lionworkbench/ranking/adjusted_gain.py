@@ -7,21 +7,19 @@ import numpy as np
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.parameters import integer
-from lionworkbench.core.schema import Column
 from lionworkbench.numerics.association import Contingency
 from lionworkbench.numerics.chance import expected_information
 from lionworkbench.ranking.counts import against_decoys, as_levels, of_each_table, without_copies
-from lionworkbench.ranking.ranker import RankedFeature, Ranker, block_slices
+from lionworkbench.ranking.ranker import PredictiveRanker, RankedFeature, block_slices
 
 _MOST_BINS = 10
 _ROWS_A_CELL = 5
 _CONVINCING = 3.0
 _ROUNDING = 1e-9
 _DOUBTFUL = "Chance could explain it."
-_NAMES_SUBJECTS = "Each level belongs to one subject, so it says nothing about a new one."
 
 
-class AdjustedGain(Ranker, id="adjusted_gain"):
+class AdjustedGain(PredictiveRanker, id="adjusted_gain"):
     """How many bits the feature tells about the target beyond chance. Noise scores about 0.
 
     excess = gain - chance, where gain is the information gain with missing as one more level, and
@@ -60,25 +58,10 @@ class AdjustedGain(Ranker, id="adjusted_gain"):
         excess = gain - chance
         z = excess / np.maximum(spread, _ROUNDING)
         scores = np.where(excess > _ROUNDING, excess * z**4 / (z**4 + _CONVINCING**4), 0.0)
-        naming = np.array([_names_subjects(column, data) for column in data.features])
-        scores[naming], z[naming] = 0.0, -np.inf
-        reasons = np.where(naming, _NAMES_SUBJECTS, np.where(z < _CONVINCING, _DOUBTFUL, "")).tolist()
         return [
-            RankedFeature(data.features[j].name, float(scores[j]), reasons[j])
+            RankedFeature(data.features[j].name, float(scores[j]), _DOUBTFUL if z[j] < _CONVINCING else "")
             for j in np.lexsort((-z, -scores))
         ]
-
-
-def _names_subjects(column: Column, data: Dataset) -> bool:
-    """Whether no level of a category occurs in two units."""
-    if not column.has_levels or (units := data.units) is None:
-        return False
-    values = data.values(column.name)
-    present = ~np.isnan(values)
-    levels, units = values[present].astype(np.int64), units[present]
-    unit_of_level = np.empty(len(column.levels), np.int64)
-    unit_of_level[levels] = units
-    return bool((unit_of_level[levels] == units).all())
 
 
 def _automatic_bins(data: Dataset) -> int:

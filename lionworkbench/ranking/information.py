@@ -36,6 +36,7 @@ class ChiSquare(Ranker, id="chi_square", title="Chi-square"):
 
     heading: ClassVar[str] = "Chi-square"
     measure: ClassVar[str] = "chi-square"
+    obeys_ties: ClassVar[bool] = True
 
     bins: int = _bins()
 

@@ -6,11 +6,11 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.parameters import integer, real
 from lionworkbench.learners import SVM, Forest
-from lionworkbench.ranking.ranker import RankedFeature, Ranker, by_size
+from lionworkbench.ranking.ranker import PredictiveRanker, RankedFeature, by_size
 from lionworkbench.ranking.weights import feature_weights
 
 
-class SVMWeights(Ranker, id="svm_weights", title="SVM weights"):
+class SVMWeights(PredictiveRanker, id="svm_weights", title="SVM weights"):
     """The size of each feature's weight in a linear support vector machine.
 
     The score is |w| on standardized features. For a category, it is the standard deviation of its
@@ -27,7 +27,7 @@ class SVMWeights(Ranker, id="svm_weights", title="SVM weights"):
         return by_size(data, feature_weights(SVM(kernel="linear", cost=self.cost), data, ctx))
 
 
-class ForestImportance(Ranker, id="forest_importance"):
+class ForestImportance(PredictiveRanker, id="forest_importance"):
     """Each feature's share of the impurity that the trees of a random forest remove.
 
     Each tree is measured on the rows that it did not train on, so noise scores about 0. The scores

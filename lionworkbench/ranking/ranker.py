@@ -7,7 +7,7 @@ from typing import ClassVar, TypeVar
 import numpy as np
 
 from lionworkbench.core.context import Context, start
-from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.dataset import Dataset, require_dataset
 from lionworkbench.core.description import Bars, Table, View
 from lionworkbench.core.errors import FitError
 from lionworkbench.core.learner import labelled_rows
@@ -15,6 +15,7 @@ from lionworkbench.core.record import Record
 from lionworkbench.core.schema import Column
 from lionworkbench.core.spec import Spec
 from lionworkbench.core.spec_text import as_spec
+from lionworkbench.core.structure.finding import with_found_ties
 from lionworkbench.core.wording import listing
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.numerics.association import varies
@@ -99,6 +100,8 @@ class Ranker(Spec):
     """Short enough for the top of a column of scores."""
     trains_a_model: ClassVar[bool] = False
     """Such a ranker takes as long as a learner does, so the window runs it only on request."""
+    obeys_ties: ClassVar[bool] = False
+    """Whether copies, repeated subjects and time matter to it, so that it looks for them."""
 
     def inapplicable(self, feature: Column, target: Column) -> str | None:
         """Why a feature of this kind has no score against this target."""
@@ -109,18 +112,23 @@ class Ranker(Spec):
     ) -> Ranking:
         """Scores the features on the rows that have a target. With `best`, lists only that many."""
         ctx = start(seed, ctx)
+        require_dataset(data)
+        if self.obeys_ties and data.ties is None:
+            data = data.with_ties(with_found_ties(data, ctx).ties)
         data = labelled_rows(data, ctx)
         target = data.schema.target
         if not varies(data.y[None, :])[0]:
             raise FitError("The target has the same value in every row, so no feature can explain it.")
         varying = np.concatenate(map_blocks(varies, data, data.features, ctx.child(share=0.05)))
-        scorable, undefined, constant = [], [], []
+        scorable, worthless, undefined, constant = [], [], [], []
         for column, it_varies in zip(data.features, varying, strict=True):
             if not it_varies:
                 empty = np.isnan(data.values(column.name)).all()
                 constant.append(self._unvarying(column, "It has no values." if empty else "It is constant."))
             elif reason := self.inapplicable(column, target):
                 undefined.append(RankedFeature(column.name, math.nan, reason))
+            elif reason := self._worthless(column, data):
+                worthless.append(RankedFeature(column.name, 0.0, reason))
             else:
                 scorable.append(column.name)
         for reason in dict.fromkeys(entry.reason for entry in undefined):
@@ -132,14 +140,42 @@ class Ranker(Spec):
                 rest = data.keep_features(scorable)
                 scored = self._ranked(rest, best or len(scorable), ctx.child(share=0.95))
         ctx.progress(1.0)
-        return Ranking(self.measure, (*scored, *undefined, *constant)[:best], ctx.notes)
+        return Ranking(self.measure, (*scored, *worthless, *undefined, *constant)[:best], ctx.notes)
 
     def _ranked(self, data: Dataset, best: int, ctx: Context) -> list[RankedFeature]:
         """At least the `best` features, in order. Every feature here varies and can be scored."""
         raise NotImplementedError
 
+    def _worthless(self, column: Column, data: Dataset) -> str | None:
+        """Why a feature that varies scores 0 all the same."""
+        return None
+
     def _unvarying(self, column: Column, reason: str) -> RankedFeature:
         return RankedFeature(column.name, 0.0, reason)
+
+
+class PredictiveRanker(Ranker):
+    """Scores what a feature would say about new rows, and so about new subjects where there are any."""
+
+    obeys_ties: ClassVar[bool] = True
+
+    def _worthless(self, column: Column, data: Dataset) -> str | None:
+        tying = data.ties and data.ties.made_by
+        if (tying and tying.subject == column.name) or _stays_within_units(column, data):
+            return "Each value belongs to one subject, so it says nothing about a new one."
+        return None
+
+
+def _stays_within_units(column: Column, data: Dataset) -> bool:
+    """Whether no level of a category occurs in two units."""
+    if not column.has_levels or (units := data.units) is None:
+        return False
+    values = data.values(column.name)
+    present = ~np.isnan(values)
+    levels, units = values[present].astype(np.int64), units[present]
+    unit_of_level = np.empty(len(column.levels), np.int64)
+    unit_of_level[levels] = units
+    return bool((unit_of_level[levels] == units).all())
 
 
 def rank(

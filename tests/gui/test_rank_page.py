@@ -124,3 +124,16 @@ def test_the_curve_draws_while_the_search_runs_and_stop_ends_it(app, page):
 def test_a_target_that_never_varies_is_explained(app):
     app.open_text("a,b,class\n1,5,x\n3,2,x\n2,2,x\n")
     assert "target" in app.page("Rank").score_area.message
+
+
+def test_the_scores_follow_whether_new_subjects_are_to_be_predicted(app):
+    rng, patients = np.random.default_rng(0), np.repeat(np.arange(60), 5)
+    ill, weight = rng.integers(2, size=60)[patients], rng.normal(70, 9, 60)[patients] + rng.normal(size=300)
+    rows = (f"p{p},{w:.2f},{'yes' if i else 'no'}" for p, w, i in zip(patients, weight, ill, strict=True))
+    app.open_text("\n".join(["patient,weight,diagnosis", *rows]))
+    page = app.page("Rank")
+    assert shown(page, "Adj. gain") == lw.rank("adjusted_gain", app.project.data).scores
+    assert shown(page, "Adj. gain")["patient"] == 0
+    app.shell.commit("Answer", app.project.replace(plan=lw.AutoSplit(subjects="same")))
+    app.settle()
+    assert shown(page, "Adj. gain")["patient"] > 0.5

@@ -138,3 +138,10 @@ def test_drifting_noise_comes_after_the_weekday():
         y = drift / drift.std() + 1.5 * (days % 7 > 4)
         data = table("y", **{f"walk_{j}": w for j, w in enumerate(walks)}, weekday=codes(days % 7), y=y)
         assert lw.rank("adjusted_gain", data.with_ties(Ties(times=days))).features[0] == "weekday"
+
+
+@pytest.mark.parametrize("ranker", ["adjusted_gain", "chi_square", "forest_importance"])
+def test_repeated_subjects_are_found_unasked(ranker):
+    tied = visits(0)
+    ranking = lw.rank(ranker, tied.with_ties(None))
+    assert ranking.features[0] == "dose" and "subject" in ranking.features[1:]

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QTabWidget
 
 from lionworkbench.core.context import Context
+from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import SpecError
 from lionworkbench.core.parameters import Number
 from lionworkbench.core.spec import catalog
@@ -31,6 +32,7 @@ from lionworkbench.gui.widgets.controls import (
 from lionworkbench.gui.widgets.framed import FramedPlot, FramedTable
 from lionworkbench.gui.widgets.result_area import ResultArea
 from lionworkbench.gui.widgets.views import ViewPanel
+from lionworkbench.project.project import Project
 from lionworkbench.ranking import MIFS, AdjustedGain, ChiSquare, CorrelationRatio, InformationGain, Pearson
 from lionworkbench.ranking.ranker import Ranker, Ranking
 from lionworkbench.ranking.scoreboard import RankingMemory, Scoreboard, compare_rankers
@@ -194,12 +196,13 @@ class RankPage(Page):
         return "It is in the recipe." if Select(self.ranker, self.keep) in self.project.steps else None
 
     def _compute_scores(self) -> None:
-        project, leader = self.project, self.ranker
+        project, leader, memory = self.project, self.ranker, self._memory
         rankers = tuple(ranker for kind, ranker in self._rankers.items() if kind in self._shown)
-        work = partial(
-            compare_rankers, rankers, leader, project.data, project.data_key, project.seed, self._memory
-        )
-        key = (project.data_key, project.seed, rankers, leader, self.keep)
+
+        def work(ctx: Context) -> Scoreboard:
+            return compare_rankers(rankers, leader, *_ranked_rows(project, ctx), project.seed, memory, ctx)
+
+        key = (project.data_key, project.plan, project.seed, rankers, leader, self.keep)
         self.score_area.compute(key, "Ranking", work, self._show_board, show_partial=self._show_board_so_far)
 
     def _show_board_so_far(self, ctx: Context) -> bool:
@@ -227,7 +230,7 @@ class RankPage(Page):
         self.banner.say("notes", board.notes)
 
     def _compute_plot(self, area: ResultArea) -> None:
-        project, ranker, keep = self.project, self.ranker, self.keep
+        project, ranker, keep, memory = self.project, self.ranker, self.keep, self._memory
 
         def show(ranking: Ranking) -> None:
             if area is self._redundancy_area:
@@ -235,8 +238,10 @@ class RankPage(Page):
             else:
                 self.bars.show_view(ranking.views[0])
 
-        work = partial(self._memory.rank, ranker, project.data, project.data_key, project.seed)
-        area.compute((project.data_key, project.seed, ranker, keep), "Ranking", work, show)
+        def work(ctx: Context) -> Ranking:
+            return memory.rank(ranker, *_ranked_rows(project, ctx), project.seed, ctx)
+
+        area.compute((project.data_key, project.plan, project.seed, ranker, keep), "Ranking", work, show)
 
     def _open_tab(self) -> None:
         if self.tabs.currentWidget() is self._redundancy_area:
@@ -289,3 +294,9 @@ class RankPage(Page):
         self.shell.commit(f"Add the step {step.id}", self.project.replace(steps=steps))
         action = ("Go to Prepare", partial(self.shell.go_to, "Prepare"))
         self.banner.say("recipe", told, "info", (action,))
+
+
+def _ranked_rows(project: Project, ctx: Context) -> tuple[Dataset, str]:
+    """Every feature, a subject's name too, with the ties that the plan obeys; and a key for them."""
+    ties = project.plan.usable(project.data, ctx).ties
+    return project.data.with_ties(ties), f"{project.data_key} {ties and ties.made_by}"

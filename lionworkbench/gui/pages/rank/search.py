@@ -48,7 +48,7 @@ class SearchPanel(ResultArea):
         """Waits to be asked, since a search fits hundreds of models."""
         project = self._shell.project
         earlier = without_wrappers(project.steps)
-        inputs = (project.data_key, project.seed, project.auto, earlier, wrapper)
+        inputs = (project.data_key, project.plan, project.seed, project.auto, earlier, wrapper)
         if inputs == self._inputs:
             return
         self._inputs = inputs
@@ -70,7 +70,7 @@ class SearchPanel(ResultArea):
             steps = tuple(planned.step for planned in plan_steps(steps, Accepts(), project.data))
 
         def search(ctx: Context) -> _Found:
-            selection = fit_on_all_rows(steps, project.data, ctx)[0][-1]
+            selection = fit_on_all_rows(steps, project.training_data, ctx)[0][-1]
             assert isinstance(selection, Selection)
             return _Found(selection, _curve(ctx), ctx.notes)
 
