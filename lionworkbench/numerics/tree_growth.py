@@ -86,7 +86,8 @@ def bin_feature(binned: Binned, feature: int, values: Floats, jumps: Jumps) -> N
     else:
         codes = binned.codes[feature] if kind == CATEGORY else binned.wide[kind]
         codes[:] = np.fmax(values + 1, 0)
-        if binned.bins[feature] > FEW_LEVELS + 1:
+        # A table's only feature takes no other's place.
+        if binned.bins[feature] > FEW_LEVELS + 1 and len(binned.bins) > 1:
             binned.many_levels[feature] = np.count_nonzero(np.bincount(codes)[1:]) > FEW_LEVELS
 
 

@@ -8,7 +8,7 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import FitError
 from lionworkbench.core.pipeline import steps_behind
-from lionworkbench.evaluation.inner import inner_folds
+from lionworkbench.evaluation.inner import inner_splits
 from lionworkbench.evaluation.splitting import real_rows
 from lionworkbench.numerics.arrays import Floats, Ints
 
@@ -24,15 +24,13 @@ class HeldOut:
 
     def __init__(self, data: Dataset, folds: int, enough: int, ctx: Context) -> None:
         self._data, self._folds, held = data, [], 0
-        # The positions travel through the split as weights, and no feature is copied.
-        numbered = data.keep_features(()).with_weights(np.arange(len(data), dtype=np.float64))
         try:
-            parts = inner_folds(numbered, folds, ctx.child("held out", quiet=True))
+            splits = inner_splits(data, folds, ctx.child("held out", quiet=True))
         except FitError:
             return
-        for train, test in reversed(parts):
-            self._folds.append((_positions(train), _positions(test)))
-            held += _worth(test)
+        for train, test in reversed(splits[-folds:]):
+            self._folds.append((train, test))
+            held += _worth(data, test)
             if held >= enough:
                 break
 
@@ -66,13 +64,9 @@ def steps_saw_the_target(data: Dataset) -> bool:
     return any(step.reads_target for step in steps_behind(data))
 
 
-def _positions(part: Dataset) -> Ints:
-    return np.asarray(part.weights).astype(np.int64)
-
-
-def _worth(rows: Dataset) -> int:
+def _worth(data: Dataset, rows: Ints) -> int:
     """How many independent and telling rows these are."""
-    worth = len(rows) if rows.units is None else len(np.unique(rows.units))
-    if rows.classes:
-        worth = min(worth, _ROWS_PER_RARE_ROW * (len(rows) - int(rows.class_counts().max())))
+    worth = len(rows) if data.units is None else len(np.unique(data.units[rows]))
+    if data.classes:
+        worth = min(worth, _ROWS_PER_RARE_ROW * (len(rows) - int(np.bincount(data.codes[rows]).max())))
     return worth

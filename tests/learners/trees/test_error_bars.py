@@ -54,6 +54,27 @@ def subjects(count, seed):
     )
 
 
+@pytest.mark.parametrize("text", COMMITTEES)
+def test_they_hold_for_new_subjects(text):
+    found = [coverage(parse(text), subjects(120, seed), subjects(800, 9)) for seed in range(3)]
+    assert np.mean(found) == pytest.approx(0.95, abs=0.03)
+
+
+@pytest.mark.parametrize("text", COMMITTEES)
+def test_they_hold_for_later_rows_when_neighbours_in_time_are_alike(text):
+    def series(seed):
+        noise = np.random.default_rng(seed).normal(size=(2020, 4))
+        smooth = np.lib.stride_tricks.sliding_window_view(noise, 21, axis=0) @ np.hanning(21)
+        data = Dataset.from_arrays(smooth[:, 1:], smooth[:, 0] + smooth[:, 1]).with_ties(
+            Ties(times=np.arange(2000.0))
+        )
+        return data.take(slice(800)), data.take(slice(800, None))
+
+    assert np.mean([coverage(parse(text), *series(seed)) for seed in range(3)]) == pytest.approx(
+        0.95, abs=0.035
+    )
+
+
 def test_they_hold_after_features_were_chosen_among_noise():
     def noise(rows, seed):
         values = np.random.default_rng(seed).normal(size=(rows, 301))

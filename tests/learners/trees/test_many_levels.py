@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import r2_score, roc_auc_score
 
 from lionworkbench import Column, Dataset, Kind, Oversample, Pipeline, Tree, parse
-from lionworkbench.core.structure.ties import Ties
+from lionworkbench.core.structure.ties import INDEPENDENT, Ties
 from lionworkbench.numerics.kernels.tree_binning import credible_share_in_table
 from lionworkbench.numerics.tree_layout import LEVEL_FIGURES
 
@@ -24,7 +24,9 @@ LEARNERS = [
 def with_category(X, y, codes):
     data = Dataset.from_arrays(X, y)
     column = Column("shop", Kind.CATEGORICAL, levels=tuple(f"s{i}" for i in range(codes.max() + 1)))
-    return data.with_columns([column, *data.columns], [codes.astype(float), *data.arrays])
+    return data.with_columns([column, *data.columns], [codes.astype(float), *data.arrays]).with_ties(
+        INDEPENDENT
+    )
 
 
 def shops(levels, effect, classes, coarse=False, seed=0):
@@ -73,7 +75,7 @@ def test_a_subjects_repeated_rows_are_no_evidence_for_its_level():
     units = rng.permutation(np.repeat(np.arange(200), 5))
     data = with_category(np.zeros((1000, 1)), rng.normal(size=200)[units], rng.integers(0, 60, 200)[units])
     assert Tree().fit(data.with_ties(Ties(units=units))).describe().facts["leaves"] == 1
-    assert Tree().fit(data.with_ties(Ties())).describe().facts["leaves"] > 1
+    assert Tree().fit(data).describe().facts["leaves"] > 1
 
 
 def test_oversampled_copies_are_no_evidence_for_their_level():
