@@ -33,7 +33,6 @@ from lionworkbench.core.unseen import is_unseen
 from lionworkbench.core.wording import count, quoted
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.group_effects import agreement_within, group_scores
-from lionworkbench.numerics.tails import sampled_medians
 
 MANY_LEVELS = 20
 _COLUMN_Z = 3.0
@@ -83,12 +82,13 @@ class Clip(Transformer, id="clip", title="Clip wild values"):
 
     def fit(self, data: Dataset, ctx: Context) -> Clipping:
         numbers = {c.name for c in self.chosen_numbers(data, ctx) if c.kind is Kind.NUMERIC}
-        tame = survey(data, ctx).tame
+        found = survey(data, ctx)
+        tame = found.tame
         judged = np.isfinite(tame.fences[:, 1]) | np.isfinite(tame.fences[:, 0])
         kept = [j for j, name in enumerate(tame.names) if name in numbers and judged[j]]
         names, edges = tuple(tame.names[j] for j in kept), tame.edges[kept]
-        if self.to == "median" and names:
-            edges[:] = sampled_medians([data.values(name) for name in names])[:, None]
+        if self.to == "median":
+            edges[:] = found.medians[kept, None]
         return Clipping(Extent(names, edges, tame.fences[kept]))
 
 

@@ -16,6 +16,8 @@ from lionworkbench.numerics.tails import FEWEST_VALUES, UNKNOWN, WILD, Reach, Ta
 
 OUTSIDE_NOTE = "Outside what the model knows"
 _MOST_NAMED = 3
+# Short columns are compared many at once, and long ones without a copy.
+_CELLS_A_COMPARISON = 20_000
 # Minus the logarithm of the chance at which the far rows' targets are no coincidence: about 1%.
 _SURPRISE = 4.5
 
@@ -30,10 +32,14 @@ class Extent(Record, id="extent"):
 
     def beyond(self, data: Dataset) -> Iterator[tuple[int, Mask]]:
         """The place of each name that has values past its fences, with those rows."""
-        for j, (name, (low, high)) in enumerate(zip(self.names, self.fences.tolist(), strict=True)):
-            values = data.values(name)
-            if (rows := (values < low) | (values > high)).any():
-                yield j, rows
+        width = max(1, _CELLS_A_COMPARISON // max(1, len(data)))
+        for first in range(0, len(self.names), width):
+            columns = [data.values(name) for name in self.names[first : first + width]]
+            values = np.array(columns) if width > 1 else columns[0][None]
+            fences = self.fences[first : first + width]
+            rows = (values < fences[:, :1]) | (values > fences[:, 1:])
+            for j in np.flatnonzero(rows.any(axis=1)).tolist():
+                yield first + j, rows[j]
 
     def verify(self, schema: Schema | None = None) -> None:
         require(self.edges.shape == self.fences.shape == (len(self.names), 2))
@@ -65,19 +71,24 @@ class Survey:
     """A row past these fences is outside what a model can know."""
     tame: Extent
     """A value past these is wild. They lie further out, and a column with few values has none."""
+    medians: Floats
     wild: tuple[WildCells, ...]
 
 
 def survey(data: Dataset, ctx: Context) -> Survey:
     """Of the features that are numbers or dates."""
+    return data.remembered("survey", lambda: _survey(data, ctx))
+
+
+def _survey(data: Dataset, ctx: Context) -> Survey:
     columns = [column for column in data.features if not column.has_levels]
     width = max(1, MOST_CELLS_AT_ONCE // max(1, len(data)))
     edges, known, tame = np.empty((3, len(columns), 2))
-    wild = []
+    medians, wild = np.empty(len(columns)), []
     for first in range(0, len(columns), width):
         ctx.check()
         part = slice(first, first + width)
-        *sides, counts = tails([data.values(column.name) for column in columns[part]])
+        *sides, medians[part], counts = tails([data.values(column.name) for column in columns[part]])
         strays = np.zeros(len(counts), np.int64)
         for side, sign in enumerate((-1.0, 1.0)):
             tail: Tail = sides[side]
@@ -92,7 +103,7 @@ def survey(data: Dataset, ctx: Context) -> Survey:
             ids, once = np.unique(data.row_ids[rows], return_index=True)
             wild.append(WildCells(columns[j], ids, values[rows[once]]))
     names = tuple(column.name for column in columns)
-    return Survey(Extent(names, edges, known), Extent(names, edges, tame), tuple(wild))
+    return Survey(Extent(names, edges, known), Extent(names, edges, tame), medians, tuple(wild))
 
 
 def wild_notes(wild: tuple[WildCells, ...]) -> list[str]:

@@ -26,7 +26,7 @@ class Prediction(Record, id="prediction"):
     outside: Mask | None = None
     """The rows with a number far outside the training range, whose answers cannot be trusted."""
     uncorrected: Floats | None = None
-    """After resampling, the probabilities that decided the answers. Only a committee gets them, to vote with."""
+    """After resampling, the probabilities that decided the answers. Only a committee sees them."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -84,43 +84,34 @@ class Tail:
             return self._base + self._spans * factors
 
 
-def tails(columns: Sequence[Floats]) -> tuple[Tail, Tail, Ints]:
-    """The lower tails, negated; the upper tails; and how many values each column has."""
+def tails(columns: Sequence[Floats]) -> tuple[Tail, Tail, Floats, Ints]:
+    """The lower tails, negated; the upper tails; the medians; and how many values each column has."""
     if len(columns[0]) > _SORTED_WHOLE:
-        parts = [_ends(_outer_values(values)[None]) for values in columns]
-        lows, highs, _ = map(np.concatenate, zip(*parts, strict=True))
-        counts = np.array([len(values) - np.count_nonzero(np.isnan(values)) for values in columns])
+        lows, highs, medians, counts = map(np.concatenate, zip(*map(_long_ends, columns), strict=True))
     else:
-        lows, highs, counts = _ends(np.array(columns))
-    return Tail(-lows, -highs, counts), Tail(highs, lows, counts), counts
+        lows, highs, medians, counts = _ends(np.array(columns))
+    return Tail(-lows, -highs, counts), Tail(highs, lows, counts), medians, counts
 
 
-def sampled_medians(columns: Sequence[Floats]) -> Floats:
-    """Each column's lower median; of a long one, that of some thousand evenly spaced values."""
-    if len(columns[0]) > _SORTED_WHOLE:
-        present = (values[~np.isnan(values)] for values in columns)
-        return np.concatenate([sampled_medians([p[:: 1 + len(p) // _SORTED_WHOLE]]) for p in present])
-    rows = np.sort(columns, axis=1)
-    return rows[np.arange(len(rows)), (np.count_nonzero(~np.isnan(rows), axis=1) - 1) // 2]
+def _ends(rows: Floats) -> tuple[Floats, Floats, Floats, Ints]:
+    """Each row's smallest values, rising; its largest, falling; its lower median; and its size.
 
-
-def _ends(rows: Floats) -> tuple[Floats, Floats, Ints]:
-    """Each row's smallest values, rising, and its largest, falling. A short row repeats its last."""
+    A row with few values repeats its last.
+    """
     rows = np.sort(rows, axis=1) if rows.size else np.full((len(rows), 1), np.nan)
     counts = rows.shape[1] - np.count_nonzero(np.isnan(rows), axis=1)
-    last = np.maximum(counts - 1, 0)[:, None]
+    each, last = np.arange(len(rows))[:, None], np.maximum(counts - 1, 0)[:, None]
     ranks = np.minimum(np.arange(_DEPTH), last)
-    return np.take_along_axis(rows, ranks, axis=1), np.take_along_axis(rows, last - ranks, axis=1), counts
+    return rows[each, ranks], rows[each, last - ranks], rows[each, last // 2][:, 0], counts
 
 
-def _outer_values(values: Floats) -> Floats:
-    """Few values with the same ends: the ends of a sample lie within those of the whole."""
-    lows, highs, counts = _ends(values[None, :: len(values) // (_SORTED_WHOLE // 2)])
+def _long_ends(values: Floats) -> tuple[Floats, Floats, Floats, Ints]:
+    """`_ends` of one column, whose ends lie beyond those of a sample. The median is the sample's."""
+    values = np.ascontiguousarray(values)
+    lows, highs, median, counts = _ends(values[None, :: len(values) // (_SORTED_WHOLE // 2)])
     if counts[0] < _DEPTH:
-        return values
-    return np.concatenate(
-        [
-            values[(values < lows[0, -1]) | (values > highs[0, -1])],
-            *(np.full(_DEPTH, cut) for cut in (lows[0, -1], highs[0, -1])),
-        ]
-    )
+        return _ends(values[None])
+    low, high = lows[0, -1], highs[0, -1]
+    outer = np.append(values[(values < low) | (values > high)], np.repeat([low, high], _DEPTH))
+    lows, highs, _, _ = _ends(outer[None])
+    return lows, highs, median, np.array([len(values) - np.count_nonzero(np.isnan(values))])

@@ -11,6 +11,7 @@ from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.extent import survey
 from lionworkbench.core.relevance import telling_blanks
 from lionworkbench.core.schema import Kind, Role
+from lionworkbench.core.structure.finding import Structure, structure_of
 from lionworkbench.core.wording import count, listing, quoted
 from lionworkbench.evaluation.imbalance import leading_metrics
 from lionworkbench.io.reading import Reading
@@ -61,15 +62,18 @@ def examine(data: Dataset, profiles: Profiles, reading: Reading, ctx: Context) -
     if not len(data):
         return []
     marks = list(_placeholders(data, reading, ctx))
+    structure = structure_of(data, ctx.child())
+    # Validation keeps a subject's rows together and hides its name from models, so that column is no fault.
+    learned = data if structure.subject is None else data.with_role(structure.subject, Role.IGNORED)
     return [
-        *_giveaways(data, ctx.child(share=0.5)),
+        *_giveaways(learned, ctx.child(share=0.5)),
         *_stray_words(data, reading),
         *marks,
         *_wild_values(data, {name for finding in marks for name in finding.columns}, ctx),
-        *_codes(data, profiles),
+        *_codes(learned, profiles),
         *_error_bars(data, profiles),
         *_rows_without_an_answer(data),
-        *_duplicates(data, profiles, ctx.child(share=0.5)),
+        *_duplicates(data, profiles, structure, ctx.child(share=0.5)),
         *_imbalance(data),
         *_empty_handed(data, profiles, ctx),
         *_merged_case(data, reading),
@@ -193,7 +197,7 @@ def _rows_without_an_answer(data: Dataset) -> Iterator[Finding]:
         )
 
 
-def _duplicates(data: Dataset, profiles: Profiles, ctx: Context) -> Iterator[Finding]:
+def _duplicates(data: Dataset, profiles: Profiles, structure: Structure, ctx: Context) -> Iterator[Finding]:
     used = np.array([column.role is not Role.IGNORED for column in data.columns])
     if np.log((profiles.distinct + (profiles.missing > 0))[used]).sum() < np.log(len(data)):
         return  # There are more rows than combinations of values, so repeats are how the table counts.
@@ -201,12 +205,12 @@ def _duplicates(data: Dataset, profiles: Profiles, ctx: Context) -> Iterator[Fin
     involved = first != np.arange(len(data))
     if copies := int(involved.sum()):
         involved[first[involved]] = True
+        together = "The automatic plan keeps copies in one fold. " if structure.copies else ""
         yield Finding(
             Fault.DUPLICATES,
             f"{count(copies, 'duplicate row')} ({percent(copies / len(data))})",
-            "A duplicate equals an earlier row in every column that is not ignored. A model may be tested "
-            "on a copy of a row that it learned from. If they are separate cases that agree by chance, "
-            "keep them.",
+            f"A duplicate equals an earlier row in every column that is not ignored. {together}Remove them "
+            "only if they were entered twice by mistake.",
             row_ids=data.row_ids[involved],
         )
 

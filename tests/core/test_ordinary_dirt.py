@@ -11,7 +11,7 @@ import lionworkbench as lw
 from lionworkbench.core.extent import survey
 from lionworkbench.core.structure.ties import Ties
 from lionworkbench.numerics.group_effects import agreement_within
-from lionworkbench.numerics.tails import WILD, sampled_medians, tails
+from lionworkbench.numerics.tails import WILD, tails
 from tests.tables import table
 
 
@@ -175,11 +175,11 @@ def test_a_long_column_has_the_ends_that_sorting_gives():
     values = np.random.default_rng(0).normal(size=50_000)
     values[::7], values[[1, 2]] = np.nan, (300, 400)
     ordered = np.sort(values[~np.isnan(values)])
-    lower, upper, counts = tails([values])
+    lower, upper, medians, counts = tails([values])
     assert (counts[0], lower.strays()[0], upper.strays()[0]) == (len(ordered), 0, 2)
     assert (-lower.edge(lower.strays())[0], upper.edge(upper.strays())[0]) == (ordered[0], ordered[-3])
     assert upper.fence(upper.strays(), WILD)[0] == pytest.approx(3 * ordered[-3] - 2 * ordered[50])
-    assert abs(sampled_medians([values])[0]) < 0.05
+    assert abs(medians[0]) < 0.07  # Its sample of 3,600 has a standard error of 0.021.
 
 
 def shops(effect, classes, levels=300, seed=1):

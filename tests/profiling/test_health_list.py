@@ -123,3 +123,11 @@ def test_a_column_whose_blanks_tell_is_not_offered_for_ignoring(filled):
     leaves = np.where(complained ^ (rng.random(300) < 0.2), "yes", "no").tolist()
     data = table("y", complaint=["x" if each else None for each in complained], z=rng.random(300), y=leaves)
     assert not {Fault.MOSTLY_MISSING, Fault.CONSTANT} & set(findings_of(data))
+
+
+def test_a_subject_that_validation_keeps_together_is_no_fault():
+    rng = np.random.default_rng(0)
+    patients = np.repeat(np.arange(150), 5)
+    diagnoses = rng.choice(["ill", "well"], 150)[patients].tolist()
+    weight = rng.normal(70, 10, 150)[patients] + rng.normal(size=750)
+    assert findings_of(table("y", patient_id=1000 + patients, weight=weight, y=diagnoses)) == {}

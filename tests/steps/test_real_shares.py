@@ -6,6 +6,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 import lionworkbench as lw
+from lionworkbench.core.structure.ties import Ties
 from lionworkbench.numerics.arrays import softmax
 from lionworkbench.numerics.calibration import fit_rescaling, rescaled
 
@@ -59,6 +60,24 @@ def test_the_answers_still_move_and_rows_keep_their_order(learner, step):
 def test_a_threshold_set_earlier_keeps_its_meaning(learner, threshold, step):
     before, after = (said(steps, learner, threshold=threshold).estimates.mean() for steps in ([], [step]))
     assert 0.15 < before < 0.5 and after == pytest.approx(before, abs=0.06)
+
+
+@pytest.mark.parametrize("voting", ["soft", "hard"])
+def test_a_committee_of_resampled_members_moves_its_answers_and_keeps_the_shares(voting):
+    bag = said(
+        [], f"bagging(base=pipeline(steps=[undersample], learner=logistic), members=5, voting={voting})"
+    )
+    assert bag.estimates[NEW.y == 1].mean() > 0.55 and bag.uncorrected is None
+    assert bag.probabilities[:, 1].mean() == pytest.approx(TRAINING.y.mean(), rel=0.2)
+
+
+def test_the_calibration_keeps_a_subjects_rows_together():
+    rng = np.random.default_rng(0)
+    units = np.repeat(np.arange(300), 5)
+    X = rng.normal(size=(300, 4))[units] + 0.01 * rng.normal(size=(1500, 4))
+    data = lw.Dataset.from_arrays(X, (units % 10 == 0).astype(int)).with_ties(Ties(units=units))
+    chances = lw.Pipeline((lw.Oversample(),), lw.KNN()).fit(data).predict(NEW).probabilities[:, 1]
+    assert np.quantile(chances, 0.99) < 0.4
 
 
 def test_each_of_several_classes_gets_its_share_and_an_absent_one_none(tmp_path):

@@ -1,6 +1,7 @@
 """What the committees share: training a member on weighted rows, and counting its answers."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -62,10 +63,11 @@ class Trainer:
 def ballots(prediction: Prediction, classes: int, soft: bool) -> Floats:
     """Rows by classes: a member's probabilities if `soft` and it has any, and else 1 for its answer.
 
-    A row on which it abstains is all 0.
+    A row on which it abstains is all 0. A member that resampled votes as it decided, before correction.
     """
     if soft and prediction.probabilities is not None:
-        return prediction.probabilities * ~prediction.abstained[:, None]
+        chances = prediction.probabilities if prediction.uncorrected is None else prediction.uncorrected
+        return chances * ~prediction.abstained[:, None]
     return (prediction.estimates[:, None] == np.arange(classes)).astype(np.float64)
 
 
@@ -89,13 +91,20 @@ def pooled(
         for answer, weight in zip(answers, weights, strict=True):
             spread.add(answer.estimates, weight)
         return with_error_bars(spread.mean, spread.sd, bars)
-    votes = np.zeros((rows, classes))
+    votes, corrections = np.zeros((rows, classes)), None
     for answer, weight in zip(answers, weights, strict=True):
-        votes += weight * ballots(answer, classes, soft)
+        votes += weight * (own := ballots(answer, classes, soft))
+        if answer.uncorrected is not None:
+            real = ballots(replace(answer, uncorrected=None), classes, True)
+            corrections = weight * (real - own) + (0.0 if corrections is None else corrections)
     silent = ~votes.any(axis=1)
     votes[silent] = 1.0
-    votes /= votes.sum(axis=1, keepdims=True)
-    return Prediction(np.where(silent, np.nan, votes.argmax(axis=1)), probabilities=votes)
+    totals = votes.sum(axis=1, keepdims=True)
+    votes /= totals
+    estimates = np.where(silent, np.nan, votes.argmax(axis=1))
+    if corrections is None:
+        return Prediction(estimates, probabilities=votes)
+    return Prediction(estimates, probabilities=(votes + corrections / totals).clip(0, 1), uncorrected=votes)
 
 
 def verify_members(members: Sequence[Predictor], classes: int, schema: Schema) -> None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QColor
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.description import Table
@@ -19,7 +20,8 @@ from lionworkbench.gui.widgets.score_grid import score_grid
 from lionworkbench.gui.widgets.table_view import TABLE_TYPES
 from lionworkbench.io.writing import write_dataset
 from lionworkbench.project.predicting import Answers, scores_table
-from lionworkbench.project.prediction_table import predictions_first, with_predictions
+from lionworkbench.project.prediction_table import OUTSIDE, predictions_first, with_predictions
+from lionworkbench.render import theme
 from lionworkbench.render.charts import draw_chart
 
 
@@ -38,7 +40,10 @@ class _AnswersGrid(DatasetGrid):
         if column - 1 in self._probabilities:
             look.bar = float(self.dataset.arrays[column][row])
             look.text, look.tip = f"{look.bar:.3f}", ""
+        if self.dataset.columns[column].name == OUTSIDE:
+            look.swatch = None
         if column < self._added and self._outside is not None and self._outside[row]:
+            look.wash = QColor(theme.current().warning_wash)
             look.tip = "This row lies far outside the training range, so its answer cannot be trusted."
         return look
 

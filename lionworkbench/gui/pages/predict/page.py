@@ -8,8 +8,10 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QTabWidget
 
 from lionworkbench.core.context import Context
+from lionworkbench.core.extent import OUTSIDE_NOTE
 from lionworkbench.core.wording import count, quoted
 from lionworkbench.gui.best_model import BestModel
+from lionworkbench.gui.dropping import take_files
 from lionworkbench.gui.jobs import Lane
 from lionworkbench.gui.opening import TABLE_FILTER
 from lionworkbench.gui.page import Page, model_colour
@@ -109,14 +111,11 @@ class PredictPage(Page):
             self._load(path, "Open new rows", partial(NewFile.open, path), "file")
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
-            event.acceptProposedAction()
+        take_files(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        event.acceptProposedAction()
-        for url in event.mimeData().urls():
-            if url.isLocalFile():
-                self.open_path(Path(url.toLocalFile()))
+        for path in take_files(event):
+            self.open_path(path)
 
     def _list_models(self) -> ModelEntry | SavedModel | None:
         models, best, saved = self.project.models, self._best.entry, self.project.predict.saved
@@ -191,8 +190,10 @@ class PredictPage(Page):
         self._note_change()
 
     def _tell(self, answers: Answers | None) -> None:
-        self.banner.say("doubts", answers.warnings if answers else (), "warning")
-        self.banner.say("notes", answers.notes if answers else (), "info")
+        notes = answers.notes if answers else ()
+        outside = [note for note in notes if note.startswith(OUTSIDE_NOTE)]
+        self.banner.say("doubts", (*answers.warnings, *outside) if answers else (), "warning")
+        self.banner.say("notes", [note for note in notes if note not in outside], "info")
 
     def _pick(self, value: int | SavedModel) -> None:
         saved = value if isinstance(value, SavedModel) else None
