@@ -1,6 +1,6 @@
 """The steps that a pipeline adds so that ordinary dirt does not mislead a learner."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from lionworkbench.core.parameters import choice, integer
 from lionworkbench.core.relevance import (
     distinct_blanks,
     independent_rows,
+    standardized,
     target_columns,
     telling_blanks,
     unexplained,
@@ -31,13 +32,16 @@ from lionworkbench.core.step import (
 )
 from lionworkbench.core.unseen import is_unseen
 from lionworkbench.core.wording import count, quoted
-from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.numerics.arrays import Floats, Ints, Mask
 from lionworkbench.numerics.group_effects import agreement_within, group_scores
 
 MANY_LEVELS = 20
 _COLUMN_Z = 3.0
 _LEVEL_Z = 4.0
 _BLANK_Z = 3.3
+_PERIODS = 8
+_DRIFTING_SHARE = 0.2
+_DRIFT_ROOM = 6
 
 
 class Clipping(Transform, id="clipping"):
@@ -72,7 +76,8 @@ class Clip(Transformer, id="clip", title="Clip wild values"):
     long tail that distance grows to exp(4 g (1 + g)) - 1 times the range, where g is Hill's tail
     index from the 10 to 30 most extreme values. From 2 to 50 training values on each side (2%) can
     be wild, unless their targets stand out too. All other values stay as they are, and so do dates
-    and any column with fewer than 20 values.
+    and any column with fewer than 20 values. In a table with a time order, a column that drifts gets
+    six times the room.
 
     The automatic step takes the edge for classes. For a numeric target it takes the median, since one
     row that is wrongly put at the edge still weighs heavily in a squared error.
@@ -87,9 +92,26 @@ class Clip(Transformer, id="clip", title="Clip wild values"):
         judged = np.isfinite(tame.fences[:, 1]) | np.isfinite(tame.fences[:, 0])
         kept = [j for j, name in enumerate(tame.names) if name in numbers and judged[j]]
         names, edges = tuple(tame.names[j] for j in kept), tame.edges[kept]
+        fences = tame.fences[kept]
+        if data.times is not None:
+            drifting = _drifting(names, edges, data, data.times, ctx)
+            with np.errstate(over="ignore"):
+                fences[drifting] += (_DRIFT_ROOM - 1) * (fences - edges)[drifting]
         if self.to == "median":
             edges[:] = found.medians[kept, None]
-        return Clipping(Extent(names, edges, tame.fences[kept]))
+        return Clipping(Extent(names, edges, fences))
+
+
+def _drifting(names: Sequence[str], edges: Floats, data: Dataset, times: Floats, ctx: Context) -> Mask:
+    """The columns whose level differs between periods, so that the future may well leave their range."""
+    periods = np.empty(len(data), np.int64)
+    periods[np.argsort(times, kind="stable")] = np.arange(len(data)) * _PERIODS // len(data)
+    sizes, drifting = np.maximum(np.bincount(periods), 1), np.zeros(len(names), bool)
+    for j, name in enumerate(names):
+        ctx.check()
+        z = standardized(data.values(name).clip(*edges[j]))
+        drifting[j] = (np.bincount(periods, z) ** 2 / sizes).sum() > _DRIFTING_SHARE * (z @ z)
+    return drifting
 
 
 class BlankLevels(Transform, id="blank_levels"):

@@ -16,7 +16,7 @@ _FEWEST_BLANKS = 3
 def target_columns(data: Dataset) -> Floats:
     """Rows by outcomes: the standardized number, or 0 and 1 for the commonest classes (for one of two)."""
     if not data.classes:
-        return _standardized(data.y)[:, None]
+        return standardized(data.y)[:, None]
     counts = data.class_counts()
     wanted = min(max(1, MOST_CELLS_AT_ONCE // max(1, len(data))), np.count_nonzero(counts))
     codes = np.argsort(-counts, kind="stable")[: wanted if np.count_nonzero(counts) > 2 else 1]
@@ -69,11 +69,12 @@ def unexplained(targets: Floats, data: Dataset, features: Sequence[Column], ctx:
             for outcome in left.T:
                 outcome -= (np.bincount(codes, outcome) / sizes)[codes]
         else:
-            z = _standardized(values)
+            z = standardized(values)
             left -= np.outer(z, z @ left / (z @ z or 1.0))
     return left
 
 
-def _standardized(values: Floats) -> Floats:
+def standardized(values: Floats) -> Floats:
+    """With mean 0 and standard deviation 1, and 0 where a value is missing."""
     mean, sd = mean_and_sd(values)
     return np.where(np.isnan(values), 0.0, (values - mean) / sd) if sd > 0 else np.zeros(len(values))

@@ -118,6 +118,15 @@ def test_signal_in_the_far_tail_is_kept():
     np.testing.assert_array_equal(fitted("logistic", data).predict(data).estimates, data.y)
 
 
+def test_a_series_may_leave_its_range_in_the_future_but_not_by_a_decimal_point():
+    rng = np.random.default_rng(0)
+    price = np.linspace(100, 110, 200) + rng.normal(size=200)
+    data = table("y", price=price, y=2 * price).with_ties(Ties(times=np.arange(200.0)))
+    said = fitted("ridge", data).predict(table(price=[180, 1050]))
+    np.testing.assert_allclose(said.estimates, [360, 210], rtol=0.02)
+    assert said.outside.all()
+
+
 def test_modest_extrapolation_is_neither_clipped_nor_marked():
     said = fitted("ridge", linear()).predict(table(x=[-10, 120], other=[0, 0]))
     np.testing.assert_allclose(said.estimates, [-10, 120], atol=2)
