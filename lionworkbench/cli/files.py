@@ -67,16 +67,13 @@ def check_destinations(options: Namespace) -> None:
     if len({path.resolve() for path in written.values()}) < len(written):
         raise DataError(f"{' and '.join(f'--{name}' for name in written)} name the same file.")
     for name, path in written.items():
-        check_destination(path)
+        _check_place(path)
         check_replaceable(path, outputs[name], inputs)
 
 
-def check_destination(out: Path | None, *inputs: Path) -> None:
-    if out is None:
-        return
+def _check_place(out: Path) -> None:
     name = quoted(str(out), 200)
     if out.is_dir():
         raise DataError(f"Cannot write {name}: it is a folder.")
     if not out.parent.is_dir():
         raise DataError(f"Cannot write {name}: its folder does not exist.")
-    check_replaceable(out, None, inputs)

@@ -15,7 +15,7 @@ def summary(workspace):
         [edit.text(full=True) for edit in project.table.edits],
         [(entry.name, project.recipe(entry).text(full=True)) for entry in project.models],
         [step.text(full=True) for step in project.steps],
-        (project.plan.text(full=True), project.seed, project.notes, project.study),
+        (project.plan.text(full=True), project.seed, project.notes, project.study, project.decisions),
         project.test and project.test.name,
         new_rows and (new_rows.source.raw, new_rows.sheet),
         saved_model and saved_model.name,

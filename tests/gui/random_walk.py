@@ -117,6 +117,12 @@ class Walk:
         if jobs.busy:
             self._trigger(self.window.commands.stop)
 
+    def _launch_again(self):
+        # A new window styles every widget anew, those of the closed windows too.
+        self.window.takeCentralWidget().deleteLater()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        self._sit_at(self._launch())
+
     def _sit_at(self, app):
         self.app, self.window, shell = app, app.window, app.shell
         self._workspace = self._as_opened = self._own = None
@@ -240,7 +246,7 @@ class Walk:
 
     def _quit_and_launch(self):
         if self._quit():
-            self._sit_at(self._launch())
+            self._launch_again()
             assert not self.window.banner.texts
             self._open_saved()
 
@@ -260,7 +266,7 @@ class Walk:
         self.app.crash()
         if self.random.random() < 0.5:
             self._save_as_rival()
-        self._sit_at(self._launch())
+        self._launch_again()
         self.app.click("Recover")
         self._as_opened = None
         assert self._all_work() == before and self.window.isWindowModified()
