@@ -21,6 +21,7 @@ from lionworkbench.learners.linear.outputs import Outputs, design_of
 from lionworkbench.learners.trees.error_bars import (
     COVERAGE,
     NORMAL_QUANTILE,
+    TOO_FEW_ERRORS,
     covering_factor,
     held_out_errors,
 )
@@ -59,18 +60,16 @@ class KrigingModel(Predictor, id="kriging_model"):
     log_likelihood: float
     outputs: Outputs
     points: Points | None = None
-    widening: float = 1.0
-    """What the process's own standard deviations are multiplied by."""
+    widening: float | None = 1.0
+    """What the process's own standard deviations are multiplied by. None withholds them."""
 
     def predict(self, data: Dataset, ctx: Context) -> Prediction:
         kernel = Kernel(self.shape, self.length_scales, self.signal, self.noise)
         posterior = Posterior(kernel, self.rows, self.coefficients, self.inverse_factor)
         means, deviations = posterior.predict((data.X - self.centre) * (self.deviations > 0), ctx)
-        std = (
-            None
-            if deviations is None
-            else self.widening * self.target_scale * np.hypot(deviations, self.noise)
-        )
+        std = None
+        if deviations is not None and self.widening is not None:
+            std = self.widening * self.target_scale * np.hypot(deviations, self.noise)
         return self.outputs.prediction(self.target_means + self.target_scale * means, std)
 
     def describe(self, schema: Schema) -> Description:
@@ -104,13 +103,15 @@ class KrigingModel(Predictor, id="kriging_model"):
             f"A Gaussian process on {count(len(self.rows), 'row')}, with a {kernel} kernel and noise of "
             f"standard deviation {number(noise, 3)}."
         )
-        if self.widening != 1:
-            summary += f" Held-out rows set its error bars at {number(self.widening, 2)} times its own."
+        if self.widening not in (1, None):
+            summary += (
+                f" Held-out rows set its error bars at {number(self.widening or 0.0, 2)} times its own."
+            )
         return Description(summary, facts, tuple(views))
 
     def verify(self, schema: Schema) -> None:
         self.outputs.verify(schema)
-        require(0 <= self.widening < np.inf and self.shape in SHAPES and self.rows.ndim == 2)
+        require(0 <= (self.widening or 0) < np.inf and self.shape in SHAPES and self.rows.ndim == 2)
         rows, width = len(self.rows), (len(schema.features),)
         require(self.rows.shape[1:] == self.length_scales.shape == width)
         require(self.centre.shape == self.deviations.shape == width and bool((self.length_scales > 0).all()))
@@ -184,9 +185,12 @@ class Kriging(Learner, id="kriging", title="Kriging (Gaussian process)"):
         if data.classes or self.noise is not None:
             return self._process(data, ctx)
         model = self._process(data, ctx.child(share=0.5))
-        return replace(
-            model, widening=_widening(*held_out_errors(self._process, data, _FOLDS, ctx.child(share=0.5)))
-        )
+        widening = _widening(*held_out_errors(self._process, data, _FOLDS, ctx.child(share=0.5)))
+        if widening is None and data.units is None and data.times is None:
+            return model
+        if widening is None:
+            ctx.note(TOO_FEW_ERRORS)
+        return replace(model, widening=widening)
 
     def _process(self, data: Dataset, ctx: Context) -> KrigingModel:
         design, outputs = design_of(data, ctx, share=0.0), Outputs.of(data)
@@ -267,11 +271,11 @@ def _groups(data: Dataset) -> Ints:
     return np.array([numbers[name] for name in names], np.int64)
 
 
-def _widening(errors: Floats, bars: Floats, units: Ints) -> float:
-    """1, unless the share of errors that the bars cover is over a standard error from what it should be."""
+def _widening(errors: Floats, bars: Floats, units: Ints) -> float | None:
+    """1, unless the bars' coverage is over a standard error from its aim. None if it is unknown."""
     sizes = np.abs(errors) / np.where(bars > 0, bars, np.inf)
     factor = covering_factor(sizes, units)
-    if not factor:
-        return 1.0
+    if factor is None:
+        return None
     luck = np.sqrt(COVERAGE * (1 - COVERAGE) / len(np.unique(units)))
-    return factor if abs(np.mean(sizes <= NORMAL_QUANTILE) - COVERAGE) > luck else 1.0
+    return factor if factor and abs(np.mean(sizes <= NORMAL_QUANTILE) - COVERAGE) > luck else 1.0

@@ -20,6 +20,7 @@ COVERAGE, NORMAL_QUANTILE = 0.95, 1.96
 _FEWEST_ROWS, _FEWEST_UNITS = 19, 10
 _SPREAD_SHARES = (0.0, 0.25, 0.5, 0.7, 0.85, 0.95)
 _FOLDS, _ENOUGH_ROWS = 5, 300
+TOO_FEW_ERRORS = "There are no error bars: held-out rows gave too few independent errors to size them."
 
 Training = Callable[[Dataset, Context], Predictor]
 
@@ -61,7 +62,7 @@ def fit_error_bars(errors: Floats, spreads: Floats, units: Ints | None, ctx: Con
     """
     sizes = np.abs(errors)
     if covering_factor(sizes, units) is None:
-        ctx.note("There are no error bars: too few independent rows could be held out to size them.")
+        ctx.note(TOO_FEW_ERRORS)
         return None
     largest, typical = float(sizes.max()) or 1.0, _root_mean_square(spreads)
     squares, relative = (sizes / largest) ** 2 + 1e-300, (spreads / (typical or 1.0)) ** 2
@@ -81,22 +82,35 @@ def error_bars_by_refitting(train: Training, data: Dataset, ctx: Context) -> Err
 
 
 def held_out_errors(train: Training, data: Dataset, folds: int, ctx: Context) -> tuple[Floats, Floats, Ints]:
-    """The error, the error bar and the unit of rows that a model trained on the others predicts."""
+    """The error, the error bar and the unit of rows that a model trained on the others predicts.
+
+    There are none if the errors drift with time, since they then say little about those to come.
+    """
 
     def try_out(parts: tuple[Dataset, Dataset], ctx: Context) -> Floats:
         training, test = parts
         try:
             said = train(training, ctx.child(share=0.9)).predict(test, ctx.child(share=0.1))
         except FitError:
-            return np.empty((3, 0))
+            return np.empty((4, 0))
         kept = ~said.abstained if test.weights is None else ~said.abstained & (test.weights > 0)
-        return np.array(
-            [said.estimates - test.y, said.std, test.row_ids if test.units is None else test.units]
-        )[:, kept]
+        units = test.row_ids if test.units is None else test.units
+        times = np.zeros(len(test)) if test.times is None else test.times
+        return np.array([said.estimates - test.y, said.std, units, times])[:, kept]
 
     found = ctx.map(try_out, _folds(data, folds, ctx), name="error bars", quiet=True, parallel=False)
-    errors, bars, units = np.hstack([np.empty((3, 0)), *found])
+    table = np.hstack([np.empty((4, 0)), *found])
+    errors, bars, units, _ = table[:, np.argsort(table[3], kind="stable")]
+    if data.times is not None and _independent_spells(errors) < _FEWEST_UNITS:
+        return np.empty(0), np.empty(0), np.empty(0, np.int64)
     return errors, bars, units.astype(np.int64)
+
+
+def _independent_spells(errors: Floats) -> float:
+    """For errors in time order that correlate by r with their neighbours, n (1 - r) / (1 + r)."""
+    scaled = errors / (np.abs(errors).max(initial=0.0) or 1.0)
+    alike = max(0.0, float(scaled[1:] @ scaled[:-1] / (scaled @ scaled or 1.0)))
+    return len(errors) * (1 - alike) / (1 + alike)
 
 
 def _folds(data: Dataset, folds: int, ctx: Context) -> list[tuple[Dataset, Dataset]]:

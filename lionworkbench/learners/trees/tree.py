@@ -171,7 +171,7 @@ class Tree(Learner, id="tree", title="Decision tree"):
     held m rows like its parent's estimate, (sum + m * parent's) / (rows + m). The complexity and m
     are those with the least log-loss, or squared error, on held-out rows; the smallest tree within
     0.5% of that wins. Those rows come from up to five folds, which keep copies and a subject's rows
-    together and follow time.
+    together and follow time. To save memory, a leaf holds at least rows * max(classes, 24) / 1,000,000.
 
     A feature's importance is its share of the impurity that the questions remove. In a tree of more
     than 16 leaves, questions that gain no more than noise would are not counted.

@@ -12,7 +12,8 @@ from lionworkbench.numerics.tree_pruning import impurities
 from lionworkbench.numerics.tree_smoothing import Smoother
 
 _FOLDS, _ENOUGH_ROWS = 5, 1000
-_STRENGTHS = np.array([0.25, 1.0, 3.0, 8.0, 20.0, 50.0, 150.0])
+# Stronger smoothing gains next to nothing, and keeps twice the leaves, some answering against their own rows.
+_STRENGTHS = np.array([0.25, 1.0, 3.0, 8.0, 20.0])
 _PRICES = 24
 # A smaller tree is worth this share of the loss.
 _TOLERANCE = 0.005

@@ -63,8 +63,8 @@ def test_they_hold_for_new_subjects(text):
 @pytest.mark.parametrize("text", COMMITTEES)
 def test_they_hold_for_later_rows_when_neighbours_in_time_are_alike(text):
     def series(seed):
-        noise = np.random.default_rng(seed).normal(size=(2020, 4))
-        smooth = np.lib.stride_tricks.sliding_window_view(noise, 21, axis=0) @ np.hanning(21)
+        noise = np.random.default_rng(seed).normal(size=(2008, 4))
+        smooth = np.lib.stride_tricks.sliding_window_view(noise, 9, axis=0) @ np.hanning(9)
         data = Dataset.from_arrays(smooth[:, 1:], smooth[:, 0] + smooth[:, 1]).with_ties(
             Ties(times=np.arange(2000.0))
         )
@@ -73,6 +73,13 @@ def test_they_hold_for_later_rows_when_neighbours_in_time_are_alike(text):
     assert np.mean([coverage(parse(text), *series(seed)) for seed in range(3)]) == pytest.approx(
         0.95, abs=0.035
     )
+
+
+@pytest.mark.parametrize("text", [*COMMITTEES, "kriging(search_rows=100)"])
+def test_there_are_none_when_the_errors_drift(text):
+    steps = np.random.default_rng(0).normal(size=(400, 4)) + np.array([0.5, 0, 0, 0])
+    data = Dataset.from_arrays(steps[:, 1:], steps[:, 0].cumsum()).with_ties(Ties(times=np.arange(400.0)))
+    assert parse(text).fit(data).predict(data).std is None
 
 
 def test_they_hold_after_features_were_chosen_among_noise():
