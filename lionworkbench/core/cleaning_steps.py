@@ -77,7 +77,7 @@ class Clip(Transformer, id="clip", title="Clip wild values"):
     index from the 10 to 30 most extreme values. From 2 to 50 training values on each side (2%) can
     be wild, unless their targets stand out too. All other values stay as they are, and so do dates
     and any column with fewer than 20 values. In a table with a time order, a column that drifts gets
-    six times the room.
+    six times the room, and the time column is never clipped.
 
     The automatic step takes the edge for classes. For a numeric target it takes the median, since one
     row that is wrongly put at the edge still weighs heavily in a squared error.

@@ -103,6 +103,10 @@ def _survey(data: Dataset, ctx: Context) -> Survey:
             ids, once = np.unique(data.row_ids[rows], return_index=True)
             wild.append(WildCells(columns[j], ids, values[rows[once]]))
     names = tuple(column.name for column in columns)
+    if data.ties is not None and data.ties.made_by is not None and data.ties.made_by.time in names:
+        # New rows are always later, and a trend has to carry on.
+        clock = names.index(data.ties.made_by.time)
+        known[clock] = tame[clock] = -np.inf, np.inf
     return Survey(Extent(names, edges, known), Extent(names, edges, tame), medians, tuple(wild))
 
 
@@ -177,4 +181,4 @@ def _cells(column: Column, values: Floats, row_ids: Ints) -> str:
 
 
 def _spelled(column: Column, value: float, digits: int = 4) -> str:
-    return column.label(value) if column.kind is Kind.DATETIME else number(value, digits)
+    return column.label(value) if column.kind is Kind.DATETIME else number(value, digits).replace(",", "")

@@ -4,10 +4,21 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from lionworkbench.core.extent import OUTSIDE_NOTE
 from lionworkbench.core.wording import count
 
 _MOST_NOTES = 8
 _PARTICULARS = re.compile(r"(?:(?<!\w)'[^']*'|\d[\d.,e+-]*)(?:, | and | more| rows?\b)*")
+
+
+def pool_outside_notes(folds: Sequence[Sequence[str]], rows: int) -> tuple[list[list[str]], tuple[str, ...]]:
+    """The folds' other notes, and one for all `rows` outside the training range, with a fold's cells."""
+    told = [note for notes in folds for note in notes if note.startswith(OUTSIDE_NOTE)]
+    others = [[note for note in notes if note not in told] for notes in folds]
+    if not told:
+        return others, ()
+    example = "For example, " * (len(told) > 1) + told[0].partition(". ")[2]
+    return others, (f"{OUTSIDE_NOTE}: {count(rows, 'tested row')}. {example}",)
 
 
 def merge_notes(folds: Sequence[Sequence[str]]) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from lionworkbench.core.learner import Learner
 from lionworkbench.core.pipeline import Pipeline
 from lionworkbench.core.spec_text import as_spec
 from lionworkbench.evaluation.design import Design, Division
-from lionworkbench.evaluation.notes import merge_notes
+from lionworkbench.evaluation.notes import merge_notes, pool_outside_notes
 from lionworkbench.evaluation.plans import Plan
 from lionworkbench.evaluation.results import Evaluation, Fold
 from lionworkbench.evaluation.scoring import ScoredRows
@@ -102,7 +102,9 @@ def run_design(
     if _suffers_from_lopsided_folds(result) and (rebalanced := design.rebalanced()) is not None:
         folds, fold_notes = zip(*rebalanced.map(run_fold, ctx.child(share=0.0)), strict=True)
         result, notes = replace(result, folds=folds), (*notes, _REBALANCED)
-    notes = (*notes, *ctx.notes, *merge_notes(fold_notes))
+    far = [fold.row_ids[marks] for fold in result.folds if (marks := fold.prediction.outside) is not None]
+    other_notes, outside = pool_outside_notes(fold_notes, len({row for rows in far for row in rows.tolist()}))
+    notes = (*notes, *ctx.notes, *merge_notes(other_notes), *outside)
     result = replace(result, notes=notes).with_prediction_notes()
     if threshold is not None:
         result = result.with_threshold(threshold)

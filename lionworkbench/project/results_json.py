@@ -9,6 +9,7 @@ import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
+from lionworkbench.core.extent import OUTSIDE_NOTE
 from lionworkbench.evaluation.imbalance import leading_key
 from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.evaluation.uncertainty import interval
@@ -60,8 +61,11 @@ def evaluation_notes(
     """Every warning once. One that concerns only some of the models starts with the model's name."""
     shared = [note for note in baseline.notes if all(note in result.notes for _, result in results)]
     merged = [*notes, *shared]
+    # It concerns the rows, so it stands once, as told by the model that uses most of their columns.
+    if outside := [note for _, result in results for note in result.notes if note.startswith(OUTSIDE_NOTE)]:
+        merged = [*(note for note in merged if note not in outside), max(outside, key=len)]
     for name, result in results:
-        merged += [f"{name}: {note}" for note in result.notes if note not in shared]
+        merged += [f"{name}: {note}" for note in result.notes if note not in (*shared, *outside)]
         if result.failure:
             merged.append(f"{name} failed: {result.failure}")
     return list(dict.fromkeys(merged))

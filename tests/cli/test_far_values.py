@@ -35,3 +35,9 @@ def test_every_output_of_predict_marks_a_far_row(cli, slipped, write, tmp_path):
         "yes",
     ]
     assert "outside" not in cli.run("predict", model, write("near.csv", "size", "50")).out
+
+
+def test_a_comparison_tells_of_far_rows_once(cli, slipped):
+    notes = cli.json("evaluate", slipped, "--target", "price", "--model", "ridge", "--model", "tree")["notes"]
+    (told,) = [note for note in notes if "Outside" in note]
+    assert told.startswith("Outside what the model knows: 1 tested row. 'size' was")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import lionworkbench as lw
 from lionworkbench.core.extent import survey
-from lionworkbench.core.structure.ties import Ties
+from lionworkbench.core.structure.ties import Ties, Tying
 from lionworkbench.numerics.group_effects import agreement_within
 from lionworkbench.numerics.tails import WILD, tails
 from tests.tables import table
@@ -125,6 +125,13 @@ def test_a_series_may_leave_its_range_in_the_future_but_not_by_a_decimal_point()
     said = fitted("ridge", data).predict(table(price=[180, 1050]))
     np.testing.assert_allclose(said.estimates, [360, 210], rtol=0.02)
     assert said.outside.all()
+
+
+def test_the_clock_of_a_time_split_is_neither_clipped_nor_marked():
+    years = np.repeat(np.arange(1990.0, 1993.0), 20)
+    data = table("y", year=years, y=years - 1990).with_ties(Ties(times=years, made_by=Tying(time="year")))
+    said = fitted("ridge", data).predict(table(year=[2090]))
+    assert said.estimates[0] == pytest.approx(100, rel=0.03) and not said.outside.any()
 
 
 def test_modest_extrapolation_is_neither_clipped_nor_marked():
