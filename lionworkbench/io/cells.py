@@ -99,7 +99,7 @@ class Gatherer:
             self._add_codes(self._codes(texts)[codes])
             return
         by_text = np.zeros(len(texts), np.int32)
-        by_text[left] = self._codes([texts[place] for place in np.flatnonzero(left)])
+        by_text[left] = self._codes([texts[place] for place in np.flatnonzero(left).tolist()])
         if len(rows := np.flatnonzero(left[codes])):
             self._coded.append((self._rows + rows, by_text[codes[rows]]))
         self.add_numbers(values[codes])

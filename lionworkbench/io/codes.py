@@ -64,12 +64,9 @@ def without_codes(
             marked = values == code
             values[marked] = np.nan
             findings.change(f"{CODE_NOTE} {exact_number(code)} as missing", column.name, marked.sum())
-        convention = replace(
-            column.convention or Convention(),
-            codes=tuple(sorted(codes)),
-            finds_codes=j in found,
-            span=_span(values) if codes else span,
-        )
+        read = column.convention or Convention()
+        span = _span(values) if codes else span
+        convention = Convention(read.unit, read.marks, tuple(sorted(codes)), j in found, span)
         result[j] = replace(column, convention=convention), values
     return result
 

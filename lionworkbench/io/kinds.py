@@ -77,8 +77,9 @@ class Typist:
             if marks := draft.marks - {""}:
                 what = f"Took {listing(sorted(marks))} as missing, like an empty cell"
                 self.findings.change(what, draft.name, np.count_nonzero(np.isnan(values)))
-            convention = replace(column.convention or Convention(), marks=self._marks(draft.declared))
-            typed.append((replace(column, convention=convention), values))
+            if column.convention is None:
+                column = replace(column, convention=Convention(marks=self._marks(draft.declared)))
+            typed.append((column, values))
             self.ctx.progress(0.6 + 0.4 * len(typed) / len(names))
         return typed
 
@@ -270,7 +271,7 @@ class Typist:
             name,
             written=_spellings(draft, parsed.values),
             notation=notation,
-            convention=Convention(parsed.unit or draft.cells.unit),
+            convention=Convention(parsed.unit or draft.cells.unit, self._marks(draft.declared)),
         ), values
 
     def _as_dates(self, draft: _Draft) -> tuple[Column, Floats]:

@@ -149,8 +149,8 @@ def _is_series(fields: Sequence[str]) -> bool:
 
 def _has_years(fields: Sequence[str]) -> bool:
     """Whether all the numbers of a row are years, in order."""
-    numbers = [text for text in fields if _is_value(text)]
-    if not numbers or not all(map(_YEAR.fullmatch, numbers)):
+    numbers = list(filter(_YEAR.fullmatch, fields))
+    if not numbers or any(map(_is_value, set(fields).difference(numbers))):
         return False
     in_order = sorted(set(numbers)) in (numbers, numbers[::-1])
     return in_order and (len(numbers) > 2 or len(numbers) < _filled(fields))

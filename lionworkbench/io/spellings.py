@@ -77,7 +77,8 @@ def day_numbers(texts: Sequence[str], cells: Cells, *, were_dates: bool) -> Floa
 
 def lost_formats(texts: Sequence[str]) -> dict[int, float]:
     """The place and day of each count of days that stands among dates."""
-    if not any(map(dates.is_date, texts[:_GLANCE])):
+    glance = texts[:_GLANCE]
+    if numerals.plain_values(glance, ".") is not None or not any(map(dates.is_date, glance)):
         return {}
     numbers = {j: float(text) for j, text in enumerate(texts) if numerals.is_plain(text, ".")}
     if not dates.are_serials(np.array(list(numbers.values()))):

@@ -1,9 +1,11 @@
 """Times `read` beside `pandas.read_csv` on generated files, and measures how responsive it stays.
 
-Usage: python -m tests.benchmarks.reading [--megabytes 100] [--only numbers] [--repeats 3]
+Usage: python tests/benchmarks/reading.py [--megabytes 100] [--only numbers] [--repeats 3]
 """
 
 import argparse
+import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -36,6 +38,10 @@ def identifiers(rng, rows):
 
 def wide(rng, rows):
     return pd.DataFrame(rng.normal(size=(rows // 1000, 20_000)).round(4)).add_prefix("gene")
+
+
+def line_breaks(rng, rows):
+    return numbers(rng, rows).assign(note=rng.choice(["a", "b", "two\nlines"], rows, p=[0.5, 0.499, 0.001]))
 
 
 def generate(path, make, megabytes):
@@ -73,14 +79,21 @@ def longest_waits(path):
     return np.diff(ctx.moments).max(), np.diff(turns).max()
 
 
+def peak_megabytes(path):
+    """Of a new process that reads the file. Only Linux tells it in this way."""
+    script = "import sys, lionworkbench as lw; lw.read(sys.argv[1]); print(open('/proc/self/status').read())"
+    status = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True).stdout
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6 if status else np.nan
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=100)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only")
     options = parser.parse_args()
-    print("file         pandas s   read s  ratio  CPU ratio  Stop ms  lock ms")
-    for make in (numbers, mixed, identifiers, wide):
+    print("file         pandas s   read s  ratio  CPU ratio  Stop ms  lock ms  peak MB")
+    for make in (numbers, mixed, identifiers, wide, line_breaks):
         if options.only not in (None, make.__name__):
             continue
         with tempfile.TemporaryDirectory() as folder:
@@ -90,11 +103,11 @@ def main():
                 np.min([seconds(lambda: read(path)) for _ in range(options.repeats)], axis=0)  # noqa: B023
                 for read in (pd.read_csv, lw.read)
             )
-            stop, lock = longest_waits(path)
+            (stop, lock), peak = longest_waits(path), peak_megabytes(path)
         wall, cpu = ours / peer
         print(
             f"{make.__name__:12} {peer[0]:8.2f} {ours[0]:8.2f} {wall:6.2f} {cpu:10.2f} "
-            f"{stop * 1000:8.0f} {lock * 1000:8.0f}"
+            f"{stop * 1000:8.0f} {lock * 1000:8.0f} {peak:8.0f}"
         )
 
 

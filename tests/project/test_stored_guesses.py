@@ -23,6 +23,11 @@ def test_a_project_keeps_its_values_task_and_positive_class(tmp_path, name, clas
         assert any(workspace.fitted.find(project, entry) for entry in project.models)
 
 
+def test_a_project_keeps_its_values_when_its_file_is_read_again():
+    table = load_project(FIXTURES / "guessed-state-1.lion").project.table
+    assert table.reread(table.options, lw.Context()).data.values("age")[0] == -999
+
+
 def test_a_model_that_learned_a_code_as_a_number_still_gets_the_number():
     model = lw.load_model(FIXTURES / "with-codes-1.lion")
     rows = lw.read(lw.Source.from_text("age\n-999\n30\n"), like=model)
