@@ -62,7 +62,8 @@ def with_test_file(project: Project, source: Source, ctx: Context) -> Project:
             f"{quoted(source.name)} lacks the target, {quoted(schema.target.name)}, to score against."
         )
     data = reading.data.with_notes(*reading.doubts)
-    test = ScoringTable(source.name, data, content_key(data, ctx), kept_source(source, content), options)
+    kept, origin = kept_source(source, content), source.path and source.path.absolute()
+    test = ScoringTable(source.name, data, content_key(data, ctx), kept, options, origin=origin)
     return project.replace(test=test)
 
 
