@@ -108,6 +108,13 @@ class Evaluation(Record, id="evaluation"):
         return sum(fold.fit_seconds + fold.predict_seconds for fold in self.folds)
 
     @property
+    def size(self) -> int:
+        """Roughly the bytes that it keeps."""
+        parts = (part.prediction for fold in self.folds for part in (fold, fold.training))
+        matrices = (m for each in parts for m in (each.scores, each.probabilities) if m is not None)
+        return sum(matrix.nbytes for matrix in matrices) + 32 * sum(len(fold.truth) for fold in self.folds)
+
+    @property
     def threshold(self) -> float | None:
         return self.learner.threshold if isinstance(self.learner, Pipeline) else None
 

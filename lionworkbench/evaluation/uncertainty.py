@@ -24,7 +24,8 @@ from lionworkbench.numerics.arrays import Floats, mean_and_sd
 
 _FEWEST_ROWS_A_FOLD = 5
 # Found by simulation: how much further than its skew suggests a long tail can lie beyond a sample.
-_HIDDEN_TAIL = 6.0
+_HIDDEN_TAIL = 8.0
+_MOST_STRETCH = 5.0
 _CORRECTED = "Nadeau-Bengio corrected t"
 
 
@@ -226,11 +227,10 @@ def _share_bounds(
     variance = (spread.margin(level) / float(scipy.special.ndtri((1 + level) / 2))) ** 2
     if metric.key == "auc":
         variance = max(variance, area_variance(evaluation, value))
-    elif binomial or metric.key == "average_precision":
-        variance = max(
-            variance,
-            value * (1 - value) / trials / (1 if binomial else 2 * len(evaluation.scores.ranked_classes)),
-        )
+    elif binomial:
+        variance = max(variance, value * (1 - value) / trials)
+    elif metric.key == "average_precision":
+        variance = max(variance, value * (1 - value) / trials / len(evaluation.scores.ranked_classes))
     else:
         variance += unseen_cells_variance(evaluation.scores, metric.key, _repeats(evaluation))
     if math.isnan(variance):
@@ -247,12 +247,11 @@ def _other_bounds(
         unseen = unseen_cells_variance(evaluation.scores, metric.key, _repeats(evaluation))
         margin = math.hypot(margin, float(scipy.special.ndtri((1 + level) / 2)) * math.sqrt(unseen))
         return value - margin, value + margin
-    loss, skew = (1 - value, -spread.skew) if metric.key == "r2" else (value, spread.skew)
-    if loss == 0:
+    if (loss := 1 - value if metric.key == "r2" else value) == 0:
         return value, value
-    down, up = (
-        min(margin / loss * (1 + s + _HIDDEN_TAIL * s * s), 50) for s in (max(-skew, 0), max(skew, 0))
-    )
+    # R² is a ratio of two long-tailed sums, and either may hide its tail.
+    skews = [abs(spread.skew)] * 2 if metric.key == "r2" else [max(-spread.skew, 0), max(spread.skew, 0)]
+    down, up = (margin / loss * min(1 + skew + _HIDDEN_TAIL * skew**2, _MOST_STRETCH) for skew in skews)
     least, most = loss * math.exp(-down), loss * (1 + up)
     return (1 - most, 1 - least) if metric.key == "r2" else (least, most)
 

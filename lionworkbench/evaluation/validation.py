@@ -13,6 +13,7 @@ from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.errors import FitError, WorkbenchError
 from lionworkbench.core.learner import Learner
 from lionworkbench.core.pipeline import Pipeline
+from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.spec_text import as_spec
 from lionworkbench.evaluation.design import Design, Division
 from lionworkbench.evaluation.notes import merge_notes, pool_outside_notes
@@ -24,7 +25,9 @@ from lionworkbench.evaluation.uncertainty import area_variance
 
 # Training metrics come from about this many rows, shared among the folds.
 _TRAINING_SAMPLE = 10_000
+_TRAINING_CELLS = 1_000_000
 _LEAST_SAMPLE_A_FOLD = 20
+_MOST_CLASSES_WITH_SCORES = 30
 _REBALANCED = (
     "Each fold tests one class, which is then rarer in training. That put the score near or below chance, "
     "so it was taken again with the same count of each class in every fold's training rows."
@@ -116,7 +119,8 @@ def run_design(
 
 
 def training_sample_size(design: Design) -> int:
-    return max(_LEAST_SAMPLE_A_FOLD, _TRAINING_SAMPLE // len(design))
+    rows = min(_TRAINING_SAMPLE, _TRAINING_CELLS // max(1, len(design.data.classes)))
+    return max(_LEAST_SAMPLE_A_FOLD, rows // len(design))
 
 
 def score_fold(learner: Learner, division: Division, sample: int, ctx: Context) -> Fold:
@@ -125,13 +129,13 @@ def score_fold(learner: Learner, division: Division, sample: int, ctx: Context) 
     started = time.perf_counter()
     model = learner.fit(train, ctx=ctx.child(share=0.85))
     fitted = time.perf_counter()
-    prediction = replace(model.predict(test, ctx=ctx.child(share=0.1)), notes=())
+    prediction = _to_keep(model.predict(test, ctx=ctx.child(share=0.1)))
     predicted = time.perf_counter()
     rows = real_rows(train)
     if len(rows) > sample:
         rows = draw_share(train, rows, sample / len(rows), True, ctx.rng("training_sample"))
     seen = train.take(rows)
-    recalled = replace(model.predict(seen, ctx=ctx.child(share=0.05, quiet=True)), notes=())
+    recalled = _to_keep(model.predict(seen, ctx=ctx.child(share=0.05, quiet=True)))
     return Fold(
         test.row_ids,
         division.truth,
@@ -145,6 +149,12 @@ def score_fold(learner: Learner, division: Division, sample: int, ctx: Context) 
         units=division.units,
         times=division.times,
     )
+
+
+def _to_keep(prediction: Prediction) -> Prediction:
+    """Among many classes, scores beside probabilities would double the memory of a run."""
+    redundant = prediction.probabilities is not None and len(prediction.classes) > _MOST_CLASSES_WITH_SCORES
+    return replace(prediction, notes=(), scores=None if redundant else prediction.scores)
 
 
 def _suffers_from_lopsided_folds(result: Evaluation) -> bool:

@@ -39,9 +39,8 @@ class Verdict:
             )
         if not others:
             return f"{leader} is clearly better than guessing."
-        rival = others[0]
-        margin = pairwise_sentence(named[leader], named[rival], self.metric, (leader, rival), ctx=ctx)
-        return f"Recommended: {leader}. {margin}"
+        margin = pairwise_sentence(named[leader], named[others[0]], self.metric, ("It", others[0]), ctx=ctx)
+        return f"{leader} is recommended. {margin}"
 
 
 def best_first(named: Mapping[str, Evaluation], key: str) -> list[str]:

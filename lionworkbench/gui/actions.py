@@ -179,7 +179,11 @@ class Actions:
         if not (len(self._shell.project.table.reading.data) or self._shell.project.study.of_table):
             return "An experiment, with no table"
         goal = "no target" if data.target is None else f"predict {quoted(data.target.name, 30)} ({data.task})"
-        parts = (count(len(data), "row"), count(len(data.features), "feature"), goal)
+        parts = (
+            count(len(data), "row"),
+            count(len(self._shell.project.training_data.features), "feature"),
+            goal,
+        )
         return one_line(" · ".join(parts))
 
     def _update_stop(self) -> None:

@@ -16,6 +16,7 @@ from lionworkbench.project.new_rows import with_changed_table
 from lionworkbench.project.project import BASELINE, Inputs, ModelEntry, Project
 
 _MOST_RUNS = 60
+_MOST_BYTES_OF_HISTORY = 2**30
 
 
 def local_time() -> str:
@@ -104,8 +105,10 @@ class Runs:
         self._runs.pop(run.key, None)
         self._runs[run.key] = run
         in_use = {project.run_key(each) for each in (*project.models, BASELINE)}
-        for old in [old for old in self._runs if old not in in_use][: max(0, len(self._runs) - _MOST_RUNS)]:
-            del self._runs[old]
+        sizes = {key: run.evaluation.size for key, run in self._runs.items() if key not in in_use}
+        while sizes and (len(self._runs) > _MOST_RUNS or sum(sizes.values()) > _MOST_BYTES_OF_HISTORY):
+            oldest = next(iter(sizes))
+            del self._runs[oldest], sizes[oldest]
 
     def result(self, project: Project, entry: ModelEntry) -> Result:
         if run := self._runs.get(project.run_key(entry)):

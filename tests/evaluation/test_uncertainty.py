@@ -50,7 +50,7 @@ def test_leave_one_out_applies_the_correction_to_single_rows():
     found = lw.interval(result, "mae")
     margin, mean = expected[1] - losses.mean(), losses.mean()
     skew = stats.skew(losses) / np.sqrt(40)
-    leaning = mean * np.exp(-margin / mean), mean + margin * (1 + skew + 6 * skew**2)
+    leaning = mean * np.exp(-margin / mean), mean + margin * (1 + skew + 8 * skew**2)
     assert skew > 0 and (found.low, found.high) == pytest.approx(leaning)
 
 

@@ -127,3 +127,11 @@ def test_damaged_stored_predictions_are_refused():
     for damaged in (replace(fold, truth=fold.truth + 3), replace(fold, row_ids=fold.row_ids[1:])):
         with pytest.raises(lw.DataError):
             replace(result, folds=(damaged,)).verify()
+
+
+def test_a_run_on_many_classes_keeps_each_probability_once():
+    data = blobs(6000, classes=200)
+    result = lw.evaluate(lw.Logistic(), data, lw.Holdout(0.5))
+    assert result.size < 1.05 * 8 * 200 * len(data)
+    spans = [lw.interval(result, key) for key in ("auc", "macro_f1", "log_loss")]
+    assert all(span.low < span.value < span.high for span in spans)

@@ -51,7 +51,7 @@ def test_imbalanced_classes_lead_with_auc_and_say_why(app):
         "x,ill\n" + "".join(f"{i * 37 % 101 + 0.5},{'yes' if i % 9 == 0 else 'no'}\n" for i in range(90))
     )
     scores = app.run().tab.scores
-    assert list(cells(scores)["knn"])[0] == "AUC" and "Macro-F1" in cells(scores)["knn"]
+    assert next(iter(cells(scores)["knn"])) == "AUC" and "Macro-F1" in cells(scores)["knn"]
     assert "imbalanced" in scores.caption.text()
 
 

@@ -9,7 +9,7 @@ def _set(text: str) -> frozenset[str]:
 
 _BEINGS = _set(
     "subject subj patient participant person individual respondent customer client user member student pupil "
-    "employee player speaker child infant animal mouse rat dog cow chick donor volunteer household"
+    "employee player speaker child infant animal mouse rat dog cow chick donor volunteer household litter brood"
 )
 _KEYS = _set("id ids uuid guid pid sid uid key no nr num number code name identifier")
 _SURE_KEYS = _set("id uuid guid pid sid uid mrn identifier")
@@ -49,7 +49,8 @@ def names_a_key(name: str) -> bool:
 
 
 def names_a_category(name: str) -> bool:
-    return not _CATEGORIES.isdisjoint(words(name))
+    """As "city" and "product_id" do, but not "job_ad_id"."""
+    return not _CATEGORIES.isdisjoint([word for word in words(name) if word not in _KEYS][-1:])
 
 
 def names_a_calendar_part(name: str) -> bool:

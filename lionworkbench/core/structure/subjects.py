@@ -1,7 +1,7 @@
 """Finds the column that names a repeated subject, and leaves ordinary categories alone.
 
 Both make the target alike within a level. A subject shows more: it has the name of one, or the
-other features repeat with it, or it is measured once on each occasion, or it has only a few rows.
+other features repeat with it, or it is measured once on each occasion, or it has one answer, or a set few rows.
 """
 
 from dataclasses import dataclass
@@ -80,6 +80,8 @@ class _Candidate:
         own_effect = self.target if self.column.has_levels else self._likeness(self.data.schema.target, True)
         if count < _FEWEST_UNNAMED or not own_effect.reaches(0.1, 10 * _CHANCE):
             return False
+        if name.casefold().endswith("id") and not names.names_a_category(name) and typical <= _MODEST_GROUP:
+            return True
         if grid_partner(self.data, name, self.levels, self.ctx) is not None:
             return True
         if names.names_a_category(name) or typical > _MODEST_GROUP:
@@ -88,9 +90,12 @@ class _Candidate:
             return False
         if self._features_are_alike():
             return True
-        few_rows_each = typical <= _SMALL_GROUP or self.target.share > 0.98
-        least = 0.3 if self.column.has_levels else 0.5
-        return count >= _FEWEST_SMALL_GROUPS and few_rows_each and own_effect.reaches(least, _CHANCE)
+        if count < _FEWEST_SMALL_GROUPS or not own_effect.reaches(0.3, _CHANCE):
+            return False
+        # A category's levels come as chance deals them, while a study sets the number of visits.
+        planned = self.sizes.var() < typical / 2 and typical >= 2
+        coded = not self.column.has_levels and min(own_effect.share, self.target.share) >= 0.5
+        return self.target.share > 0.97 or (typical <= _SMALL_GROUP and (planned or coded))
 
     def rank(self) -> tuple[bool, bool, float, bool, int]:
         name, alike = self.column.name, round(self.target.share + float(np.mean(self.features or [0])), 1)

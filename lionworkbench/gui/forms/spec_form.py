@@ -120,7 +120,11 @@ class SpecPicker(Editor):
         self.picker, self.form = Picker(name, self._choices), SpecForm(hidden)
         self.picker.picked.connect(self._pick)
         self.form.edited.connect(self.edited)
-        self.setLayout(column(self.picker, _indented(self.form) if indented else self.form))
+        self._layout = column(self.picker, _indented(self.form) if indented else self.form)
+        self.setLayout(self._layout)
+
+    def put_before_form(self, widget: QWidget) -> None:
+        self._layout.insertWidget(1, widget)
 
     def show_value(self, value: Spec | None, columns: Sequence[str] = ()) -> None:
         self._columns = columns

@@ -12,7 +12,7 @@ from lionworkbench.gui.forms.editors import NumberField
 from lionworkbench.gui.forms.spec_form import SpecPicker
 from lionworkbench.gui.opening import TABLE_FILTER
 from lionworkbench.gui.shell import Shell
-from lionworkbench.gui.widgets.controls import Picker, allow, button, column, label, row, show_text
+from lionworkbench.gui.widgets.controls import Picker, allow, button, column, label, panel, row, show_text
 from lionworkbench.io.source import Source
 from lionworkbench.project.new_rows import with_test_file
 from lionworkbench.project.project import Project
@@ -41,12 +41,14 @@ class PlanControls(QWidget):
         seed = row(label("Seed"), self.seed)
         asked = [widget for pair in self.questions.values() for widget in pair]
         heading, rest = label("Validation", "heading"), (self.warning, self.test_name, seed, self.test_file)
-        self.setLayout(column(heading, self.plan, self.choice, *asked, *rest))
+        self.plan.put_before_form(panel(column(self.choice, *asked)))
+        self.setLayout(column(heading, self.plan, *rest))
 
     def refresh(self) -> None:
         project = self._shell.project
         self.plan.show_value(project.plan, project.data.names)
-        self.plan.setVisible(project.test is None)
+        for part in (self.plan.picker, self.plan.form):
+            part.setVisible(project.test is None)
         self.seed.set_value(project.seed)
         test, plan = project.test, project.plan
         warning = plan.objection(project.data) or plan.caution(project.data) or overlooked(plan, project.data)
