@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QSizePolicy, QToolBar
+from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QSizePolicy, QToolBar
 
 from lionworkbench.core.version import VERSION
 from lionworkbench.core.wording import count, quoted
@@ -23,14 +23,6 @@ from lionworkbench.render.markup import no_mnemonic, one_line
 _Keys = QKeySequence.StandardKey
 _NOTHING_OPEN = "Open a table first."
 _NO_WORK = "Open a table or a lesson first."
-
-
-def _after_typing(work: Callable[[], object]) -> None:
-    """A value that is still being typed counts: its editor commits on losing the focus."""
-    if editor := QApplication.focusWidget():
-        editor.clearFocus()
-        editor.setFocus()
-    work()
 
 
 class Actions:
@@ -98,11 +90,11 @@ class Actions:
         self.recent.aboutToShow.connect(partial(self._list_recent, opener))
         menu.addSeparator()
         document = opener.document
-        self.save = self._add(menu, "Save", partial(_after_typing, document.save), _Keys.Save, "save")
+        self.save = self._add(menu, "Save", partial(self._after_typing, document.save), _Keys.Save, "save")
         self.save_as = self._add(
-            menu, "Save as…", partial(_after_typing, document.save_as), "Ctrl+Shift+S", "export"
+            menu, "Save as…", partial(self._after_typing, document.save_as), "Ctrl+Shift+S", "export"
         )
-        self.script = self._add(menu, "Export a script…", partial(_after_typing, document.export_script))
+        self.script = self._add(menu, "Export a script…", partial(self._after_typing, document.export_script))
         menu.addSeparator()
         self.reload = self._add(menu, "Reload data", opener.reload, "F5")
         self._need_table = [
@@ -191,8 +183,12 @@ class Actions:
         if self.stop.isEnabled() != busy:
             allow(self.stop, None if busy else "Nothing is running.", "Stop what is running (Esc)")
 
+    def _after_typing(self, work: Callable[[], object]) -> None:
+        self._shell.finish_typing()
+        work()
+
     def _run(self) -> None:
-        _after_typing(self._shell.run)
+        self._after_typing(self._shell.run)
 
     def _stop(self) -> None:
         self._shell.jobs.stop()

@@ -119,6 +119,7 @@ class Document(QObject):
         """Calls `then` when no change would be lost by it, which may be after a save, or never."""
         if self._question:
             return
+        self._shell.finish_typing()
         at_stake = self.modified if lab_too else self._project_modified
         answer = self._put(self._leaving_question(lab_too)) if at_stake else Answer.Discard
         if answer == Answer.Discard:

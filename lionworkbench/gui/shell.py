@@ -101,6 +101,12 @@ class Shell(QObject):
     def _input_files(self) -> tuple[Path, ...]:
         return self.project.input_files if self.is_open else ()
 
+    def finish_typing(self) -> None:
+        """A value that is still being typed counts: its editor commits on losing the focus."""
+        if (editor := self.window.focusWidget()) and editor.hasFocus():
+            editor.clearFocus()
+            editor.setFocus()
+
     def unsaved(self) -> Unsaved:
         snapshot = None if self._workspace is None else self._workspace.snapshot()
         return Unsaved(snapshot, self.lab.notebook, self.lab_showing)

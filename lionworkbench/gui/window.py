@@ -113,8 +113,7 @@ class MainWindow(QMainWindow):
             QTimer.singleShot(0, self, self.close)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if editor := self.focusWidget():
-            editor.clearFocus()
+        self.shell.finish_typing()
         may_close, self._may_close = self._may_close, False
         if self.shell.jobs.writing:
             event.ignore()

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
 import lionworkbench as lw
 from lionworkbench.gui.document import Answer
+from lionworkbench.gui.forms.editors import NumberField
 from lionworkbench.gui.jobs import Lane
 from lionworkbench.gui.opening import save_table
 from lionworkbench.gui.reporting import export_report
@@ -157,6 +158,19 @@ def test_a_windows_own_saves_and_a_touched_or_missing_file_raise_no_question(app
     saved.unlink()
     save(app)
     assert seed_in(saved) == 3 and not app.window.isWindowModified()
+
+
+@pytest.mark.parametrize("leaving", ["close", "open", "quit"])
+def test_a_value_that_is_still_being_typed_is_saved_with_its_own_project(app, saved, leaving):
+    seed = next(f for f in app.page("Evaluate").findChildren(NumberField) if f.accessibleName() == "Seed")
+    seed.setFocus()
+    seed.selectAll()
+    app.qtbot.keyClicks(seed, "42")
+    app.answer_losses_with(Answer.Save)
+    ways = {"close": app.window.commands.close.trigger, "quit": app.window.close}
+    ways.get(leaving, lambda: app.open_sample("iris"))()
+    app.settle()
+    assert seed_in(saved) == 42 and (leaving != "open" or app.project.seed == 0)
 
 
 def test_opening_the_open_project_and_saving_first_shows_what_was_saved(app, saved):
