@@ -55,7 +55,7 @@ def test_sigma_without_effect_is_noted():
     data = lw.read(FRAME.set_axis([0, 1, 2], axis=1), target=2, sigma=1)
     assert "sigma column has no effect" in lw.Pipeline(learner=lw.LeastSquares()).fit(data).notes[0]
     for text in ("polynomial(1)", "pipeline(learner=vote([polynomial(1), ridge]))"):
-        assert not lw.parse(text).fit(data).notes
+        assert not any("sigma" in note for note in lw.parse(text).fit(data).notes)
 
 
 def test_lack_of_features_names_the_ignored_column():

@@ -39,6 +39,12 @@ class Descent:
         """For each tree, by feature: what held-out rows confirm, if there are any."""
         self.losses = [self._loss.move_to(self._scores, self._weights, ctx) * self._unit]
         """Before each round and after the last: on the fitted rows, and then on any held out."""
+        self.held_rows = np.flatnonzero(() if held is None else held)
+        self.marked = np.empty(0)
+        """The first score of the held-out rows, when `mark` was last called."""
+
+    def mark(self) -> None:
+        self.marked = self._scores[0, self.held_rows] * self._unit
 
     def add_round(self, ctx: Context, share: float) -> None:
         def grow(k: int, ctx: Context) -> tuple[NodeArrays, Floats]:
@@ -61,15 +67,18 @@ class Descent:
 
 
 def trial_descents(grower: StepGrower, data: Dataset, ctx: Context) -> list[Descent]:
-    """Each holds out a third of the rows, or a tenth of a large table."""
-    folds = HeldOut(data, 10 if len(data) >= LARGE_TABLE else 3, _ENOUGH_ROWS, ctx)
+    """Each holds out a third of the rows, or a tenth of a large table.
+
+    For a number it is a fifth, so that the trials' errors are near enough to the final model's.
+    """
+    folds = HeldOut(data, 10 if len(data) >= LARGE_TABLE else 3 if data.classes else 5, _ENOUGH_ROWS, ctx)
     return [Descent(grower, data, *pair, ctx) for pair in islice(folds.divide(row_weights(data)), 3)]
 
 
 def best_rounds(
     trials: list[Descent], most: int, rate: float, report: Callable[[int, float], None], ctx: Context
 ) -> int:
-    """Takes the trials forward together, and returns the round at which their held-out loss was least."""
+    """Takes the trials forward together, and marks and returns the round of their least held-out loss."""
     losses, patience = [sum(trial.losses[0][1] for trial in trials)], round(_PATIENCE * max(1, 0.1 / rate))
     report(0, losses[0] / len(trials))
     for done in range(1, most + 1):
@@ -77,6 +86,9 @@ def best_rounds(
             trial.add_round(ctx, 1 / (most * len(trials)))
         losses.append(sum(trial.losses[-1][1] for trial in trials))
         report(done, losses[-1] / len(trials))
+        if done == 1 or losses[-1] < min(losses[1:-1]):
+            for trial in trials:
+                trial.mark()
         if done > patience and min(losses[-patience:]) >= min(losses[1:-patience]) * (1 - _LEAST_GAIN):
             break
     return 1 + int(np.argmin(losses[1:]))

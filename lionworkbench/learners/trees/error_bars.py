@@ -99,18 +99,26 @@ def held_out_errors(train: Training, data: Dataset, folds: int, ctx: Context) ->
         return np.array([said.estimates - test.y, said.std, units, times])[:, kept]
 
     found = ctx.map(try_out, _folds(data, folds, ctx), name="error bars", quiet=True, parallel=False)
-    table = np.hstack([np.empty((4, 0)), *found])
-    errors, bars, units, _ = table[:, np.argsort(table[3], kind="stable")]
-    if data.times is not None and _independent_spells(errors) < _FEWEST_UNITS:
-        return np.empty(0), np.empty(0), np.empty(0, np.int64)
-    return errors, bars, units.astype(np.int64)
+    errors, bars, units, times = np.hstack([np.empty((4, 0)), *found])
+    kept = slice(0) if data.times is not None and _drift(errors, times) else slice(None)
+    return errors[kept], bars[kept], units[kept].astype(np.int64)
 
 
-def _independent_spells(errors: Floats) -> float:
-    """For errors in time order that correlate by r with their neighbours, n (1 - r) / (1 + r)."""
-    scaled = errors / (np.abs(errors).max(initial=0.0) or 1.0)
+def even_error_bars(errors: Floats, rows: Ints, data: Dataset, ctx: Context) -> ErrorBars | None:
+    """One size for all rows, from the errors at these positions of a model that did not train on them."""
+    if steps_saw_the_target(data):
+        ctx.note("There are no error bars: an earlier step looked at the target of every row.")
+        return None
+    if data.times is not None and _drift(errors, data.times[rows]):
+        errors, rows = errors[:0], rows[:0]
+    return fit_error_bars(errors, np.zeros(len(rows)), None if data.units is None else data.units[rows], ctx)
+
+
+def _drift(errors: Floats, times: Floats) -> bool:
+    """Whether too few are independent. If neighbours in time correlate by r, n (1 - r) / (1 + r) are."""
+    scaled = errors[np.argsort(times, kind="stable")] / (np.abs(errors).max(initial=0.0) or 1.0)
     alike = max(0.0, float(scaled[1:] @ scaled[:-1] / (scaled @ scaled or 1.0)))
-    return len(errors) * (1 - alike) / (1 + alike)
+    return len(errors) * (1 - alike) / (1 + alike) < _FEWEST_UNITS
 
 
 def _folds(data: Dataset, folds: int, ctx: Context) -> list[tuple[Dataset, Dataset]]:

@@ -17,6 +17,7 @@ from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.schema import Schema
 from lionworkbench.core.wording import count, number, quoted
 from lionworkbench.learners.trees.descent import LARGE_TABLE, Descent, best_rounds, trial_descents
+from lionworkbench.learners.trees.error_bars import ErrorBars, even_error_bars, with_error_bars
 from lionworkbench.learners.trees.grower import (
     bin_features,
     row_weights,
@@ -51,6 +52,7 @@ class BoostedTrees(Predictor, id="boosted_trees"):
     losses: Floats
     held_out: bool = False
     """Whether the importances were measured on held-out rows."""
+    error_bars: ErrorBars | None = None
 
     def predict(self, data: Dataset, ctx: Context) -> Prediction:
         blocks = np.array_split(data.X, max(1, min(ctx.threads, len(data) // _FEWEST_ROWS_PER_THREAD)))
@@ -62,7 +64,7 @@ class BoostedTrees(Predictor, id="boosted_trees"):
             for score, root in zip(scores, roots, strict=True):
                 score += arrays.values[find_leaves(arrays, X, ctx, root)]
         if not self.classes:
-            return Prediction(scores[0])
+            return with_error_bars(scores[0], np.zeros(len(X)), self.error_bars)
         probabilities = np.zeros((len(X), self.classes))
         probabilities[:, self.present] = class_probabilities(scores, len(self.present)).T
         return Prediction.from_probabilities(probabilities)
@@ -88,6 +90,8 @@ class BoostedTrees(Predictor, id="boosted_trees"):
 
     def verify(self, schema: Schema) -> None:
         self.nodes.verify(len(schema.features), 0)
+        if self.error_bars is not None:
+            self.error_bars.verify()
         require(self.classes == len(schema.classes) and self.importances.shape == (len(schema.features),))
         require(self.roots.dtype == self.present.dtype == np.int64 and self.present.ndim == 1)
         require(within(self.present, 0, self.classes) and bool(len(self.present)) == bool(self.classes))
@@ -118,7 +122,8 @@ class GradientBoosting(Learner, id="gradient_boosting"):
     rows follow time or a class is too rare for that.
 
     Bins and categories of many levels are as in the decision tree. With automatic rounds, importance
-    is measured on the trials' held-out rows, as in the random forest.
+    is measured on the trials' held-out rows, as in the random forest. A number then has an error bar,
+    the same for all rows, such that 1.96 bars cover 95% of the trials' errors.
     """
 
     accepts = Accepts(weights=True)
@@ -192,6 +197,12 @@ class GradientBoosting(Learner, id="gradient_boosting"):
         grower = StepGrower(bin_features(data, ctx), self._leaves(data), self.rate, least, self.penalty, ctx)
         descent, rounds, judges = self._descend(grower, data, ctx)
 
+        bars = None
+        if self.rounds is None and not data.classes:
+            rows = np.concatenate([judge.held_rows for judge in judges])
+            errors = np.concatenate([judge.marked for judge in judges]) - data.y[rows]
+            bars = even_error_bars(errors, rows, data, ctx)
+
         trees = rounds * len(descent.start)
         nodes, roots = join_trees(descent.trees[:trees])
         nodes.values[nodes.links[:, FEATURE] == LEAF] *= unit
@@ -204,11 +215,17 @@ class GradientBoosting(Learner, id="gradient_boosting"):
             as_shares(np.sum([judge.gains[:trees] for judge in judges], axis=(0, 1))),
             np.array(descent.losses)[: rounds + 1, 0].copy(),
             len(judges[0].losses[0]) > 1,
+            bars,
         )
         ctx.keep_stages(
             "round",
             range(rounds + 1),
-            lambda done: replace(model, roots=model.roots[:done], losses=model.losses[: done + 1]),
+            lambda done: replace(
+                model,
+                roots=model.roots[:done],
+                losses=model.losses[: done + 1],
+                error_bars=bars if done == rounds else None,
+            ),
         )
         return model
 

@@ -11,7 +11,13 @@ from lionworkbench.learners.trees.error_bars import covering_factor
 from lionworkbench.project.model_file import load_model
 from tests.tables import plane
 
-COMMITTEES = ["forest(trees=30)", "bagging", "bagging(base=ridge)", "vote(members=[knn, ridge])"]
+COMMITTEES = [
+    "forest(trees=30)",
+    "bagging",
+    "bagging(base=ridge)",
+    "vote(members=[knn, ridge])",
+    "gradient_boosting",
+]
 
 
 def coverage(learner, data, new):
