@@ -90,7 +90,7 @@ def test_an_engineer_gets_error_bars_and_a_better_mix(app, public_data):
     assert (len(data), len(data.features), data.classes) == (1030, 8, ())
 
     evaluate = app.run()
-    assert evaluate.model.currentText() == "forest"
+    assert evaluate.model.currentText() == "gradient_boosting"
     assert evaluate.tab.subject.selected.evaluation.metrics["r2"] > 0.9
     app.tab("Residuals")
     app.pick(evaluate.tab.kind, "Error bars")
@@ -101,6 +101,7 @@ def test_an_engineer_gets_error_bars_and_a_better_mix(app, public_data):
     assert " ± " in predict.what_if.answer.text()
     app.pick(predict.model, "ridge")
     assert "no error bars" in predict.what_if.details.text()
+    app.pick(predict.model, "gradient_boosting")
 
     optimize = app.page("Optimize")
     inputs, age = optimize.inputs, data.features[-1].name
