@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 import threading
-from dataclasses import replace
 from unittest.mock import Mock
 
 import pytest
@@ -102,8 +101,7 @@ def test_no_table_replaces_one_that_the_project_has_read(app):
     paths = [write_lines(app.folder / f"{seed}.csv", customer_lines(40, seed)) for seed in range(3)]
     contents = [path.read_bytes() for path in paths]
     app.open_file(paths[0])
-    test = with_test_file(app.project, lw.Source.from_path(paths[1]), lw.Context()).test
-    app.shell.commit("Test", app.project.replace(test=replace(test, origin=paths[1])))
+    app.shell.commit("Test", with_test_file(app.project, lw.Source.from_path(paths[1]), lw.Context()))
     app.page("Predict").open_path(paths[2])
     app.settle()
     app.answer_dialogs_with(app.folder / "work.lion")
