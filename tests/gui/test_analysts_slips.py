@@ -17,7 +17,7 @@ def test_tuning_aims_at_the_metric_that_ranks_the_models(app):
     page = app.page("Evaluate")
     app.tab("Tune")
     app.click("Add as a tuned model")
-    assert page.rank_by.value == app.project.models[-1].learner.metric == "macro_f1"
+    assert page.rank_by.value == app.project.models[-1].learner.metric == "auc"
     app.pick(page.rank_by, "Accuracy")
     app.click("Add as a tuned model")
     assert app.project.models[-1].learner.metric == "error"

@@ -87,12 +87,13 @@ def test_escape_leaves_the_import_view(app):
 def test_tab_goes_down_the_settings_before_it_crosses_to_the_result(app):
     app.open_sample("iris")
     controls = app.page("Evaluate").plan
+    app.pick(controls.plan.picker, "Cross-validation")
     controls.plan.picker.setFocus()
     names = []
     for _ in range(30):
         app.qtbot.keyClick(app.window.focusWidget(), Qt.Key.Key_Tab)
         names.append(app.window.focusWidget().accessibleName())
-    assert names[:4] == ["Folds", "Stratified", "Repeats", "Seed"]
+    assert names[:5] == ["Folds", "Stratified", "Repeats", "Keep copies", "Seed"]
     assert "Pages" in names and "Validation plan" in names
 
 

@@ -28,7 +28,7 @@ def test_add_duplicate_rename_remove_and_undo(app, page):
     assert names(app)[-1] == "ridge"
     assert app.window.commands.undo.text() == "Undo: Remove the model '<b>mine</b> && co'"
     app.click("Undo")
-    assert page.list.item(6).text() == "<b>mine</b> & co"
+    assert page.list.item(7).text() == "<b>mine</b> & co"
 
 
 def test_a_taken_name_is_refused(app, page):
