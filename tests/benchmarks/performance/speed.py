@@ -173,14 +173,15 @@ def _run_case(report, case, table):
 
 
 def _run_comparison(report, name):
-    """Each side's accuracy is the mean over its five models."""
-    data, plan = tables.public("adult"), lw.KFold(folds=10)
+    """Each side's accuracy is the mean over its six models."""
+    data, plan = tables.public("adult"), lw.AutoSplit()
     recipes = [lw.Pipeline(learner=learner) for learner in default_learners(data.task)]
     counterparts = {
         "logistic": linear_model.LogisticRegression(max_iter=1000),
         "knn": neighbors.KNeighborsClassifier(),
         "tree": tree.DecisionTreeClassifier(criterion="entropy", random_state=0),
         "forest": ensemble.RandomForestClassifier(random_state=0),
+        "gradient_boosting": ensemble.HistGradientBoostingClassifier(early_stopping=True, random_state=0),
         # The values that our automatic settings take on this table.
         "mlp": neural_network.MLPClassifier(
             (64,), alpha=0.0, batch_size=162, learning_rate_init=0.004, early_stopping=True,
