@@ -20,7 +20,7 @@ from lionworkbench.numerics.arrays import Floats
 
 Named = Mapping[str, Evaluation]
 
-NO_ERROR_BARS = "This model gives no error bars. Kriging, least squares and forests do."
+NO_ERROR_BARS = "This model gives no error bars. Kriging, least squares, forests and boosting do."
 
 _UNIT = np.array([0.0, 1.0])
 

@@ -15,6 +15,7 @@ from lionworkbench.gui.jobs import Lane
 from lionworkbench.gui.recovery import Leftover
 from lionworkbench.gui.shell import Shell
 from lionworkbench.gui.widgets.table_view import TABLE_TYPES
+from lionworkbench.io.assignment import Wishes
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.samples import SAMPLES, Sample
 from lionworkbench.io.source import Source
@@ -22,7 +23,6 @@ from lionworkbench.io.writing import write_dataset
 from lionworkbench.lab.lesson_file import SUFFIX as LESSON_SUFFIX
 from lionworkbench.optimize.space import Input
 from lionworkbench.optimize.study import Study
-from lionworkbench.project.edits import SetRole
 from lionworkbench.project.new_rows import with_changed_table
 from lionworkbench.project.project import Project
 from lionworkbench.project.project_file import SUFFIX, Work, load_work
@@ -170,9 +170,7 @@ class Opener(QObject):
         used = options or ReadOptions()
 
         def read(ctx: Context) -> Workspace:
-            table = ProjectTable.open(source, used, ctx)
-            if target and (table.data.target is None or table.data.target.name != target):
-                table = table.edited(SetRole(target, "target"))
+            table = ProjectTable.open(source, used, ctx, Wishes(target or None))
             return Workspace(Project.start(table).examined(ctx))
 
         def done(workspace: Workspace) -> None:

@@ -21,12 +21,12 @@ def python(*arguments, **environment):
     )
 
 
-def test_two_clicks_compare_five_models_with_roc_on_screen(app):
+def test_two_clicks_compare_six_models_with_roc_on_screen(app):
     app.click("Customer churn")
     tab = app.run().tab
     assert tab.main_plot.isVisible()
     names = [text.partition(" (AUC 0.")[0] for text in tab.main_plot.plot.legend.texts]
-    assert names == ["logistic", "knn", "tree", "forest", "mlp", "guessing"]
+    assert names == ["logistic", "knn", "tree", "forest", "gradient_boosting", "mlp", "guessing"]
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.key)
@@ -69,7 +69,7 @@ def test_escape_stops_a_run_and_keeps_the_finished_models(app, qtbot):
     assert not app.shell.comparison.running
     app.settle()
     usable = [result.usable for result in app.shell.workspace.runs.results(app.project)]
-    assert usable == [True, True, True, True, False, True]
+    assert usable == [True, True, True, True, True, False, True]
 
 
 def test_an_unexpected_error_gives_details_and_leaves_the_work(app):

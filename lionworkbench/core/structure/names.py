@@ -9,7 +9,8 @@ def _set(text: str) -> frozenset[str]:
 
 _BEINGS = _set(
     "subject subj patient participant person individual respondent customer client user member student pupil "
-    "employee player speaker child infant animal mouse rat dog cow chick donor volunteer household litter brood"
+    "employee player speaker child infant animal mouse rat dog cow chick donor volunteer household "
+    "litter brood"
 )
 _KEYS = _set("id ids uuid guid pid sid uid key no nr num number code name identifier")
 _SURE_KEYS = _set("id uuid guid pid sid uid mrn identifier")

@@ -1,7 +1,7 @@
 """Finds the column that names a repeated subject, and leaves ordinary categories alone.
 
-Both make the target alike within a level. A subject shows more: it has the name of one, or the
-other features repeat with it, or it is measured once on each occasion, or it has one answer, or a set few rows.
+Both make the target alike within a level. A subject shows more: it has the name of one, or the other
+features repeat with it, or it is measured once on each occasion, or it has one answer or a set few rows.
 """
 
 from dataclasses import dataclass
@@ -18,10 +18,12 @@ from lionworkbench.core.structure.layout import grid_partner, is_whole, numbered
 from lionworkbench.core.structure.likeness import Likeness, scores, within_groups
 from lionworkbench.numerics.arrays import Floats, Ints
 
+_EDGE_COLUMNS = 50
 _SAMPLE_ROWS = 20_000
 _SAMPLE_LEVELS = 100
 _MOST_COMPARED_FEATURES = 24
 _CHANCE = 1e-4
+_ONE_ANSWER = 0.97
 
 _FEWEST_BEINGS = 4
 _FEWEST_LOOKALIKES = 8
@@ -34,10 +36,17 @@ _MODEST_GROUP = 30
 
 def find_subject(data: Dataset, ctx: Context) -> str | None:
     """The rows all have a target, and none is a copy. Among several, the likeliest is taken."""
-    found = []
-    for column, values in side_columns(data):
+    found, known_scores = [], dict[str, Floats]()
+    columns = list(side_columns(data))
+    for place, (column, values) in enumerate(columns):
         ctx.check()
-        candidate = _Candidate.of(data, column, values, ctx)
+        # Among thousands of counts, an unnamed identifier stands near an end.
+        inner = _EDGE_COLUMNS <= place < len(columns) - _EDGE_COLUMNS
+        if inner and not (
+            column.has_levels or names.names_a_key(column.name) or names.names_a_being(column.name)
+        ):
+            continue
+        candidate = _Candidate.of(data, column, values, known_scores, ctx)
         if candidate is not None and candidate.is_subject():
             found.append(candidate)
     return max(found, key=_Candidate.rank).column.name if found else None
@@ -49,10 +58,14 @@ class _Candidate:
     column: Column
     levels: Ints
     sizes: Ints
+    known_scores: dict[str, Floats]
+    """Shared by all the candidates."""
     ctx: Context
 
     @classmethod
-    def of(cls, data: Dataset, column: Column, values: Floats, ctx: Context) -> "_Candidate | None":
+    def of(
+        cls, data: Dataset, column: Column, values: Floats, known_scores: dict[str, Floats], ctx: Context
+    ) -> "_Candidate | None":
         """None unless it holds text or whole numbers that repeat, with no value in a third of the rows."""
         if column.kind is Kind.DATETIME or data.features == (column,):
             return None
@@ -66,7 +79,7 @@ class _Candidate:
         sizes = sizes[:-1] if np.isnan(values).any() else sizes
         if sizes.sum() - len(sizes) < max(4, 0.02 * len(values)):
             return None
-        return cls(data, column, levels, sizes, ctx)
+        return cls(data, column, levels, sizes, known_scores, ctx)
 
     def is_subject(self) -> bool:
         name, count, typical = self.column.name, len(self.sizes), float(self.sizes.mean())
@@ -75,9 +88,11 @@ class _Candidate:
             return True
         if count < _FEWEST_LOOKALIKES or not self.target.reaches(0.05, _CHANCE):
             return False
-        if is_key or self._features_repeat():
-            return True
         own_effect = self.target if self.column.has_levels else self._likeness(self.data.schema.target, True)
+        # Numbers given out class by class show no effect beyond their trend, but then each has one answer.
+        is_measurement = own_effect.share < self.target.share / 3 and self.target.share <= _ONE_ANSWER
+        if is_key or (not is_measurement and self._features_repeat()):
+            return True
         if count < _FEWEST_UNNAMED or not own_effect.reaches(0.1, 10 * _CHANCE):
             return False
         if name.casefold().endswith("id") and not names.names_a_category(name) and typical <= _MODEST_GROUP:
@@ -95,7 +110,7 @@ class _Candidate:
         # A category's levels come as chance deals them, while a study sets the number of visits.
         planned = self.sizes.var() < typical / 2 and typical >= 2
         coded = not self.column.has_levels and min(own_effect.share, self.target.share) >= 0.5
-        return self.target.share > 0.97 or (typical <= _SMALL_GROUP and (planned or coded))
+        return self.target.share > _ONE_ANSWER or (typical <= _SMALL_GROUP and (planned or coded))
 
     def rank(self) -> tuple[bool, bool, float, bool, int]:
         name, alike = self.column.name, round(self.target.share + float(np.mean(self.features or [0])), 1)
@@ -156,6 +171,9 @@ class _Candidate:
         rows, groups = self._sample
         if len(groups) < 2:
             return Likeness()
-        return within_groups(
-            scores(column, self.data.values(column.name)[rows]), groups, beyond_trend=beyond_trend
-        )
+        values = self.data.values(column.name)
+        if len(groups) < len(values):
+            return within_groups(scores(column, values[rows]), groups, beyond_trend=beyond_trend)
+        if column.name not in self.known_scores:
+            self.known_scores[column.name] = scores(column, values)
+        return within_groups(self.known_scores[column.name], groups, beyond_trend=beyond_trend)
