@@ -36,7 +36,9 @@ def choice_sentence(plan: Plan, data: Dataset, ctx: Context | None = None) -> st
             f"Rows near in {time} are alike, so models learn from the past and are scored on what came next."
         )
     if tying.subject:
-        return f"Each {subject} has several rows, so they stay in one fold, and the column is no feature."
+        return (
+            f"Each {subject} has several rows, so they stay in one fold, and models do not see that column."
+        )
     if tying.copies:
         repeat = "repeats" if found.copies == 1 else "repeat"
         return f"{count(found.copies, 'row')} {repeat} another, so copies stay in one fold."

@@ -1,5 +1,6 @@
 """Plans say which rows train and which are scored."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from lionworkbench.core.parameters import choice, column_name, flag, integer, re
 from lionworkbench.core.schema import Role
 from lionworkbench.core.spec import Spec
 from lionworkbench.core.structure.finding import structure_of, tied
+from lionworkbench.core.structure.layout import holds_periods
 from lionworkbench.core.structure.ties import Tying
 from lionworkbench.core.wording import count, listing, number, quoted, suggestion
 from lionworkbench.evaluation.periods import splits_in_time
@@ -78,7 +80,7 @@ class Plan(Spec):
 class AutoSplit(Plan, id="auto_split", title="Automatic"):
     """Follows the table: copies and a subject's rows stay in one fold, and the past predicts the future.
 
-    Independent rows get shuffled, stratified cross-validation.
+    Independent rows get shuffled, stratified cross-validation. It uses 10 folds, or 5 periods of time.
     """
 
     subjects: str = choice(
@@ -92,7 +94,7 @@ class AutoSplit(Plan, id="auto_split", title="Automatic"):
         low=2,
         high=1000,
         unset="automatic",
-        help=f"{_FOLDS} parts, or {_PERIODS} periods in time order.",
+        help="How many parts of the rows are scored.",
     )
 
     @property
@@ -108,7 +110,7 @@ class AutoSplit(Plan, id="auto_split", title="Automatic"):
         if found.time is not None and self.period == "later":
             return TimeSplit(found.time, self.folds or _PERIODS, group=subject or "", keep_copies=copies)
         if subject is not None:
-            return GroupKFold(subject, self.folds or _FOLDS, stratified=True, keep_copies=copies)
+            return GroupKFold(subject, self.folds or _FOLDS, True, copies, skip_unnamed=True)
         return KFold(self.folds or _FOLDS, keep_copies=copies)
 
     def in_words(self, data: Dataset) -> str:
@@ -224,6 +226,7 @@ class GroupKFold(Plan, id="group_kfold", title="Grouped cross-validation"):
     folds: int = integer(5, low=2, high=1000, help="How many parts the groups are divided into.")
     stratified: bool = flag(False, help="Gives each part about the same share of each class.")
     keep_copies: bool = flag(False, help=_COPIES_HELP)
+    skip_unnamed: bool = flag(False, help="Leaves out rows with no group, as they may belong to any.")
 
     @property
     def tying(self) -> Tying:
@@ -238,7 +241,9 @@ class GroupKFold(Plan, id="group_kfold", title="Grouped cross-validation"):
         return f"by {self.folds}-fold cross-validation that keeps each {quoted(self.column)} together"
 
     def _splits(self, data: Dataset, rows: Ints, ctx: Context) -> list[Split]:
-        name = quoted(self.column)
+        name, spared = quoted(self.column), None
+        if self.skip_unnamed:
+            rows, spared = _named(data, rows, self.column, ctx)
         if (groups := groups_of(data, rows)) is None:
             raise DataError(
                 f"{name} has a single group, so no group is left to score. Choose another column."
@@ -247,7 +252,8 @@ class GroupKFold(Plan, id="group_kfold", title="Grouped cross-validation"):
             ctx.note(f"{name} has only {folds} groups, so there are {folds} folds, not {self.folds}.")
         if missing := int(np.isnan(data.values(self.column)[rows]).sum()):
             ctx.note(f"{name} is missing in {count(missing, 'row')}, kept together as one group.")
-        return [Split(data, test) for test in _dealt_whole(data, rows, groups, folds, self.stratified, ctx)]
+        tests = _dealt_whole(data, rows, groups, folds, self.stratified, ctx)
+        return [Split(data, test, spared=spared) for test in tests]
 
 
 class TimeSplit(Plan, id="time_split", title="Past predicts future"):
@@ -271,7 +277,7 @@ class TimeSplit(Plan, id="time_split", title="Past predicts future"):
             return f"{self.title} needs the column that puts the rows in time order, such as a date."
         if problem := _column_objection(data, self.column, "order"):
             return problem
-        if data.column(self.column).has_levels:
+        if (column := data.column(self.column)).has_levels and not holds_periods(column):
             return (
                 f"{quoted(self.column)} holds neither dates nor numbers, so it cannot put the rows in order."
             )
@@ -283,8 +289,11 @@ class TimeSplit(Plan, id="time_split", title="Past predicts future"):
         return f"{periods}, after training on the earlier rows{others}"
 
     def _splits(self, data: Dataset, rows: Ints, ctx: Context) -> list[Split]:
-        name = quoted(self.column)
-        if not (splits := splits_in_time(data, rows, self.folds, ctx)):
+        name, spared = quoted(self.column), None
+        if self.group:
+            rows, spared = _named(data, rows, self.group, ctx)
+        splits = [replace(split, spared=spared) for split in splits_in_time(data, rows, self.folds, ctx)]
+        if not (splits := [split for split in splits if spared is None or len(split.train)]):
             others = " of another group" if self.group else ""
             raise DataError(
                 f"By {name}, no row has an earlier one{others} to learn from. Choose another column."
@@ -294,6 +303,14 @@ class TimeSplit(Plan, id="time_split", title="Past predicts future"):
         if missing := int(np.isnan(data.values(self.column)[rows]).sum()):
             ctx.note(f"Left out of training and scoring: {count(missing, 'row')} with no {name}.")
         return splits
+
+
+def _named(data: Dataset, rows: Ints, column: str, ctx: Context) -> tuple[Ints, Ints | None]:
+    """The rows whose group is known, and the ids of the others, which could be any group's."""
+    if not (unnamed := np.isnan(data.values(column)[rows])).any():
+        return rows, None
+    ctx.note(f"Left out of the folds: {count(int(unnamed.sum()), 'row')} with no {quoted(column)}.")
+    return rows[~unnamed], data.row_ids[rows[unnamed]]
 
 
 def _column_objection(data: Dataset, name: str, verb: str) -> str | None:

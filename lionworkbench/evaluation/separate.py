@@ -10,11 +10,12 @@ from lionworkbench.core.errors import DataError
 from lionworkbench.core.matching import conform, match_names, true_answers
 from lionworkbench.core.schema import Role
 from lionworkbench.core.structure.copies import copy_numbers, repeated_rows
-from lionworkbench.core.structure.layout import numbered
+from lionworkbench.core.structure.layout import moments_in, numbered
 from lionworkbench.core.structure.ties import Tying
 from lionworkbench.core.wording import count, quoted
 from lionworkbench.evaluation.periods import LEAST_TRAINING_LEFT, PARTS_OF_A_PANEL, cuts
 from lionworkbench.evaluation.splitting import deal_groups
+from lionworkbench.io.retyping import retype
 from lionworkbench.numerics.arrays import Floats, Ints, Mask
 
 _PARTS = 5
@@ -43,10 +44,12 @@ def rows_seen(new: Dataset, known: Dataset, ctx: Context) -> Mask:
     except DataError:
         return np.zeros(len(new), bool)
     names = [name for name in schema.feature_names if name in shared]
-    ours, theirs = ([table.values(name) for name in names] for table in (aligned, known))
+    ours, theirs = ([_as_single(table.values(name)) for name in names] for table in (aligned, known))
     if not names:
         return np.zeros(len(new), bool)
-    return repeated_rows(ours, theirs, None if truth is None else (truth, known.y), ctx)
+    return repeated_rows(
+        ours, theirs, None if truth is None else (_as_single(truth), _as_single(known.y)), ctx
+    )
 
 
 def scorable(test: Dataset, train: Dataset, tying: Tying, ctx: Context) -> ScoredTable:
@@ -124,10 +127,13 @@ def _periods(test: ScoredTable, train: Dataset, name: str, ctx: Context) -> list
 def _by_subject(
     allowed: Mask, rows: Ints, ours: Floats, theirs: Floats, most: int, ctx: Context
 ) -> list[tuple[Mask, Ints]]:
-    def apart(some: Ints) -> tuple[Mask, Ints]:
-        return allowed & ~np.isin(theirs, ours[some]), some
+    # Where subjects are shared, a training row with no name may belong to any of them.
+    named = ~np.isnan(theirs) | ~np.isin(ours, theirs).any()
 
-    if apart(rows)[0].sum() >= LEAST_TRAINING_LEFT * allowed.sum():
+    def apart(some: Ints) -> tuple[Mask, Ints]:
+        return allowed & named & ~np.isin(theirs, ours[some]), some
+
+    if apart(rows)[0].sum() >= LEAST_TRAINING_LEFT * (allowed & named).sum():
         return [apart(rows)]
     return [
         apart(some) for some in deal_groups(rows, numbered(ours[rows]), most, ctx.child("separate", share=0))
@@ -138,8 +144,24 @@ def _like(test: Dataset, train: Dataset, name: str | None, ctx: Context) -> Floa
     """A column of the test rows in training's coding; None if they lack it, or hold another kind."""
     if name is None or name not in train:
         return None
-    schema = replace(train.schema, features=(replace(train.column(name), role=Role.FEATURE),))
+    column, quiet = replace(train.column(name), role=Role.FEATURE), ctx.child(quiet=True, share=0.0)
+    schema = replace(train.schema, features=(column,))
     try:
-        return conform(test, schema, ctx.child(quiet=True, share=0.0)).values(name)
+        if (own := match_names(test.names, test.has_header, schema, quiet).get(name)) is None:
+            return None
+        if test.column(own).has_levels and not column.has_levels:
+            # A file that is read for a model keeps its other columns as they were written.
+            test = test.with_column(own, replace(test.column(own), notation=column.notation))
+            test = retype(test, own, column.kind, quiet)
+        if train.ties and train.ties.made_by and train.ties.made_by.time == name:
+            return moments_in(test, own)
+        return conform(test, schema, quiet).values(name)
     except DataError:
         return None
+
+
+def _as_single(values: Floats) -> Floats:
+    """Fractions at single precision, so that a row is still known after a program stored it so."""
+    with np.errstate(over="ignore"):
+        single = values.astype(np.float32).astype(np.float64)
+    return np.where((values == np.floor(values)) | (single == 0), values, single)

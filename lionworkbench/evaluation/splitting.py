@@ -25,6 +25,8 @@ class Split:
     repeat: int = 0
     before: float | None = None
     """Only rows earlier than this moment train."""
+    spared: Ints | None = None
+    """The ids of further rows that do not train."""
 
     @property
     def train(self) -> Ints:
@@ -43,7 +45,7 @@ class Split:
         barred = np.isin(ids, tested) if ties.units is None else np.isin(ties.units[ids], ties.units[tested])
         if self.before is not None and ties.times is not None:
             barred |= ~(ties.times[ids] < self.before)
-        return barred
+        return barred if self.spared is None else barred | np.isin(ids, self.spared)
 
 
 def real_rows(data: Dataset) -> Ints:

@@ -59,9 +59,9 @@ def mean_cost(evaluation: Evaluation, cost_false_positive: float, cost_false_neg
 
 
 def cost_on_new_rows(evaluation: Evaluation, cost_false_positive: float, cost_false_negative: float) -> float:
-    """`mean_cost`, unless the threshold fits these very rows better than new ones can be expected to.
+    """`mean_cost`, but for a threshold that was set, never less than the cheapest costs on new rows.
 
-    For the cheapest threshold, each part of the rows is charged at the one that the other parts chose.
+    To find that, each part of the rows is charged at the threshold that the other parts chose.
     """
     costs, rows = (cost_false_positive, cost_false_negative), evaluation.pooled
     seen, answered = mean_cost(evaluation, *costs), ~rows.prediction.abstained
@@ -75,9 +75,9 @@ def cost_on_new_rows(evaluation: Evaluation, cost_false_positive: float, cost_fa
         said, truth = values[charged] >= threshold, positive[charged]
         return float(costs[0] * np.sum(said & ~truth) + costs[1] * np.sum(~said & truth)) / len(answered)
 
-    blocks, every = blockings(evaluation)[-1][answered], np.ones(len(values), bool)
+    blocks = blockings(evaluation)[-1][answered]
     parts = Context().rng("thresholds").permutation(blocks.max() + 1)[blocks] % _PARTS
-    if seen > cost(every, every) * (1 + 1e-9) or np.ptp(parts) == 0:
+    if np.ptp(parts) == 0:
         return seen
     return max(seen, sum(cost(parts == part, parts != part) for part in np.unique(parts)))
 

@@ -8,7 +8,7 @@ class or a long tail can look steadier from fold to fold than it is.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -114,6 +114,10 @@ def difference(
     ctx = ctx or Context()
     pairs = zip(block_influences(first, key, ctx), block_influences(second, key, ctx), strict=True)
     spreads = [_of_rows(first, ours - theirs) for ours, theirs in pairs]
+    if key in ("auc", "average_precision"):
+        # However many the rows, a ranking rests on the rarer class.
+        degrees = max(1.0, _trials(first, key)[0] * len(first.scores.ranked_classes) - 1)
+        spreads = [replace(spread, degrees=min(spread.degrees, degrees)) for spread in spreads]
     folds = of_folds([first, second], key, ctx)
     spread = max([*spreads, *filter(None, [folds])], key=lambda each: each.margin(level))
     margin, p_value = spread.margin(level), min(2 * spread.chance_of(abs(value)), 1.0)

@@ -40,7 +40,7 @@ class Verdict:
         if not others:
             return f"{leader} is clearly better than guessing."
         margin = pairwise_sentence(named[leader], named[others[0]], self.metric, ("It", others[0]), ctx=ctx)
-        return f"{leader} is recommended. {margin}"
+        return f"{leader} scores best, beats guessing and is recommended. {margin}"
 
 
 def best_first(named: Mapping[str, Evaluation], key: str) -> list[str]:

@@ -99,6 +99,11 @@ class Request:
             evaluation, unscored = None, str(error)
             warnings.append(unscored)
         else:
+            if look is not None:
+                held = count(len(look.evaluation.scores.truth), "sealed row")
+                warnings.append(
+                    f"The file holds {held}, so opening its scores counts as a look at the test set."
+                )
             target = quoted(model.schema.target.name)
             unscored = "" if evaluation else f"The file has no values of {target}, so it cannot be scored."
         notes = tuple(n for n in dict.fromkeys((*prediction.notes, *scoring.notes)) if n not in warnings)
@@ -135,9 +140,6 @@ class Request:
         if sealed.any() and isinstance(self.chosen, ModelEntry):
             look = final_test(
                 self.project, self.chosen, self.earlier, ctx.child(quiet=True), data.take(sealed)
-            )
-            ctx.note(
-                f"The file holds {count(int(sealed.sum()), 'sealed row')}, so its scores count as a look."
             )
         return Evaluation(model.learner, None, None, model.schema, (fold,)), look
 

@@ -55,3 +55,21 @@ def test_coarse_test_rows_that_equal_training_rows_by_chance_are_scored(columns)
     data = lw.Dataset.from_arrays(X, X[:, 0] + rng.normal(size=900) > 1)
     result = lw.evaluate(lw.Logistic(), data.take(slice(600)), test=data.take(slice(600, 900)))
     assert len(result.pooled.truth) == 300
+
+
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d/%m/%Y", "%G-W%V"])
+def test_a_test_file_among_the_training_dates_is_scored_after_earlier_rows(spelling, tmp_path):
+    frame = walks(400).assign(date=pd.date_range("2015-01-01", periods=400, freq="W").strftime(spelling))
+    frame = frame.sample(frac=1, random_state=0)
+    frame[:300].to_csv(tmp_path / "train.csv", index=False)
+    frame[300:].to_csv(tmp_path / "test.csv", index=False)
+    data = lw.read(tmp_path / "train.csv", target="sales")
+    result = lw.evaluate(memorizer(3), data, test=lw.read(tmp_path / "test.csv", like=data.schema))
+    assert result.metrics["r2"] < 0 and any("overlap in 'date'" in note for note in result.notes)
+
+
+def test_training_rows_are_recognised_at_single_precision():
+    frame = noise(300)
+    stored = frame[100:].astype(dict.fromkeys("abcde", "float32")).astype(dict.fromkeys("abcde", float))
+    result = lw.evaluate(memorizer(), as_read(frame[:200], "label"), test=as_read(stored, "label"))
+    assert len(result.pooled.truth) == 100

@@ -47,6 +47,20 @@ def test_sleepstudy_is_scored_on_new_subjects(name):
     assert result.plan.column == name and result.metrics["r2"] == pytest.approx(0.19, abs=0.06)
 
 
+def test_rows_without_a_subjects_name_neither_train_nor_test():
+    frame = patients(subjects=300)
+    frame.loc[np.random.default_rng(0).random(len(frame)) < 0.4, "patient_id"] = None
+    result = lw.evaluate(memorizer(), as_read(frame, "label"))
+    assert abs(result.metrics["accuracy"] - 0.5) < 0.08
+    assert len(result.pooled.truth) == frame["patient_id"].notna().sum()
+
+
+def test_few_subjects_and_one_with_half_of_the_rows_are_found():
+    assert structure_of(as_read(patients("rig", subjects=6, visits=40), "label")).subject == "rig"
+    heavy = patients(subjects=1, visits=300, seed=1).assign(patient_id="P0")
+    assert structure_of(as_read(pd.concat([patients(subjects=60), heavy]), "label")).subject == "patient_id"
+
+
 def test_a_named_plan_and_the_users_answer_are_obeyed():
     data = as_read(patients(), "label")
     assert [question.text for question in questions(data)] == [
@@ -75,6 +89,22 @@ def test_copies_stay_in_one_fold(share, binary):
     result = lw.evaluate(memorizer(), data)
     assert result.plan == lw.KFold(keep_copies=True) and abs(result.metrics["accuracy"] - 0.5) < 0.08
     assert len(result.pooled.truth) == len(data)
+
+
+@pytest.mark.parametrize("change", [{"batch": "B"}, {"e": np.nan}])
+def test_copies_that_a_merge_has_marked_or_blanked_are_copies(change):
+    frame = noise(250).assign(batch="A")
+    assert structure_of(as_read(pd.concat([frame, frame.assign(**change)]), "label")).copies == 250
+    known, new = (as_read(part, "label") for part in (frame[:150], frame.assign(batch="B")))
+    assert len(lw.evaluate(memorizer(), known, test=new).pooled.truth) == 100
+
+
+def test_rows_that_only_share_a_places_measurements_are_no_copies():
+    rng = np.random.default_rng(0)
+    frame = noise(80).iloc[rng.integers(80, size=600)].assign(k=rng.integers(20, size=600))
+    assert not structure_of(
+        as_read(frame.assign(price=rng.normal(size=600), age=rng.random(600)), "price")
+    ).copies
 
 
 @settings(max_examples=25)
@@ -108,8 +138,17 @@ def test_time_split_agrees_with_scikit_learn():
     assert result.metrics["r2"] == pytest.approx(1 - squares / sum(30 * y[test].var() for _, test in parts))
 
 
-@pytest.mark.parametrize(("name", "values"), [("t", np.arange(200)), ("year", 1800 + np.arange(200))])
-def test_a_number_can_be_the_clock(name, values):
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("t", np.arange(200)),
+        ("year", 1800 + np.arange(200)),
+        ("day", np.cumsum(1 + np.arange(200) % 7)),
+        ("when", [f"{1950 + n // 4}Q{n % 4 + 1}" for n in range(200)]),
+        ("when", [f"{1950 + n // 50}-W{n % 50 + 1}" for n in range(200)]),
+    ],
+)
+def test_a_number_or_a_period_can_be_the_clock(name, values):
     assert (
         structure_of(as_read(walks(200).drop(columns="date").assign(**{name: values}), "sales")).time == name
     )
@@ -179,7 +218,7 @@ def test_a_wrong_time_column(column, message):
         ("nlme", "Orthodont", "distance", "Subject", None),
         ("ggplot2", "economics", "unemploy", None, "date"),
         ("gapminder", "gapminder", "lifeExp", "country", "year"),
-        ("plm", "Grunfeld", "inv", None, "year"),
+        ("plm", "Grunfeld", "inv", "firm", "year"),
         ("MASS", "Boston", "medv", None, None),
         ("ISLR", "Auto", "mpg", "name", None),
         ("ISLR", "Wage", "wage", None, None),

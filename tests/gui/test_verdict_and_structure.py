@@ -60,6 +60,12 @@ def test_a_panel_is_sealed_tested_saved_and_reported_by_its_future(app):
 
 def test_the_metric_model_and_costs_are_saved_reported_and_undone(app):
     page = opened(app, noise(200).eval("label = a + b * c > 0"), "knn", "logistic")
+    assert "Where knn goes wrong" in app.page("Report").preview.toPlainText()
+    app.page("Evaluate")
+    app.pick(page.model, "logistic")
+    assert "Where logistic goes wrong" in app.page("Report").preview.toPlainText()
+    app.page("Evaluate")
+    app.click("Undo")
     app.pick(page.rank_by, "Log-loss")
     app.pick(page.model, "logistic")
     app.tab("Threshold")
@@ -88,6 +94,17 @@ def test_the_metric_model_and_costs_are_saved_reported_and_undone(app):
     report = app.page("Report").preview.toPlainText()
     assert "The model chosen for use is logistic" in report and "Where logistic goes wrong" in report
     assert f"4 for a false negative, its errors cost {cost:.3g}" in report
+
+
+def test_every_tab_follows_the_leader_that_predict_uses(app):
+    app.open_text(noise(200).eval("label = a * b > 0").to_csv(index=False))
+    app.shell.commit(
+        "", app.project.replace(models=()).with_new_model(lw.Logistic()).with_new_model(lw.KNN())
+    )
+    page = app.page("Evaluate")
+    app.tab("Metrics")
+    app.run()
+    assert page.model.currentText() == app.page("Predict").model.currentText() == "knn"
 
 
 def test_sealed_rows_in_a_test_file_count_as_a_look(app):

@@ -18,6 +18,9 @@ _SIEVE_COLUMNS = 6
 _PROBED_COLUMNS = 30
 _PROBED_ROWS = 2000
 _FEWEST_PATTERNS = 12
+_FEWEST_FINE_COLUMNS = 3
+_FEWEST_FINE_VALUES = 30
+_SAME_ANSWER = 0.95
 # Past this share of near twins, the rows fill the space of possible ones.
 _CROWDED = 0.75
 _TIMES_CHANCE = 3.0
@@ -29,7 +32,32 @@ def copy_numbers(features: Sequence[Floats], target: Floats | None, ctx: Context
 
     Equal features make a copy, whatever the target. Where they are coarse, it must be equal too.
     """
-    if not features or len(features[0]) < 2 or _all_differ(features, ctx):
+    if not features or len(features[0]) < 2:
+        return None
+    # A merge can add a batch's name, or blank a cell. Equal measurements and one answer still make a copy.
+    fine = [features[place] for place in _fine(features)]
+    if target is not None and fine and (numbers := _equal_rows(fine, None, ctx)) is not None:
+        repeats, answers = (
+            len(numbers) - numbers.max() - 1,
+            np.unique(row_hashes([numbers + 0.0, target], ctx)),
+        )
+        if len(numbers) - len(answers) >= _SAME_ANSWER * repeats:
+            return numbers
+    return _equal_rows(features, target, ctx)
+
+
+def _fine(features: Sequence[Floats]) -> list[int]:
+    """The complete columns with many values, if they are several and yet not all."""
+    places = []
+    for place in range(0, len(features), max(1, len(features) // _PROBED_COLUMNS)):
+        glance = features[place][:: max(1, len(features[place]) // _GLANCE)]
+        if not np.isnan(glance).any() and len(np.unique(glance)) >= max(_FEWEST_FINE_VALUES, len(glance) / 4):
+            places.append(place)
+    return places if _FEWEST_FINE_COLUMNS <= len(places) < len(features) else []
+
+
+def _equal_rows(features: Sequence[Floats], target: Floats | None, ctx: Context) -> Ints | None:
+    if _all_differ(features, ctx):
         return None
     for arrays in _views(features, target):
         hashes = row_hashes(arrays, ctx)
@@ -47,9 +75,22 @@ def repeated_rows(
     new: Sequence[Floats], known: Sequence[Floats], targets: tuple[Floats, Floats] | None, ctx: Context
 ) -> Mask:
     """Which new rows are copies of known ones. Both have the same features, in the same coding."""
-    nothing = np.zeros(len(new[0]) if new else 0, bool)
-    if not len(nothing) or not len(known[0]):
-        return nothing
+    if not new or not len(new[0]) or not len(known[0]):
+        return np.zeros(len(new[0]) if new else 0, bool)
+    found = _repeated(new, known, targets, ctx)
+    if targets is not None and (fine := _fine(known)):
+        ours, theirs = (
+            [*(side[place] for place in fine), y] for side, y in zip((new, known), targets, strict=True)
+        )
+        measured = _repeated(ours[:-1], theirs[:-1], None, ctx)
+        if np.count_nonzero(_repeated(ours, theirs, None, ctx)) >= _SAME_ANSWER * np.count_nonzero(measured):
+            return found | measured
+    return found
+
+
+def _repeated(
+    new: Sequence[Floats], known: Sequence[Floats], targets: tuple[Floats, Floats] | None, ctx: Context
+) -> Mask:
     new_target, known_target = targets or (None, None)
     for ours, theirs in zip(_views(new, new_target), _views(known, known_target), strict=True):
         hashes, patterns = row_hashes(ours, ctx), np.unique(row_hashes(theirs, ctx))
@@ -62,7 +103,7 @@ def repeated_rows(
         chance = _near_twin_share(ours, hashes, first, patterns, ctx, theirs)
         if _beyond_chance(int(np.count_nonzero(found[first])), len(first), chance):
             return found
-    return nothing
+    return np.zeros(len(new[0]), bool)
 
 
 def _views(features: Sequence[Floats], target: Floats | None) -> list[Sequence[Floats]]:

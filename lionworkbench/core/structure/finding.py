@@ -8,7 +8,7 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.schema import Role
 from lionworkbench.core.structure.copies import copy_numbers
-from lionworkbench.core.structure.layout import numbered
+from lionworkbench.core.structure.layout import moments_in, numbered
 from lionworkbench.core.structure.order import find_time
 from lionworkbench.core.structure.subjects import find_subject
 from lionworkbench.core.structure.ties import Ties, Tying
@@ -88,7 +88,7 @@ def _tied(data: Dataset, tying: Tying, ctx: Context) -> Dataset:
     return data.with_ties(
         Ties(
             None if units is None else _by_row_id(data, units).astype(np.int64),
-            None if tying.time is None else _by_row_id(data, data.values(tying.time)),
+            None if tying.time is None else _by_row_id(data, moments_in(data, tying.time)),
             tying,
         )
     )

@@ -1,5 +1,6 @@
 """Columns as keys: their levels, and pairs of them that lay the rows out in a grid."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,6 +11,7 @@ from lionworkbench.core.schema import Column, Kind, Role
 from lionworkbench.core.structure import names
 from lionworkbench.numerics.arrays import Floats, Ints
 
+_PERIOD = re.compile(r"((?:1[5-9]|2[01])\d\d)[ /-]?[QWMHqwmh](\d\d?)")
 GLANCE = 500
 _MOST_PARTNERS = 60
 _LEAST_FILL = 0.6
@@ -46,7 +48,22 @@ def side_columns(data: Dataset) -> Iterator[tuple[Column, Floats]]:
 def may_be_time(column: Column) -> bool:
     if column.kind is Kind.DATETIME:
         return not names.names_a_birth(column.name)
-    return column.kind is Kind.NUMERIC and names.names_a_time(column.name)
+    return names.names_a_time(column.name) if column.kind is Kind.NUMERIC else holds_periods(column)
+
+
+def holds_periods(column: Column) -> bool:
+    """Text such as 2024Q1 or 2024-W07."""
+    return bool(column.levels) and all(_PERIOD.fullmatch(level) for level in column.levels)
+
+
+def moments_in(data: Dataset, name: str) -> Floats:
+    """A column as numbers that rise with time."""
+    column, values = data.column(name), data.values(name)
+    if not column.has_levels:
+        return values
+    parts = (_PERIOD.fullmatch(level) for level in column.levels)
+    numbers = [100 * int(part[1]) + int(part[2]) if part else np.nan for part in parts]
+    return np.array([*numbers, np.nan])[np.nan_to_num(values, nan=-1).astype(np.int64)]
 
 
 def grid_partner(data: Dataset, name: str, levels: Ints, ctx: Context) -> Column | None:

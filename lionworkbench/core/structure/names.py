@@ -10,14 +10,14 @@ def _set(text: str) -> frozenset[str]:
 _BEINGS = _set(
     "subject subj patient participant person individual respondent customer client user member student pupil "
     "employee player speaker child infant animal mouse rat dog cow chick donor volunteer household "
-    "litter brood"
+    "litter brood case worker rater"
 )
 _KEYS = _set("id ids uuid guid pid sid uid key no nr num number code name identifier")
 _SURE_KEYS = _set("id uuid guid pid sid uid mrn identifier")
 _CATEGORIES = _set(
     "category type kind class group brand make manufacturer maker product item model genre colour color "
     "city town zip zipcode postcode region area district neighborhood neighbourhood county state country "
-    "occupation job industry sector department dept language"
+    "occupation job industry sector department dept language treatment variety dose condition method breed"
 )
 _CYCLES = _set("hour hr minute weekday dow month mon season quarter qtr")
 _TIMES = _set("t time timestamp datetime date day week month quarter period year yr step yyyymm yyyymmdd")

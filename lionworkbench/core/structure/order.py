@@ -6,7 +6,7 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.schema import Column, Kind
 from lionworkbench.core.structure.hashing import row_hashes
-from lionworkbench.core.structure.layout import grid_partner, may_be_time, numbered, side_columns
+from lionworkbench.core.structure.layout import grid_partner, may_be_time, moments_in, numbered, side_columns
 from lionworkbench.core.structure.likeness import between_neighbours, group_means, scores, within_groups
 from lionworkbench.numerics.arrays import Floats, Ints
 
@@ -16,6 +16,7 @@ _LEAST_DRIFT = 0.02
 _DRIFT_PERIODS = 10
 _FEWEST_MOMENTS = 4
 _MOST_COMPARED_FEATURES = 12
+_LEAST_DISTINCT = 0.6
 _MOST_MISSING = 0.2
 # A count that goes further is no day of the month, hour or number of a visit.
 _LONGEST_CYCLE = 31
@@ -31,21 +32,24 @@ def find_time(data: Dataset, subject: str | None, ctx: Context) -> str | None:
             if np.count_nonzero(known) >= max(_FEWEST_MOMENTS, (1 - _MOST_MISSING) * len(values)):
                 dated = data if known.all() else data.take(known, ctx)
                 if strength := _dependence(dated, column, subject, ctx):
-                    found[column.name] = (column.kind is Kind.DATETIME, strength)
+                    found[column.name] = (column.kind is not Kind.NUMERIC, strength)
     return max(found, key=found.__getitem__) if found else None
 
 
 def _dependence(data: Dataset, column: Column, subject: str | None, ctx: Context) -> float:
     """How alike the target is near in time; 0 if chance explains that, or the column is no clock."""
-    moments = numbered(data.values(column.name))
+    moments = numbered(moments_in(data, column.name))
     if moments.max() + 1 < _FEWEST_MOMENTS:
         return 0.0
     partner = grid_partner(data, column.name, moments, ctx) if moments.max() + 1 < len(moments) else None
-    if column.kind is Kind.NUMERIC and not _is_a_clock(data, column, moments, subject, partner is not None):
+    doubtful = column.kind is Kind.NUMERIC and not _is_a_clock(data, column, moments, subject, bool(partner))
+    if doubtful and moments.max() + 1 < _LEAST_DISTINCT * len(moments):
         return 0.0
     features = data.features[:: max(1, len(data.features) // _MOST_COMPARED_FEATURES)]
     # Rows of one moment go by their content, so that neither the file's order nor the target sorts them.
     order = np.lexsort((row_hashes([data.values(each.name) for each in features] + [data.y], ctx), moments))
+    if doubtful and not _features_form_series(data, features, column, order, ctx):
+        return 0.0
     target, moments = scores(data.schema.target, data.y)[order], moments[order]
     found = []
     if (series_name := subject or (partner.name if partner else None)) is not None:

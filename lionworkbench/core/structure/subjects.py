@@ -14,7 +14,14 @@ from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.schema import Column, Kind
 from lionworkbench.core.structure import names
 from lionworkbench.core.structure.hashing import cell_hashes
-from lionworkbench.core.structure.layout import grid_partner, is_whole, numbered, side_columns, spread_sample
+from lionworkbench.core.structure.layout import (
+    grid_partner,
+    is_whole,
+    may_be_time,
+    numbered,
+    side_columns,
+    spread_sample,
+)
 from lionworkbench.core.structure.likeness import Likeness, scores, within_groups
 from lionworkbench.numerics.arrays import Floats, Ints
 
@@ -26,7 +33,8 @@ _CHANCE = 1e-4
 _ONE_ANSWER = 0.97
 
 _FEWEST_BEINGS = 4
-_FEWEST_LOOKALIKES = 8
+_FEWEST_LOOKALIKES = 5
+_FEWEST_IN_A_PANEL = 8
 # One more than the months, so that no short list of choices counts.
 _FEWEST_UNNAMED = 13
 _FEWEST_SMALL_GROUPS = 30
@@ -66,15 +74,17 @@ class _Candidate:
     def of(
         cls, data: Dataset, column: Column, values: Floats, known_scores: dict[str, Floats], ctx: Context
     ) -> "_Candidate | None":
-        """None unless it holds text or whole numbers that repeat, with no value in a third of the rows."""
-        if column.kind is Kind.DATETIME or data.features == (column,):
+        """None unless it holds text or whole numbers that repeat. A telling name relaxes that."""
+        name, glance = column.name, spread_sample(values)
+        named = names.names_a_being(name) or names.names_a_key(name)
+        if data.features == (column,) or (column.kind is Kind.DATETIME and not names.names_a_birth(name)):
             return None
-        if not column.has_levels and not is_whole(spread_sample(values)):
+        if not (named or column.has_levels or is_whole(glance)) or names.names_a_calendar_part(name):
             return None
-        if len(np.unique(spread_sample(values))) < _FEWEST_BEINGS or names.names_a_calendar_part(column.name):
+        if len(np.unique(glance)) < _FEWEST_BEINGS:
             return None
         sizes = np.bincount(levels := numbered(values))
-        if sizes.max() > len(values) / 3 or not is_whole(values):
+        if sizes.max() > len(values) * (0.6 if named else 1 / 3) or not (named or is_whole(values)):
             return None
         sizes = sizes[:-1] if np.isnan(values).any() else sizes
         if sizes.sum() - len(sizes) < max(4, 0.02 * len(values)):
@@ -93,13 +103,21 @@ class _Candidate:
         is_measurement = own_effect.share < self.target.share / 3 and self.target.share <= _ONE_ANSWER
         if is_key or (not is_measurement and self._features_repeat()):
             return True
-        if count < _FEWEST_UNNAMED or not own_effect.reaches(0.1, 10 * _CHANCE):
+        if count < _FEWEST_IN_A_PANEL:
             return False
-        if name.casefold().endswith("id") and not names.names_a_category(name) and typical <= _MODEST_GROUP:
+        partner, is_category = (
+            grid_partner(self.data, name, self.levels, self.ctx),
+            names.names_a_category(name),
+        )
+        stands_out = own_effect.reaches(0.1, 10 * _CHANCE)
+        # Firms that are numbered by size have a trend too, but one row a year gives them away.
+        if partner is not None and may_be_time(partner) and (stands_out or not is_category):
             return True
-        if grid_partner(self.data, name, self.levels, self.ctx) is not None:
+        if count < _FEWEST_UNNAMED or is_category or not stands_out:
+            return False
+        if partner is not None or (name.casefold().endswith("id") and typical <= _MODEST_GROUP):
             return True
-        if names.names_a_category(name) or typical > _MODEST_GROUP:
+        if typical > _MODEST_GROUP:
             return False
         if not self.column.has_levels and (typical < 2 or self.sizes.max() > 5 * typical + 5):
             return False
@@ -146,7 +164,8 @@ class _Candidate:
         """Whether a model could tell the level from the other features."""
         shares = self.features
         if len(self.sizes) < _FEWEST_UNNAMED or names.names_a_category(self.column.name):
-            return len(shares) > 2 and float(np.median(shares)) >= 0.8
+            least = 0.8 if len(self.sizes) >= _FEWEST_IN_A_PANEL else 0.9
+            return len(shares) > 2 and float(np.median(shares)) >= least
         return bool(shares) and float(np.median(shares) if len(shares) > 2 else min(shares)) >= 0.6
 
     def _features_are_alike(self) -> bool:

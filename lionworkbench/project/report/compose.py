@@ -6,6 +6,7 @@ from datetime import date
 from lionworkbench.core.context import Context
 from lionworkbench.core.version import VERSION
 from lionworkbench.core.wording import listing, number, quoted
+from lionworkbench.evaluation.imbalance import leading_metrics
 from lionworkbench.evaluation.metrics import METRICS
 from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.evaluation.thresholds import cost_on_new_rows
@@ -149,7 +150,15 @@ def _in_plain_terms(evaluation: Evaluation, baseline: Evaluation | None) -> str:
         else f", against {_percentage(baseline.metrics['accuracy'])} for guessing the commonest class"
     )
     sentence = f"On rows that it never saw, it is right {_percentage(own['accuracy'])} of the time{guess}."
-    if (positive := evaluation.schema.target.positive) is None or not own["recall"] > 0:
+    if (positive := evaluation.schema.target.positive) is None:
+        return sentence
+    # With a rare class, guessing is nearly always right and yet useless.
+    if leading_metrics(evaluation).imbalanced and own["auc"] >= 0:
+        sentence = (
+            f"On rows that it never saw, it ranks one that is {quoted(positive)} above one that is not "
+            f"{_percentage(own['auc'])} of the time, against 50% for guessing."
+        )
+    if not own["recall"] > 0:
         return sentence
     return (
         f"{sentence} It finds {own['recall']:.0%} of the rows that are {quoted(positive)}, and when it says "

@@ -110,7 +110,9 @@ def mistakes_blocks(evaluation: Evaluation, key: int, ctx: Context) -> Iterator[
 
 def current_looks(material: Material) -> list[FinalTest]:
     keys = set(map(material.project.decision_key, material.project.models))
-    return [look for look in material.looks if look.model_key in keys]
+    # The last is the one to quote, and a look at a few of the sealed rows must not displace one at all.
+    current = (look for look in material.looks if look.model_key in keys)
+    return sorted(current, key=lambda look: len(look.evaluation.scores.truth))
 
 
 def look_sentence(look: FinalTest, metrics: tuple[str, ...], ctx: Context) -> str:

@@ -31,7 +31,7 @@ class Material:
         """Stands for everything in the report but the user's notes."""
         project = self.project
         run_keys = tuple(project.run_key(r.entry) for r in self.results)
-        return project.table, run_keys, self.results, self.looks, project.study
+        return project.table, run_keys, self.results, self.looks, project.study, project.decisions
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QAbstractItemView, QStackedWidget
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.description import Chart, Table
+from lionworkbench.core.wording import number
 from lionworkbench.evaluation.charts import predicted_against_actual, residuals, roc_chart
 from lionworkbench.evaluation.metrics import METRICS
 from lionworkbench.evaluation.results import Evaluation
@@ -54,7 +55,12 @@ def _compare(subject: Subject, ctx: Context) -> _Comparison:
     every = {r.entry.name: named.get(r.entry.name, r.evaluation) for r in results}
     selected = named.get(subject.selected.entry.name)
     remarks = (standing.reason, class_sentence(next(iter(named.values()))) if named else "")
-    table = replace(comparison_table(every, keys, ctx), caption=" ".join(filter(None, remarks)))
+    moved = [
+        f"{name} answers from a threshold of {number(each.threshold, 3)}."
+        for name, each in named.items()
+        if each.threshold is not None
+    ]
+    table = replace(comparison_table(every, keys, ctx), caption=" ".join(filter(None, (*moved, *remarks))))
     charts: tuple[Chart, ...] = ()
     if subject.project.data.classes:
         charts = (roc_chart(subject.named(baseline=False)),)

@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QApplication, QTabWidget
 
 from lionworkbench.evaluation.metrics import metrics_for
 from lionworkbench.evaluation.plan_words import choice_sentence
+from lionworkbench.gui.best_model import BestModel
 from lionworkbench.gui.page import Page, model_colour
 from lionworkbench.gui.pages.evaluate.compare import CompareTab
 from lionworkbench.gui.pages.evaluate.confusion import ConfusionTab
@@ -54,7 +55,7 @@ class EvaluatePage(Page):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._built: dict[type[Tab], Tab] = {}
-        self._pinned = False
+        self._best = BestModel(shell, self, self._note_change)
         self.model, self.rank_by = Picker("Selected model"), Picker("Rank by")
         self.model.picked.connect(self._select)
         self.rank_by.picked.connect(self._choose_metric)
@@ -102,14 +103,16 @@ class EvaluatePage(Page):
             self.area.show_content()
             self._list_metrics(results)
             self._list_tabs()
+            # Predict and the report use the leader, so every tab follows it once the results are in.
+            settled = all(result.current for result in results) and not isinstance(self.tab, CompareTab)
+            if settled and self._best.find() and self._best.entry is not None:
+                self.model.set_value(self._best.entry.key)
             selected = next(result for result in results if result.entry.key == self.model.value)
-            # While one model's result is being worked on, a new leader must not take it away.
-            self._pinned = selected.usable and not isinstance(self.tab, CompareTab)
             self.tab.show_subject(Subject(project, results, selected, self.rank_by.value, self._follows_best))
 
     @property
     def _follows_best(self) -> bool:
-        return not self._pinned and self.project.chosen_model is None
+        return isinstance(self.tab, CompareTab) and self.project.chosen_model is None
 
     def _list_models(self, results: tuple[Result, ...]) -> None:
         self.model.set_choices((result.entry.name, result.entry.key) for result in results)
@@ -152,8 +155,6 @@ class EvaluatePage(Page):
     def _select(self, key: int | None) -> None:
         if key == BASELINE.key:
             return
-        if key is None:
-            self.tabs.setCurrentIndex(_TABS.index(CompareTab))
         self.shell.commit("Choose the model", self.project.deciding(model=key))
         self.refresh()
 

@@ -128,7 +128,7 @@ class ThresholdTab(Tab):
                 round(_NOTCHES * float(np.clip((cut.threshold - low) / ((high - low) or 1), 0, 1)))
             )
             self.slider.blockSignals(False)
-        self.value.set_value(float(f"{cut.threshold:.6g}"))
+        self.value.set_value(float(f"{cut.threshold:.4g}"))
         allow(self.reset, "No threshold is set." if entry.threshold is None else None)
         colours = [model_colour(entry)] * (len(cut.chart.series) - 1) + [QColor(theme.current().text)]
         draw_chart(self.curve.plot, cut.chart, colours, legend=False)
@@ -159,7 +159,8 @@ class ThresholdTab(Tab):
     def _commit(self, threshold: float | None) -> None:
         project = self.shell.project
         if (entry := project.entry(self.subject.selected.entry.key)) is not None:
-            changed = project.with_model(replace(entry, threshold=threshold))
+            # Whoever sets a model's threshold means to use that model.
+            changed = project.with_model(replace(entry, threshold=threshold)).deciding(model=entry.key)
             self.shell.commit(f"Move the threshold of {quoted(entry.name)}", changed)
 
     def _find_cheapest(self) -> None:
