@@ -169,7 +169,8 @@ def test_a_target_with_one_value_gives_a_model_or_a_message(case):
 @over()
 def test_stop_raises_cancelled_at_the_start_and_midway(case):
     for work in (
-        lambda ctx: case.learner.fit(case.train, ctx=ctx),
+        # A fresh table each time, since one remembers its structure.
+        lambda ctx: case.learner.fit(case.train.take(slice(None)), ctx=ctx),
         lambda ctx: case.model.predict(case.test, ctx=ctx),
     ):
         counting = Interrupting()

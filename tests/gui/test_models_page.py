@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -89,6 +91,9 @@ def test_every_method_shows_what_it_learned(app, sample):
 
 def test_the_tree_opens_fitted_and_its_branches_expand(app, qtbot):
     app.open_sample("churn")
+    app.shell.commit(
+        "Grow it whole", app.project.with_model(replace(app.project.models[2], learner=lw.Tree()))
+    )
     page = app.page("Models")
     app.click_row(page.list, 2)
     view = page.learned.tabs.panel.currentWidget().tree

@@ -39,7 +39,7 @@ def copy_numbers(features: Sequence[Floats], target: Floats | None, ctx: Context
     if target is not None and fine and (numbers := _equal_rows(fine, None, ctx)) is not None:
         repeats, answers = (
             len(numbers) - numbers.max() - 1,
-            np.unique(row_hashes([numbers + 0.0, target], ctx)),
+            np.unique(row_hashes([numbers.astype(np.float64), target], ctx)),
         )
         if len(numbers) - len(answers) >= _SAME_ANSWER * repeats:
             return numbers
