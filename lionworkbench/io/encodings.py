@@ -26,6 +26,8 @@ CODE_PAGES = {
     "gb18030": "Simplified Chinese",
     "big5": "Traditional Chinese",
 }
+# The call holds the interpreter lock, so a larger file would stall the window.
+_MOST_BYTES_JUDGED = 50_000_000
 _WINDOWS_NAMES = {"cp936": "gb18030", "cp950": "big5"}
 
 
@@ -35,7 +37,7 @@ def guess_encoding(raw: bytes) -> str:
 
     found = chardet.detect(
         raw,
-        max_bytes=len(raw),
+        max_bytes=_MOST_BYTES_JUDGED,
         include_encodings=[*_UNICODE, code_page()],
         no_match_encoding=None,
         prefer_superset=False,
@@ -45,7 +47,8 @@ def guess_encoding(raw: bytes) -> str:
         raise DataError(
             "The file is not text in a known encoding. If it is a table, give its encoding, such as utf-8."
         )
-    return codecs.lookup(found).name.replace("-", "_")
+    # UTF-8 reads ASCII too, and whatever may follow the part that was judged.
+    return codecs.lookup("utf-8" if found == "ascii" else found).name.replace("-", "_")
 
 
 def code_page() -> str:
