@@ -49,6 +49,8 @@ class Context:
         self._done = 0.0
         self._notes: tuple[dict[str, None], ...] = ({},)
         self._logs: tuple[CurveLog, ...] = (CurveLog(),)
+        self.only_predicts = False
+        """Whether the models fitted here are never described, as in a fold. Children inherit it."""
         self._snapshots: list[Snapshot] | None = None
 
     def child(self, *names: str | int, share: float = 0.0, quiet: bool = False) -> "Context":

@@ -85,10 +85,12 @@ def _survey(data: Dataset, ctx: Context) -> Survey:
     width = max(1, MOST_CELLS_AT_ONCE // max(1, len(data)))
     edges, known, tame = np.empty((3, len(columns), 2))
     medians, wild = np.empty(len(columns)), []
-    for first in range(0, len(columns), width):
+    firsts, arrays = range(0, len(columns), width), [data.values(column.name) for column in columns]
+    found = ctx.map(lambda first, _: tails(arrays[first : first + width]), firsts, share=0.0)
+    for first, ends in zip(firsts, found, strict=True):
         ctx.check()
         part = slice(first, first + width)
-        *sides, medians[part], counts = tails([data.values(column.name) for column in columns[part]])
+        *sides, medians[part], counts = ends
         strays = np.zeros(len(counts), np.int64)
         for side, sign in enumerate((-1.0, 1.0)):
             tail: Tail = sides[side]

@@ -75,8 +75,13 @@ class Design:
 
     def map(self, work: Callable[[Division, Context], _Result], ctx: Context) -> list[_Result]:
         """`work` for each fold, whose tables exist only meanwhile and whose notes and curves stay its own."""
+
+        def run(index: int, fold_ctx: Context) -> _Result:
+            fold_ctx.only_predicts = True
+            return work(self._division(index, fold_ctx), fold_ctx)
+
         return ctx.map(
-            lambda index, fold_ctx: work(self._division(index, fold_ctx), fold_ctx),
+            run,
             range(len(self)),
             name="fold",
             quiet=True,

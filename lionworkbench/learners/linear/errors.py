@@ -24,6 +24,7 @@ from lionworkbench.numerics.clustered_errors import (
 
 # Units that could raise a variance by less than this share leave the classical errors standing.
 _SLIGHT = 0.05
+_MOST_WORK = 2e10
 _STRETCHES, _SHORT_STRETCHES = 8, 32
 _FEWEST_FOR_DRIFT = 12
 _SUSPICIOUS = 0.1
@@ -75,8 +76,11 @@ def allowing_for_ties(
 ) -> AdjustedErrors | None:
     """Errors clustered by unit, by stretch of time or by both; None if the classical ones hold."""
     units, times = _weighty_units(data), data.times
-    if units is None and times is None:
+    if ctx.only_predicts or (units is None and times is None):
         return None
+    outputs = len(data.classes) if len(data.classes) > 2 else 1
+    if len(data) * outputs**3 * (len(data.features) + 1) ** 2 > _MOST_WORK:
+        return withheld("allowing for the ties between rows would take far longer than this large a fit.")
     fit, groupings = influence(), {}
     if units is not None:
         groupings[f"{count(int(units.max()) + 1, 'group')} of copies or of one subject's rows"] = units
