@@ -28,6 +28,7 @@ class Reader:
         self._photograph("rank")
         self._press("Run")
         self._photograph("evaluate")
+        self._choose("logistic")
         self._open_tab("Tune")
         self._press("Start")
         self._press("Use these settings")
@@ -40,6 +41,12 @@ class Reader:
     def _press(self, text: str) -> None:
         buttons = self._window.findChildren(QAbstractButton)
         next(each for each in buttons if each.isVisible() and each.text() == text).click()
+        self._settle()
+
+    def _choose(self, name: str) -> None:
+        shell = self._window.shell
+        key = next(entry.key for entry in shell.project.models if entry.name == name)
+        shell.commit("Choose the model", shell.project.deciding(model=key))
         self._settle()
 
     def _visit(self, page: str) -> None:
