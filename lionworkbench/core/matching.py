@@ -26,6 +26,11 @@ def fold_text(text: str) -> str:
     return text.strip().casefold()
 
 
+def _fold_name(name: str) -> str:
+    """The same for "Monthly Fee" and monthly_fee."""
+    return " ".join(fold_text(name).replace("_", " ").split())
+
+
 def match_names(names: Sequence[str], has_header: bool, schema: Schema, ctx: Context) -> dict[str, str]:
     """For each of the schema's features and its target that a table has, the name it has there."""
     wanted = [*schema.feature_names, schema.target.name]
@@ -35,10 +40,10 @@ def match_names(names: Sequence[str], has_header: bool, schema: Schema, ctx: Con
     loose: dict[str, list[str]] = {}
     for name in names:
         if name not in taken:
-            loose.setdefault(fold_text(name), []).append(name)
+            loose.setdefault(_fold_name(name), []).append(name)
     matches = {}
     for name in wanted:
-        candidates = [name] if name in present else loose.pop(fold_text(name), [])
+        candidates = [name] if name in present else loose.pop(_fold_name(name), [])
         if len(candidates) > 1:
             raise DataError(f"The columns {listing(candidates)} could each be {quoted(name)}. Rename one.")
         if candidates:

@@ -316,7 +316,9 @@ class _Guess:
             return True
         if values or repeats or not words or len(self.rows) < position + 3:
             return False
-        if self._is_units(position) or words >= max(2, min(_filled(fields), _MOST_COMPARED)):
+        # In a row of units, a dash stands under a count.
+        spelled = _filled([text for text in fields if text not in self._gaps])
+        if self._is_units(position) or words >= max(2, min(spelled, _MOST_COMPARED)):
             return True
         # A survey's questions are all different, unlike the words that stand for missing answers.
         return words > 3 and len(set(filter(None, fields))) == _filled(fields)

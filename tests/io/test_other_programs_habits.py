@@ -156,3 +156,20 @@ def test_a_surveys_further_header_rows_are_no_answers(table, header, numbers):
         header + (ANSWERS if numbers else ANSWERS.replace(",2", ",about 2").replace(",3", ",about 3"))
     )
     assert (len(data), rows(data)[0]) == (12, ["R_0", 20 if numbers else "about 20", "no", "red"])
+
+
+def test_a_row_of_units_with_dashes_under_the_counts_is_skipped(tmp_path):
+    rows = "".join(f"{'ab'[n % 2]},{n % 5},{n}.5,{2 * n}.25\n" for n in range(30))
+    (tmp_path / "units.csv").write_text("plan,calls,fee,usage\n,-,$,gb\n" + rows)
+    data = lw.read(tmp_path / "units.csv")
+    assert len(data) == 30 and data.values("fee")[0] == 0.5 and data.values("usage")[1] == 2.25
+
+
+def test_a_name_with_spaces_for_underscores_is_the_same_column(tmp_path):
+    rows = "".join(f"{n}.5,{n % 7},{3 * n}.25\n" for n in range(30))
+    (tmp_path / "old.csv").write_text("monthly_fee,support_calls,y\n" + rows)
+    (tmp_path / "new.csv").write_text("Monthly Fee,Support Calls,y\n" + rows)
+    data = lw.read(tmp_path / "old.csv")
+    model = lw.Ridge().fit(data)
+    answers = model.predict(lw.read(tmp_path / "new.csv", like=model)).estimates
+    assert answers.tolist() == model.predict(data).estimates.tolist()
