@@ -13,6 +13,7 @@ from lionworkbench.evaluation.metrics import ROW_LOSSES, count_metrics, count_ou
 from lionworkbench.evaluation.results import Evaluation
 from lionworkbench.evaluation.scoring import ScoredRows, Scores
 from lionworkbench.numerics.arrays import Floats, Ints, Mask
+from lionworkbench.numerics.groups import stretches
 
 _STRETCHES_OF_TIME = 20
 _MOST_CLASSES_CELL_BY_CELL = 10
@@ -26,8 +27,8 @@ def blockings(evaluation: Evaluation) -> list[Ints]:
     found = [numbered(np.concatenate([f.row_ids if f.units is None else f.units for f in folds]))]
     if all(fold.times is not None for fold in folds):
         times = np.concatenate([fold.times for fold in folds if fold.times is not None])
-        stretches = numbered(np.searchsorted(np.sort(times), times) * _STRETCHES_OF_TIME // (len(times) + 1))
-        found += [stretches] if stretches.max() >= 2 else []
+        spans = stretches(times, _STRETCHES_OF_TIME)
+        found += [spans] if spans.max() >= 2 else []
     return found
 
 

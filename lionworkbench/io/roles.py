@@ -1,6 +1,5 @@
 """Guesses which columns to ignore."""
 
-import re
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -9,6 +8,7 @@ import numpy as np
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.schema import Column, Kind, Role
+from lionworkbench.core.structure.names import words
 from lionworkbench.numerics.arrays import Floats
 
 IDENTIFIER = "looks like an identifier"
@@ -20,11 +20,6 @@ _MOMENT_NAMES = {"day", "when", "joined", "created", "updated", "modified", "sig
 _SMALLEST_SERIAL = 10_000
 _MOST_LEVELS = 1000
 _GLANCE = 5000
-
-
-def words(name: str) -> list[str]:
-    """The words of a name in lower case: "customerID" has two."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
 def reason_to_ignore(column: Column, values: Floats, *, first: bool, unnamed: bool) -> str:

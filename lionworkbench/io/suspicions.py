@@ -9,9 +9,10 @@ import numpy as np
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.schema import Kind, Role
+from lionworkbench.core.structure.names import words
 from lionworkbench.core.wording import exact_number, listing, quoted
 from lionworkbench.io import dates
-from lionworkbench.io.roles import may_hold_codes, words
+from lionworkbench.io.roles import may_hold_codes
 from lionworkbench.numerics.arrays import Floats
 
 _FEWEST_SUMMED_ROWS = 4

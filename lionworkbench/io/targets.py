@@ -7,7 +7,8 @@ import numpy as np
 
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.schema import Column, Kind, Task
-from lionworkbench.io.roles import are_whole, named_like_a_code, words
+from lionworkbench.core.structure.names import words
+from lionworkbench.io.roles import are_whole, named_like_a_code
 from lionworkbench.numerics.arrays import Floats
 
 MERE_GUESS = "a guess"

@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.numerics.groups import group_means
 from lionworkbench.numerics.least_squares import upper_triangle
 from lionworkbench.numerics.monitor import Monitor
 
@@ -71,18 +72,6 @@ def _whole_clusters(
             rows = np.vstack([earlier, whitened(order[start:end]).reshape(-1, width)])
         yield rows, (edges[first:last] - edges[first]) * outputs
         first = last
-
-
-def stretches(times: Floats, count: int) -> Ints:
-    """Numbers from 0 for at most `count` spans of time with about equal rows. A moment is never split."""
-    earlier = np.searchsorted(np.sort(times), times)
-    return np.unique(earlier * count // len(times), return_inverse=True)[1]
-
-
-def group_means(residuals: Floats, groups: Ints) -> Floats:
-    """Groups by outputs."""
-    sums = np.column_stack([np.bincount(groups, column) for column in residuals.T])
-    return sums / np.bincount(groups)[:, None]
 
 
 def chance_of_differences(residuals: Floats, groups: Ints) -> float:

@@ -5,10 +5,9 @@ import numpy as np
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.schema import Role
+from lionworkbench.core.structure.hashing import cell_hashes
 from lionworkbench.numerics.arrays import Floats, Ints
 
-_ODD = np.uint64(0x9E3779B97F4A7C15)
-_HALF = np.uint64(32)
 _COLUMNS_BETWEEN_SIEVES = 8
 
 
@@ -34,10 +33,7 @@ def _alike(arrays: list[Floats], rows: Ints, ctx: Context) -> tuple[Ints, Ints]:
     hashes, sieve_at = np.zeros(len(rows), np.uint64), _COLUMNS_BETWEEN_SIEVES
     for done, values in enumerate(arrays, start=1):
         ctx.progress(done / len(arrays))
-        hashes ^= _bits(values[rows])
-        for _ in range(2):
-            hashes ^= hashes >> _HALF
-            hashes *= _ODD
+        hashes += cell_hashes(values[rows], done)
         if done in (sieve_at, len(arrays)):
             # Most rows are alone after a few columns, and need not be read any further.
             ordered = np.sort(hashes)

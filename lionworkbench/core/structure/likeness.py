@@ -8,6 +8,7 @@ import scipy
 
 from lionworkbench.core.schema import Column
 from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.numerics.groups import group_means
 
 _MOST_LEVELS = 6
 # Fewer rows of a rare level can fall together by luck far more often than the F test allows.
@@ -32,12 +33,6 @@ def scores(column: Column, values: Floats) -> Floats:
     else:
         matrix = (np.cumsum(counts) - counts / 2)[codes, None] / len(values)
     return matrix - matrix.mean(axis=0)
-
-
-def group_means(matrix: Floats, groups: Ints) -> Floats:
-    """`groups` counts from 0, without gaps."""
-    sizes = np.bincount(groups)
-    return np.stack([np.bincount(groups, values) / sizes for values in matrix.T], axis=1)
 
 
 def within_groups(matrix: Floats, groups: Ints, *, beyond_trend: bool = False) -> Likeness:

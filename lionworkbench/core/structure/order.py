@@ -7,8 +7,9 @@ from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.schema import Column, Kind
 from lionworkbench.core.structure.hashing import row_hashes
 from lionworkbench.core.structure.layout import grid_partner, may_be_time, moments_in, numbered, side_columns
-from lionworkbench.core.structure.likeness import between_neighbours, group_means, scores, within_groups
+from lionworkbench.core.structure.likeness import between_neighbours, scores, within_groups
 from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.numerics.groups import group_means, stretches
 
 _CHANCE = 1e-4
 _LEAST_LIKENESS = 0.05
@@ -96,8 +97,7 @@ def _significant(matrix: Floats, series: Ints | None = None) -> float:
 
 def _drift(matrix: Floats, moments: Ints) -> float:
     """A slow change hardly shows between neighbours, but it does between long periods."""
-    periods = numbered(np.searchsorted(moments, moments) * _DRIFT_PERIODS // len(moments))
-    found = within_groups(matrix, periods)
+    found = within_groups(matrix, stretches(moments, _DRIFT_PERIODS))
     return found.share if found.reaches(_LEAST_DRIFT, _CHANCE) else 0.0
 
 

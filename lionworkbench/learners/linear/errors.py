@@ -17,10 +17,9 @@ from lionworkbench.numerics.clustered_errors import (
     Whitened,
     chance_of_differences,
     clustered_variances,
-    group_means,
     persistence,
-    stretches,
 )
+from lionworkbench.numerics.groups import group_means, stretches
 
 # Units that could raise a variance by less than this share leave the classical errors standing.
 _SLIGHT = 0.05

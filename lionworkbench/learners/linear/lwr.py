@@ -19,7 +19,7 @@ from lionworkbench.core.wording import count, number
 from lionworkbench.learners.linear.fitted_curve import Points
 from lionworkbench.learners.linear.outputs import Outputs, counted_rows, design_of
 from lionworkbench.numerics.arrays import Floats, Ints, Mask
-from lionworkbench.numerics.clustered_errors import stretches
+from lionworkbench.numerics.groups import stretches
 from lionworkbench.numerics.local_regression import local_fits, queries_per_batch
 
 _STRETCHES = 10
