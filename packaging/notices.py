@@ -1,5 +1,6 @@
 """Gathers the licences of everything that the executable carries into one file."""
 
+import json
 import platform
 import re
 import shutil
@@ -12,6 +13,8 @@ from pathlib import Path
 
 _HERE = Path(__file__).parent
 _LICENCE_FILE = re.compile(r"licen[cs]e|copying|notice", re.IGNORECASE)
+_NOT_PLAIN_TEXT = {".docx", ".pdf", ".rtf"}
+_WITHIN_PYTHON = "Third-party code within Python: https://docs.python.org/3/license.html"
 _QT = """Qt and Qt for Python (PySide6, Shiboken6) are copyright The Qt Company Ltd. and other contributors,
 and are used unmodified under the GNU Lesser General Public License, version 3, which follows.
 They are separate shared libraries, which you may replace with your own build.
@@ -21,7 +24,8 @@ Third-party code within Qt, such as ICU: https://doc.qt.io/qt-6/licenses-used-in
 
 
 def write_notices(path: Path, binaries: Sequence[str]) -> None:
-    sections = [*_python(), *_packages(), *_system_libraries(binaries)]
+    sections = [*_python(), *conda_notices(Path(sys.base_prefix), binaries), *_packages()]
+    sections += _system_libraries(binaries)
     parts = [f"{'=' * 79}\n{title}\n{'=' * 79}\n\n{text.strip()}\n" for title, text in sections]
     path.write_text("\n".join(["LION Workbench includes the software below.\n", *parts]), "utf-8")
 
@@ -35,9 +39,27 @@ def package_notice(package: Distribution) -> str:
     return "\n\n".join(texts or declared)
 
 
+def conda_notices(prefix: Path, binaries: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Conda's Python has OpenSSL, zlib and the like as packages, which its own licence does not cover."""
+    shipped = set(map(Path, binaries))
+    for record in sorted(prefix.glob("conda-meta/*.json")):
+        package = json.loads(_read(record))
+        if package["name"] == "python" or shipped.isdisjoint(prefix / file for file in package["files"]):
+            continue
+        # The texts stay in conda's cache.
+        if not (facts := Path(package["extracted_package_dir"], "info")).is_dir():
+            raise LookupError(f"The licence of {package['name']} is not in {facts}. Install it again.")
+        files = [file for file in sorted(facts.glob("licenses/**/*")) if file.is_file()]
+        texts = [_read(file) for file in files if file.suffix.lower() not in _NOT_PLAIN_TEXT]
+        title = f"{package['name']} {package['version']}"
+        yield title, "\n\n".join([f"Licence: {package['license']}", *texts])
+
+
 def _python() -> Iterator[tuple[str, str]]:
-    folder = sys.base_prefix if sys.platform == "win32" else sysconfig.get_path("stdlib")
-    yield f"Python {platform.python_version()}", _read(Path(folder, "LICENSE.txt"))
+    folder = Path(sys.base_prefix if sys.platform == "win32" else sysconfig.get_path("stdlib"))
+    # The first is its name in conda's Python for Windows.
+    licence = renamed if (renamed := folder / "LICENSE_PYTHON.txt").exists() else folder / "LICENSE.txt"
+    yield f"Python {platform.python_version()}", f"{_read(licence)}\n{_WITHIN_PYTHON}"
 
 
 def _packages() -> Iterator[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 import filecmp
 import getpass
+import json
 import os
 import re
 import shutil
@@ -190,7 +191,11 @@ class Wine:
         # These get Linux's layout, and Wine would take "lib" for "Lib".
         for stray in ("bin", "lib"):
             shutil.rmtree(home / stray, ignore_errors=True)
-        shutil.copyfile(home / "LICENSE_PYTHON.txt", home / "LICENSE.txt")
+        # The build's notices follow these records to each library's licence.
+        for record in home.glob("conda-meta/*.json"):
+            package = json.loads(record.read_text("utf-8"))
+            package["extracted_package_dir"] = self.spell(Path(package["extracted_package_dir"]))
+            record.write_text(json.dumps(package), "utf-8")
         target = (
             "--platform=win_amd64",
             f"--python-version={PYTHON}",

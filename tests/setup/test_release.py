@@ -1,4 +1,5 @@
 import importlib
+import json
 import shlex
 import shutil
 import subprocess
@@ -63,6 +64,22 @@ with running_window(pathlib.Path({str(tmp_path)!r})) as window:
 def test_a_notice_holds_the_text_of_the_licence(script):
     notice = script("notices").package_notice(distribution("numpy"))
     assert "NumPy Developers" in notice and "Redistribution and use" in notice
+
+
+def test_a_library_that_conda_brought_has_its_licence_if_it_is_shipped(script, tmp_path):
+    (tmp_path / "conda-meta").mkdir()
+    for name in ("libzlib", "tk"):
+        (licences := tmp_path / name / "info" / "licenses").mkdir(parents=True)
+        (licences / "LICENSE").write_text(f"The terms of {name}", "utf-8")
+        (licences / "LICENSE.DOCX").write_bytes(b"PK")
+        record = {"name": name, "version": "1.3", "license": "Zlib", "files": [f"bin/{name}.dll"]}
+        record["extracted_package_dir"] = str(tmp_path / name)
+        (tmp_path / "conda-meta" / f"{name}.json").write_text(json.dumps(record), "utf-8")
+    notices, shipped = script("notices").conda_notices, [str(tmp_path / "bin" / "libzlib.dll")]
+    assert list(notices(tmp_path, shipped)) == [("libzlib 1.3", "Licence: Zlib\n\nThe terms of libzlib")]
+    shutil.rmtree(tmp_path / "libzlib")
+    with pytest.raises(LookupError, match="libzlib"):
+        list(notices(tmp_path, shipped))
 
 
 def test_archives_hold_one_folder_that_belongs_to_no_user(script, tmp_path):
