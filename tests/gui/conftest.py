@@ -1,3 +1,7 @@
+import gc
+from contextlib import contextmanager
+from unittest import mock
+
 import pytest
 
 from lionworkbench.gui.jobs.runner import JobRunner
@@ -13,10 +17,19 @@ def jobs(qapp):
     runner.close()
 
 
+@contextmanager
+def _collecting_only_new_garbage():
+    """The window's last collection would look through all that pytest holds, which takes half a second."""
+    gc.collect()
+    gc.freeze()
+    with mock.patch.multiple(gc, freeze=lambda: None, unfreeze=lambda: None):
+        yield
+
+
 @pytest.fixture
 def app(qtbot, tmp_path):
     """The real window at 1280x720. A test fails if it leaves a thread or an unexpected error behind."""
-    with sharing_the_interpreter():
+    with _collecting_only_new_garbage(), sharing_the_interpreter():
         window = MainWindow(tmp_path / "settings")
         driver = Driver(window, qtbot, tmp_path)
         window.resize(1280, 720)
