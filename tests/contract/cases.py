@@ -15,6 +15,7 @@ ROWS = 90
 LIGHTER = {
     "autopilot": "autopilot(candidates=3)",
     "stack": "stack([knn, tree], folds=3)",
+    "tuned": "tuned(evaluations=6)",
     "vote": "vote([knn, forest(trees=20), gradient_boosting(rounds=20)])",
 }
 

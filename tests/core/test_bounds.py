@@ -30,7 +30,9 @@ def within(model, data, **options):
     return (said.lower <= data.y) & (data.y <= said.upper)
 
 
-@pytest.mark.parametrize("text", ["ridge", "knn", "tree", "forest", "gradient_boosting", "log_target"])
+@pytest.mark.parametrize(
+    "text", ["ridge", "knn", "tree", "forest", "gradient_boosting", "log_target", "vote([ridge, knn])"]
+)
 def test_bounds_hold_and_follow_the_noise(text):
     model, new = fitted(text, uneven(0, 1200)), uneven(1, 4000)
     said, noisy = model.predict(new), new.X[:, 1] > 0.5
@@ -126,6 +128,7 @@ def test_a_level_or_a_blank_that_training_never_saw_widens_the_bounds():
         ("forest", 200, 1),
         ("kriging", 60, 1),
         ("stack([ridge, tree])", 200, 1),
+        ("vote([ridge, tree])", 200, 1),
     ],
 )
 def test_only_a_final_fit_pays_and_little(monkeypatch, text, rows, fits):

@@ -27,10 +27,18 @@ from lionworkbench.learners.ensembles.members import (
     verify_members,
 )
 from lionworkbench.learners.knn import KNN
-from lionworkbench.learners.trees.error_bars import BARE_SPREAD, ErrorBars, error_bars_by_refitting
+from lionworkbench.learners.trees.error_bars import (
+    BARE_SPREAD,
+    ErrorBars,
+    fit_error_bars,
+    held_out_errors,
+    with_error_bars,
+)
 from lionworkbench.learners.trees.forest import Forest
 from lionworkbench.learners.trees.gradient_boosting import GradientBoosting
 from lionworkbench.numerics.arrays import Floats
+
+_FOLDS = 5
 
 
 class Committee(Predictor, id="committee"):
@@ -93,6 +101,7 @@ class Vote(Learner, id="vote"):
     """
 
     purpose = MethodPurpose.COMBINING
+    offers_held_out = True
     members: tuple[Learner, ...] = several(
         nested(Learner, Forest(), help="A learner."),
         (KNN(), Forest(), GradientBoosting()),
@@ -127,9 +136,14 @@ class Vote(Learner, id="vote"):
         if data.classes:
             return self._committee(data, ctx)
         committee = self._committee(data, ctx.child(share=0.4))
-        return replace(
-            committee, error_bars=error_bars_by_refitting(self._committee, data, ctx.child(share=0.6))
-        )
+        trials = ctx.child(share=0.6)
+        offered = trials.gather_held_out()
+        bars = fit_error_bars(*held_out_errors(self._committee, data, _FOLDS, trials), ctx)
+        # The bounds would otherwise train all those committees again in each fold of their own.
+        held = offered[0]
+        assert held.std is not None
+        ctx.offer(held._replace(std=with_error_bars(held.estimates, held.std, bars).std))
+        return replace(committee, error_bars=bars)
 
     def _committee(self, data: Dataset, ctx: Context) -> Committee:
         def train(member: Learner, inner: Context) -> tuple[Predictor, tuple[str, ...]]:
