@@ -229,10 +229,16 @@ class Walk:
     def _paint(self):
         self.app.shell.go_to(PageId.LAB)
         QApplication.processEvents()
-        self._wait()
-        if self.app.shell.lab_showing and (stage := self.window.page.stage).isVisible() and stage.cards:
+        self.app.wait_until(lambda: not ((stage := self._stage()) and stage.preparing))
+        if (stage := self._stage()) and stage.isVisible():
+            assert stage.updatesEnabled()
             stage.brush.buttons["Paint"].click()
             self._drag(stage.cards[0].picture)
+
+    def _stage(self):
+        """Homework takes its place on the Lab's page."""
+        shell = self.app.shell
+        return self.window.page.stage if shell.lab_showing and not shell.homework_showing else None
 
     def _save_as_rival(self):
         """Another window changes the project's file."""

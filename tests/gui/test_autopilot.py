@@ -74,6 +74,26 @@ def test_stop_keeps_the_best_so_far_as_a_model_that_its_settings_give_again(app,
     np.testing.assert_array_equal(kept.predict(data).estimates, again.predict(data).estimates)
 
 
+def test_scoring_that_was_stopped_says_so_and_can_start_again(app, monkeypatch):
+    def wait_for_stop(*_, ctx):
+        while True:
+            threading.Event().wait(0.01)
+            ctx.check()
+
+    app.open_sample("iris")
+    project = app.project.replace(models=(), plan=lw.KFold(folds=2))
+    app.shell.commit("Fewer", project.with_new_model(lw.Autopilot("quick", candidates=1)))
+    with monkeypatch.context() as patch:
+        patch.setattr("lionworkbench.gui.pages.models.autopilot.interval", wait_for_stop)
+        page = press_autopilot(app, settle=False)
+        app.wait_until(lambda: "Scoring" in [job.title for job in app.shell.jobs.jobs])
+        app.window.commands.stop.trigger()
+        app.settle()
+    assert "Scoring was stopped." in page.banner.texts
+    app.click("Score it")
+    assert any(text.startswith("On rows that it never saw") for text in page.banner.texts)
+
+
 def test_a_change_to_the_table_ends_the_search_and_keeps_nothing(app, held_at_the_fourth):
     app.open_sample("diabetes")
     page = press_autopilot(app, settle=False)

@@ -10,6 +10,7 @@ from lionworkbench.gui.pages.lab import card
 from lionworkbench.gui.shell.page_id import PageId
 from lionworkbench.gui.window.start_screen import StartScreen
 from lionworkbench.lab.frames import FINE
+from lionworkbench.lab.homework.assignment import Assignment
 from lionworkbench.lab.lesson_file import bundled_lessons
 from lionworkbench.project.sealed import choose_seal
 from tests.lab.scenes import LINES
@@ -34,6 +35,24 @@ def stroke(app, plot, *places, release=True):
     if release:
         app.qtbot.mouseRelease(plot.viewport(), LEFT, pos=pixel(plot, *places[-1]))
         app.settle()
+
+
+@pytest.mark.parametrize("interruption", ["stop", "homework", "present", "theme"])
+def test_a_first_visit_that_is_interrupted_still_ends_with_pictures(app, interruption):
+    app.shell.go_to(PageId.LAB)
+    first = app.window.page.stage
+    assert first.preparing
+    {
+        "stop": app.window.commands.stop.trigger,
+        "homework": lambda: app.shell.homework.open(Assignment()),
+        "present": app.window.page.present.click,
+        "theme": lambda: app.window.use_theme("dark"),
+    }[interruption]()
+    assert interruption == "theme" or not first.preparing
+    app.shell.homework.show(False)
+    app.settle()
+    stage = app.window.page.stage
+    assert stage.isVisible() and stage.updatesEnabled() and stage.cards and all(c.frame for c in stage.cards)
 
 
 def test_the_lab_opens_without_a_table_and_the_other_pages_say_why_not(app, lab):

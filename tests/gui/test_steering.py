@@ -87,6 +87,9 @@ def test_the_profiler_is_dragged_typed_in_pinned_saved_and_tried(app, page):
     assert tab.profile.traces[1].prospects.expected[0, 0] < before - 10
     assert "water / cement" in tab.verdict.text() and not tab.try_button.isEnabled()
     app.window.commands.undo.trigger()
+    app.wait_until(lambda: app.shell.jobs.busy or (tab.profile.position == start).all())
+    app.shell.jobs.stop()
+    app.shell.changed.emit()
     app.settle()
     assert (tab.profile.position == start).all()
 

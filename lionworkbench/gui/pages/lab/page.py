@@ -150,10 +150,9 @@ class LabPage(Page):
         self.room_wanted.emit(larger)
         window = self.window()
         if larger and not self._hidden_bars:
-            self._hidden_bars = [
-                *window.findChildren(QToolBar, options=_OWN),
-                *window.findChildren(QStatusBar),
-            ]
+            bars = [*window.findChildren(QToolBar, options=_OWN), *window.findChildren(QStatusBar)]
+            # One that is hidden already may be waiting to be deleted.
+            self._hidden_bars = [bar for bar in bars if not bar.isHidden()]
         for bar in self._hidden_bars:
             bar.setHidden(larger)
         if self._hidden_bars and not larger:

@@ -84,7 +84,9 @@ class StageArea(QWidget):
                 finish()
 
         self.preparing = True
-        self._shell.jobs.submit(Lane.PREVIEW, "", lambda _: None, go_on, on_stopped=finish, owner=self)
+        self._shell.jobs.submit(
+            Lane.PREVIEW, "", lambda _: None, go_on, on_stopped=finish, owner=self, slot=self
+        )
 
     def _add_plot(self) -> None:
         self._plots.append(plot := ScenePlot(self._magnify))
@@ -126,6 +128,8 @@ class StageArea(QWidget):
         self.show_scene()
 
     def retire(self) -> None:
+        self._shell.jobs.drop(self)
+        self.preparing = False
         self.player.pause()
         self._measures.retire()
         self._retire_views()

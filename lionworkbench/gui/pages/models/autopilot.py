@@ -45,10 +45,19 @@ class ScoreNotice:
                     f"(95% interval {number(span.low)} to {number(span.high)}).{caution}"
                 )
 
+            def again() -> None:
+                self._job.drop()
+                self.show(entry, trained)
+
             if self._job.turn_to((tuple(each.evaluation for each in results), result.entry, key)):
                 actions = (shell.link_to(PageId.EVALUATE), shell.link_to(PageId.PREDICT))
                 self._job.start(
-                    "Scoring", measure, lambda text: self._banner.say("score", text, "info", actions)
+                    "Scoring",
+                    measure,
+                    lambda text: self._banner.say("score", text, "info", actions),
+                    on_stopped=lambda: self._banner.say(
+                        "score", "Scoring was stopped.", "info", (("Score it", again),)
+                    ),
                 )
         elif shell.comparison.running:
             text = (

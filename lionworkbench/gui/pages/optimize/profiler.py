@@ -70,7 +70,7 @@ class ProfilerTab(OptimizeTab):
         self._outlook, self._job = kept_outlook(shell), KeyedJob(shell.jobs, self)
         self._key: Hashable = None
         self._basis: _Basis | None = None
-        self._stored: _Position = ()
+        self._stored: _Position | None = ()
         """The project's position when it was last shown or changed from here."""
         self._wish: _Wish | None = None
         self._holding, self._last_moved = False, -1
@@ -152,8 +152,15 @@ class ProfilerTab(OptimizeTab):
             self._stored, self._wish, self._last_moved = stored, None, -1
             self._job.drop()
             self._job.start(
-                "Profiling", lambda ctx: basis.profiler.profile(basis.at(stored, ctx), ctx), self._arrive
+                "Profiling",
+                lambda ctx: basis.profiler.profile(basis.at(stored, ctx), ctx),
+                self._arrive,
+                on_stopped=self._fall_behind,
             )
+
+    def _fall_behind(self) -> None:
+        """The curves are still those of another position, so the next refresh must try again."""
+        self._stored = None
 
     def _drag(self, index: int, share: float) -> None:
         if (profile := self.profile) is not None:
