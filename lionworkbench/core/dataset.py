@@ -222,7 +222,10 @@ class Dataset:
         return None if self.ties is None or self.ties.times is None else self.ties.times[self.row_ids]
 
     def class_counts(self) -> Ints:
-        return np.bincount(self.y[~np.isnan(self.y)].astype(np.int64), minlength=len(self.classes))
+        def counted() -> Ints:
+            return np.bincount(self.y[~np.isnan(self.y)].astype(np.int64), minlength=len(self.classes))
+
+        return self.remembered("class counts", counted).copy()
 
     def take(self, rows: Ints | Mask | slice, ctx: Context | None = None) -> "Dataset":
         """The rows at these positions, which may repeat. With `ctx`, a large table can be stopped."""

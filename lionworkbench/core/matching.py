@@ -266,15 +266,16 @@ def _level_codes(texts: Sequence[str], levels: Sequence[str]) -> list[float]:
     """Matches by exact text, then apart from case and spaces, then by value: 1 is 1.0 and True."""
     if not levels:
         return [np.nan] * len(texts)
-    exact, loose = {level: code for code, level in enumerate(levels)}, loose_levels(levels)
+    exact = {level: code for code, level in enumerate(levels)}
+    loose = {} if all(text in exact for text in texts) else loose_levels(levels)
     return [exact[text] if text in exact else loose.get(_loose_key(text), np.nan) for text in texts]
 
 
 def loose_levels(levels: Sequence[str]) -> dict[str | float, float]:
     """The code for each folded text or number that stands for a level; NaN if it stands for two."""
     loose: dict[str | float, float] = {}
-    for code, level in enumerate(levels):
-        loose[_loose_key(level)] = np.nan if _loose_key(level) in loose else code
+    for code, key in enumerate(map(_loose_key, levels)):
+        loose[key] = np.nan if key in loose else code
     by_truth = {truth(level): code for code, level in enumerate(levels[:3])}
     if None not in by_truth and len(by_truth) == len(levels) == 2:
         loose = {key: by_truth[said] for key, said in TRUTHS.items()} | loose

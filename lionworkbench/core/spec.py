@@ -5,7 +5,7 @@ import inspect
 import json
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 from lionworkbench.core.errors import SpecError
@@ -38,6 +38,12 @@ def _defines(spec: "Spec", name: str) -> bool:
 
 
 SPECS: Registry["Spec"] = Registry("spec", _check_definition)
+
+
+@cache
+def _declarations(kind: Any) -> tuple[tuple[str, Parameter], ...]:
+    ordered = sorted(dataclasses.fields(kind), key=lambda field: bool(field.kw_only))
+    return tuple((field.name, field.metadata["parameter"]) for field in ordered)
 
 
 @dataclass_transform(frozen_default=True)
@@ -81,8 +87,7 @@ class Spec:
     @classmethod
     def parameters(cls) -> dict[str, Parameter]:
         """The declarations, in the order of positional arguments."""
-        ordered = sorted(dataclasses.fields(cls), key=lambda field: bool(field.kw_only))
-        return {field.name: field.metadata["parameter"] for field in ordered}
+        return dict(_declarations(cls))
 
     @classmethod
     def summary(cls) -> str:

@@ -21,6 +21,7 @@ from lionworkbench.evaluation.splits.design import Division, EvaluationDesign
 from lionworkbench.evaluation.splits.plans import GroupKFold, KFold, LeaveOneOut, Plan
 from lionworkbench.evaluation.surfaces import model_feature
 from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.numerics.whole_numbers import distinct_ids
 
 _MOST_SHUFFLED_ROWS = 10_000
 _FEWEST_SHUFFLED_ROWS = 3
@@ -101,7 +102,7 @@ def _with_rows_to_shuffle(data: Dataset, plan: Plan, ctx: Context) -> tuple[Data
     """The plan; or, if its folds hold too few rows or subjects, fewer folds that obey the same ties."""
     require_dataset(data)
     running, tied = plan.resolved(data, ctx), plan.usable(data, ctx)
-    independent = len(tied) if tied.units is None else len(np.unique(tied.units))
+    independent = len(tied) if tied.units is None else len(distinct_ids(tied.units))
     folds = running.folds if isinstance(running, KFold | GroupKFold) else 1
     folds = independent if isinstance(running, LeaveOneOut) else folds
     fewer = int(np.clip(independent // _FEWEST_SHUFFLED_ROWS, 2, _USUAL_FOLDS))

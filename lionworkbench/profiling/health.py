@@ -19,6 +19,7 @@ from lionworkbench.io.guessing.roles import may_hold_codes
 from lionworkbench.io.guessing.suspicions import placeholders
 from lionworkbench.io.reading import Reading
 from lionworkbench.numerics.arrays import Ints
+from lionworkbench.numerics.whole_numbers import distinct_ids
 from lionworkbench.profiling.giveaways import giveaways
 from lionworkbench.profiling.profiles import Profiles
 from lionworkbench.tables.duplicates import first_copies
@@ -176,7 +177,7 @@ def _wild_values(data: Dataset, explained: set[str], ctx: Context) -> Iterator[F
             f"{listing(names, 3)} {'has a value' if len(names) == 1 else 'have values'} far from the others",
             f"{found}. Check the file for a lost decimal point or another unit.",
             names,
-            np.unique(np.concatenate([wild[name].row_ids for name in names])),
+            distinct_ids(np.concatenate([wild[name].row_ids for name in names])),
         )
 
 

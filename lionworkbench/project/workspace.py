@@ -7,6 +7,7 @@ import numpy as np
 
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.numerics.arrays import Ints
+from lionworkbench.numerics.whole_numbers import distinct_ids
 from lionworkbench.project.project import Project
 from lionworkbench.project.runs import FittedModels, Runs
 from lionworkbench.project.sealed import FinalTest
@@ -84,7 +85,7 @@ class Workspace:
             self.record(look)
 
     def select(self, row_ids: Ints) -> None:
-        self.selection = row_ids if (np.diff(row_ids) > 0).all() else np.unique(row_ids)
+        self.selection = row_ids if (np.diff(row_ids) > 0).all() else distinct_ids(row_ids)
         self.on_change()
 
     @property

@@ -20,6 +20,7 @@ from lionworkbench.render import theme
 from lionworkbench.render.legend import Legend
 from lionworkbench.render.lines import GuideLine
 from lionworkbench.render.markup import one_line, tip
+from lionworkbench.render.plot_frame import PlotFrame
 
 _HOVER_PIXELS = 14
 _LABEL_ROOM = 200
@@ -205,10 +206,9 @@ class Plot(pg.GraphicsLayoutWidget):
         self.setBackground(theme.current().base)
         self.setAntialiasing(True)
         self.x_axis, self.y_axis = PlotAxis("bottom"), PlotAxis("left")
-        axes = {"bottom": self.x_axis, "left": self.y_axis}
-        self.item = self.addPlot(0, 0, axisItems=axes, enableMenu=False, viewBox=view_box)
-        self.item.hideButtons()
-        self.box = self.item.getViewBox()
+        self.box = pg.ViewBox(enableMenu=False) if view_box is None else view_box
+        self.item = PlotFrame(self.box, self.x_axis, self.y_axis)
+        self.addItem(self.item, 0, 0)
         self.legend = Legend()
         self.addItem(self.legend, 0, 1)
         self.ci.setContentsMargins(6, 10, 12, 4)

@@ -1,11 +1,13 @@
 """A model's regions or curve under the Lab's points, with the marks of its idea on top."""
 
+import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QApplication
 
 from lionworkbench.core.wording import number
@@ -91,13 +93,22 @@ class _Drawing(pg.GraphicsObject):
 
     def _lines(self, painter: QPainter, segments: Floats, colour: QColor, width: float) -> None:
         ends = segments.reshape(-1, 4)
-        painter.setPen(self._pen(colour, width))
+        # Round ends take seven times as long to paint.
+        painter.setPen(QPen(colour, width * self._magnify))
         painter.drawLines([QLineF(*each) for each in ends[np.isfinite(ends).all(axis=1)].tolist()])
 
     def _dots(self, painter: QPainter, x: Floats, y: Floats, colour: QColor | str, sizes: Floats) -> None:
-        for size in np.unique(sizes).tolist():
-            painter.setPen(self._pen(colour, size))
-            painter.drawPointsNp(x[sizes == size], y[sizes == size])
+        for size in sorted(set(sizes.tolist())):
+            own = sizes == size
+            if self._exportOpts:
+                painter.setPen(self._pen(colour, size))
+                painter.drawPointsNp(x[own], y[own])
+                continue
+            ratio = painter.device().devicePixelRatioF()
+            stamp = _dot_stamp(QColor(colour).rgba(), round(size * self._magnify, 1), ratio)
+            half = stamp.width() / ratio / 2
+            for corner in map(QPointF, (x[own] - half).tolist(), (y[own] - half).tolist()):
+                painter.drawPixmap(corner, stamp)
 
     def _paint_strokes(self, painter: QPainter, strokes: Strokes) -> None:
         colours = theme.current()
@@ -112,6 +123,10 @@ class _Drawing(pg.GraphicsObject):
     def _paint_points(self, painter: QPainter, scene: Scene, marks: Marks) -> None:
         points, colours = scene.points, theme.current()
         x, y = self._pixels(points.x, points.y)
+        if not self._exportOpts:
+            # A stamp lands on whole pixels, and its ring must have the same centre.
+            ratio = painter.device().devicePixelRatioF()
+            x, y = np.round(x * ratio) / ratio, np.round(y * ratio) / ratio
         # A frame from before a stroke of the brush numbers the points differently.
         if self.frame is None or len(self.frame.stage.points) != len(points):
             marks = Marks()
@@ -164,6 +179,21 @@ class _Drawing(pg.GraphicsObject):
             Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap,
             self.message,
         )
+
+
+@lru_cache(maxsize=512)
+def _dot_stamp(rgba: int, diameter: float, ratio: float) -> QPixmap:
+    """On the screen, copying a dot is several times as quick as drawing it."""
+    side = 2 * math.ceil(diameter * ratio / 2)
+    stamp = QPixmap(side, side)
+    stamp.setDevicePixelRatio(ratio)
+    stamp.fill(Qt.GlobalColor.transparent)
+    with QPainter(stamp) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor.fromRgba(rgba))
+        painter.drawEllipse(QPointF(side, side) / (2 * ratio), diameter / 2, diameter / 2)
+    return stamp
 
 
 def _crosses(x: Floats, y: Floats, arm: float, *, upright: bool = False) -> Floats:

@@ -5,7 +5,7 @@ import numpy as np
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.schema import Role
-from lionworkbench.core.structure.hashing import cell_hashes
+from lionworkbench.core.structure.hashing import among, cell_hashes
 from lionworkbench.numerics.arrays import Floats, Ints
 
 _COLUMNS_BETWEEN_SIEVES = 8
@@ -37,7 +37,8 @@ def _alike(arrays: list[Floats], rows: Ints, ctx: Context) -> tuple[Ints, Ints]:
         if done in (sieve_at, len(arrays)):
             # Most rows are alone after a few columns, and need not be read any further.
             ordered = np.sort(hashes)
-            shared = np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]])
+            repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+            shared = among(hashes, repeated) if len(repeated) else np.zeros(len(rows), bool)
             rows, hashes, sieve_at = rows[shared], hashes[shared], 4 * sieve_at
             if not len(rows):
                 break

@@ -1,9 +1,13 @@
 import threading
+from types import SimpleNamespace
 
+import pytest
 import shiboken6
 from PySide6.QtCore import QObject
 
 from lionworkbench import DataError
+from lionworkbench.core.errors import Cancelled
+from lionworkbench.gui.jobs.giving_way import YieldingContext
 from lionworkbench.gui.jobs.runner import Lane
 
 
@@ -100,3 +104,13 @@ def test_closing_waits_and_takes_no_more_work(jobs):
     jobs.close()
     watched(jobs, until_stopped)
     assert jobs.idle
+
+
+def test_a_worker_waits_while_the_window_is_behind_but_still_hears_stop():
+    behind = iter([True, True, False])
+    ctx = YieldingContext(0, SimpleNamespace(is_behind=lambda: next(behind, True)))
+    ctx.child("part").progress(0.5)
+    assert next(behind, None) is None
+    ctx.cancel()
+    with pytest.raises(Cancelled):
+        ctx.check()

@@ -24,6 +24,7 @@ from lionworkbench.numerics.arrays import Floats, Ints, Mask
 from lionworkbench.numerics.chance import agreement_within
 from lionworkbench.numerics.error_scale import learn_scale, log_factors
 from lionworkbench.numerics.groups import stretches
+from lionworkbench.numerics.whole_numbers import distinct_ids
 
 COVERAGE = 0.95
 NO_BOUNDS = "There are no bounds"
@@ -206,7 +207,7 @@ def fit_bounds(
 ) -> ConformalBounds:
     """`changes` and `steps` are those of `reliance`."""
     units = numbered(units_of(data)[held.rows])
-    rows, distinct = len(np.unique(data.row_ids[held.rows])), len(np.unique(units))
+    rows, distinct = len(distinct_ids(data.row_ids[held.rows])), len(distinct_ids(units))
     if held.failure or not rows:
         why = f"the model could not be trained on a part of its rows. {held.failure}"
         return ConformalBounds(

@@ -11,6 +11,7 @@ from lionworkbench.core.errors import DataError, FitError
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.core.structure.key_columns import numbered
 from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.numerics.whole_numbers import distinct_ids
 
 FOLDS = 5
 MOST_ROWS = 5000
@@ -110,7 +111,7 @@ def _parts(data: Dataset, ctx: Context) -> list[tuple[Ints, Ints]]:
         if (tested := folds == fold).any() and not tested.all():
             parts.append((np.flatnonzero(~tested), np.flatnonzero(tested)))
         held = units[folds <= fold]
-        if len(held) >= _ENOUGH_ROWS and len(np.unique(held)) >= _ENOUGH_UNITS:
+        if len(held) >= _ENOUGH_ROWS and len(distinct_ids(held)) >= _ENOUGH_UNITS:
             break
     return parts
 

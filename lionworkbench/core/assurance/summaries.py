@@ -17,6 +17,7 @@ from lionworkbench.core.tokens import BLANK, Tokens, column_tokens
 from lionworkbench.core.unseen import is_unseen
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.chance import agreement_within
+from lionworkbench.numerics.whole_numbers import distinct_ids
 
 _MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 10_000, 200_000, 1000
 _MOST_TEXTS = 4000
@@ -213,7 +214,7 @@ def _of_text(j: int, column: Column, values: Floats, units: Ints | None, ctx: Co
 def _common_words(tokens: Tokens, texts: Ints) -> tuple[str, ...]:
     owners, words = tokens.of_texts(texts)
     size, spelled = len(tokens.numbers), list(tokens.numbers)
-    counts = np.bincount(np.unique(owners * size + words) % size, minlength=size)
+    counts = np.bincount(distinct_ids(owners * size + words) % size, minlength=size)
     common = [w for w in np.flatnonzero(counts >= _ROWS_A_WORD).tolist() if spelled[w] != BLANK]
     return tuple(spelled[w] for w in sorted(common, key=lambda w: (-counts[w], spelled[w]))[:_COMMON_WORDS])
 

@@ -12,6 +12,7 @@ import numpy as np
 from lionworkbench.core.context import Context
 from lionworkbench.core.structure.hashing import Hashes, among, cell_hashes, row_hashes
 from lionworkbench.numerics.arrays import Floats, Ints, Mask
+from lionworkbench.numerics.whole_numbers import distinct_ids
 
 _GLANCE = 200
 _SIEVE_COLUMNS = 6
@@ -122,7 +123,7 @@ def _repeated(
 ) -> Mask:
     new_target, known_target = targets or (None, None)
     for ours, theirs in zip(_views(new, new_target), _views(known, known_target), strict=True):
-        hashes, patterns = row_hashes(ours, ctx), np.unique(row_hashes(theirs, ctx))
+        hashes, patterns = row_hashes(ours, ctx), distinct_ids(row_hashes(theirs, ctx))
         if not (found := among(hashes, patterns)).any():
             break
         too_many = ours is not new and len(known[0]) > _MOST_COPIES_OF_COARSE_ROWS * len(patterns)

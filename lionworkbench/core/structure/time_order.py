@@ -19,6 +19,7 @@ from lionworkbench.core.structure.key_columns import (
 from lionworkbench.core.structure.likeness import between_neighbours, scores, within_groups
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.groups import group_means, stretches
+from lionworkbench.numerics.whole_numbers import distinct_ids
 
 _CHANCE = 1e-4
 _LEAST_LIKENESS = 0.05
@@ -105,7 +106,7 @@ def _is_a_clock(data: Dataset, column: Column, moments: Ints, subject: str | Non
     if subject is None:
         return False
     pairs = numbered(data.values(subject)) * len(values) + moments
-    return len(np.unique(pairs)) >= 0.98 * len(pairs)
+    return len(distinct_ids(pairs)) >= 0.98 * len(pairs)
 
 
 def _in_time(matrix: Floats, moments: Ints) -> float:

@@ -18,6 +18,7 @@ from lionworkbench.evaluation.decision.stakes import Stakes
 from lionworkbench.evaluation.scores.results import Evaluation
 from lionworkbench.evaluation.scores.uncertainty import Interval
 from lionworkbench.numerics.arrays import Ints
+from lionworkbench.numerics.whole_numbers import distinct_ids
 
 _CURVE_POINTS = 400
 
@@ -104,7 +105,7 @@ def advise(
         _deciles(trial, words, tenths),
         _once(row_ids[:taken]),
         tuple(_once(row_ids[tenth]) for tenth in tenths),
-        (*trial.notes, *_scaling_notes(trial, len(np.unique(row_ids)))),
+        (*trial.notes, *_scaling_notes(trial, len(distinct_ids(row_ids)))),
     )
 
 

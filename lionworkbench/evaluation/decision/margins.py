@@ -9,6 +9,7 @@ from lionworkbench.evaluation.scores.influence import blockings
 from lionworkbench.evaluation.scores.results import Evaluation
 from lionworkbench.evaluation.scores.uncertainty import Interval, Spread
 from lionworkbench.numerics.arrays import Floats
+from lionworkbench.numerics.whole_numbers import distinct_ids
 
 _LEVEL = 0.95
 _FEWEST_NEIGHBOURS = 15
@@ -35,7 +36,7 @@ def total_interval(rehearsal: Rehearsal, evaluation: Evaluation, gains: Floats, 
     bounds = [total]
     for blocks in blockings(evaluation):
         spread = Spread.of_blocks(np.asarray(np.bincount(blocks, influence), np.float64))
-        degrees = max(1, min(spread.degrees, len(np.unique(blocks[rehearsal.order[:taken]])) - 1))
+        degrees = max(1, min(spread.degrees, len(distinct_ids(blocks[rehearsal.order[:taken]])) - 1))
         margin = Spread(math.sqrt(spread.standard_error**2 + unseen), degrees).margin(_LEVEL)
         # A long tail hides more on its own side than a sample shows.
         bounds += [

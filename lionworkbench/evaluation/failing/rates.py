@@ -19,6 +19,7 @@ from lionworkbench.evaluation.failing.mistakes import Mistakes, design_effect
 from lionworkbench.evaluation.scores.results import Evaluation, places_in
 from lionworkbench.evaluation.scores.uncertainty import Spread, wilson
 from lionworkbench.numerics.arrays import Floats, Ints, Mask
+from lionworkbench.numerics.whole_numbers import distinct_ids
 
 _MOST_GROUPS = 30
 _MOST_UNBINNED = 20
@@ -137,7 +138,7 @@ def _intervals(
     if not (rows := int(inside.sum())):
         return [(math.nan, math.nan, math.nan)] * len(levels)
     mean = float(np.average(values[inside], weights=weights[inside]))
-    blockings = [each for each in mistakes.blocks if len(np.unique(each[inside])) > 1]
+    blockings = [each for each in mistakes.blocks if len(distinct_ids(each[inside])) > 1]
     effect = max(
         [1.0, *(design_effect(residuals, inside.astype(np.float64), each) for each in mistakes.blocks)]
     )

@@ -23,6 +23,7 @@ from lionworkbench.evaluation.scores.results import Evaluation, places_in
 from lionworkbench.evaluation.scores.verdict import chance_of_luck
 from lionworkbench.numerics.arrays import Floats, Ints, Mask
 from lionworkbench.numerics.association import mean_ranks
+from lionworkbench.numerics.whole_numbers import distinct_ids
 
 FALSE_ALARMS = 0.05
 FEWEST_ROWS = 15
@@ -210,7 +211,7 @@ class _SpotSearch:
         for blocks in (each[left] for each in self._mistakes.blocks):
             effect = max(effect, design_effect(residuals, inside - inside.mean(), blocks))
             # A few subjects with nothing but errors leave no residual to tell how alike rows are.
-            if len(np.unique(blocks[inside])) < _FEWEST_UNITS or not residuals.any():
+            if len(distinct_ids(blocks[inside])) < _FEWEST_UNITS or not residuals.any():
                 effect = max(effect, design_effect(values - values.mean(), inside - inside.mean(), blocks))
         return z / math.sqrt(effect)
 

@@ -16,6 +16,7 @@ from lionworkbench.core.wording import listing
 from lionworkbench.evaluation.scores.scoring import ScoredRows, Scores
 from lionworkbench.evaluation.splits.plans import Plan
 from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.numerics.whole_numbers import distinct_ids
 
 
 class Fold(ScoredRows, id="fold"):
@@ -123,7 +124,7 @@ class Evaluation(Record, id="evaluation"):
         """The ids of the rows behind a cell of `confusion`; with None, of those that got no answer."""
         rows = self.pooled
         answered = rows.prediction.abstained if predicted is None else rows.prediction.estimates == predicted
-        return np.unique(rows.row_ids[(rows.truth == actual) & answered])
+        return distinct_ids(rows.row_ids[(rows.truth == actual) & answered])
 
     def with_threshold(self, threshold: float | None) -> "Evaluation":
         """What evaluating the same recipe with this threshold would give, without training again."""

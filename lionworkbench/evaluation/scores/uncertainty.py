@@ -21,6 +21,7 @@ from lionworkbench.evaluation.scores.metrics import Metric, defined_mean, find_m
 from lionworkbench.evaluation.scores.results import Evaluation
 from lionworkbench.evaluation.scores.scoring import Scores
 from lionworkbench.numerics.arrays import Floats, mean_and_sd
+from lionworkbench.numerics.whole_numbers import distinct_ids
 
 _FEWEST_ROWS_A_FOLD = 5
 _LEAST_DEGREES = 4
@@ -191,7 +192,7 @@ def _deviation_by_rows(evaluations: Sequence[Evaluation], key: str, ctx: Context
     first, *other = (block_influences(evaluation, key, ctx)[0] for evaluation in evaluations)
     folds = evaluations[0].folds
     row_ids = np.concatenate([fold.row_ids for fold in folds])
-    share = len(row_ids) / len(folds) / len(np.unique(row_ids))
+    share = len(row_ids) / len(folds) / len(distinct_ids(row_ids))
     return Spread.of_blocks(first - other[0] if other else first).standard_error / math.sqrt(share)
 
 

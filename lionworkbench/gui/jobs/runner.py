@@ -15,6 +15,7 @@ from PySide6.QtCore import QObject, QThread, QTimer, Signal
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import Cancelled, WorkbenchError
+from lionworkbench.gui.jobs.giving_way import Heartbeat, YieldingContext
 
 _POLL_MILLISECONDS = 33
 # Some systems give threads a small stack, and LAPACK and the compiler need a large one.
@@ -35,12 +36,13 @@ _UNASKED = (Lane.WARM_UP, Lane.AUTOSAVE)
 _WIDTH = {Lane.PREVIEW: 3}
 # Quick jobs take turns, since a repaint must win the interpreter lock from each that runs.
 _QUICK_SECONDS = 0.15
+# Once showing results has taken this long, the others wait until the window has painted.
+_DELIVERY_SECONDS = 0.005
 
 
 class Job:
-    def __init__(self, lane: Lane, title: str, work: Callable[[Context], Any], seed: int) -> None:
-        self.lane, self.title, self.work = lane, title, work
-        self.ctx = Context(seed)
+    def __init__(self, lane: Lane, title: str, work: Callable[[Context], Any], ctx: Context) -> None:
+        self.lane, self.title, self.work, self.ctx = lane, title, work, ctx
         self.owner: QObject | None = None
         self.slot: Hashable = None
         self.writes = False
@@ -97,6 +99,7 @@ class JobRunner(QObject):
         self._closed = False
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
+        self._heartbeat = Heartbeat(self)
 
     def submit(
         self,
@@ -117,7 +120,7 @@ class JobRunner(QObject):
 
         A newer job with the same `slot` silently replaces it, and so does its `owner`'s deletion.
         """
-        job = Job(lane, title, work, seed)
+        job = Job(lane, title, work, YieldingContext(seed, self._heartbeat))
         job.owner, job.slot, job.writes = owner, slot, writes
         job.on_done, job.on_error, job.on_progress, job.on_stopped = (
             on_done,
@@ -129,9 +132,11 @@ class JobRunner(QObject):
             self.drop(slot)
         if not self._closed:
             self._live.append(job)
-            self._start_waiting()
             if not self._timer.isActive():
                 self._timer.start()
+                self._heartbeat.start()
+                self._heartbeat.beat()
+            self._start_waiting()
             self.changed.emit()
         return job
 
@@ -175,6 +180,7 @@ class JobRunner(QObject):
         """Cancels everything and waits: a QThread that outlives the program aborts it."""
         self._closed = True
         self._timer.stop()
+        self._heartbeat.stop()
         for job in self.jobs:
             self._end(job)
         for worker in self._workers:
@@ -205,14 +211,18 @@ class JobRunner(QObject):
                 self._end(job)
             elif job in self._live and job.started is not None and job.on_progress:
                 job.on_progress(job.ctx)
+        due = time.perf_counter() + _DELIVERY_SECONDS
         # One at a time, since a callback may open a dialog, whose event loop polls again.
         while worker := next((worker for worker in self._workers if worker.isFinished()), None):
             worker.wait()
             self._workers.remove(worker)
             self._deliver(worker)
+            if time.perf_counter() > due:
+                break
         self._start_waiting()
         if self.idle:
             self._timer.stop()
+            self._heartbeat.stop()
         self.changed.emit()
 
     def _deliver(self, worker: _Worker) -> None:

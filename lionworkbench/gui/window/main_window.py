@@ -191,7 +191,7 @@ class MainWindow(QMainWindow):
         elif self.opener.request is not None:
             self.setCentralWidget(ImportView(self.shell, self.opener, self.opener.request))
         elif self.shell.is_open or page:
-            self.setCentralWidget(PageStack(self.shell, page or PageId.DATA))
+            self.setCentralWidget(PageStack(self.shell, page or PageId.DATA, self))
         else:
             self.setCentralWidget(StartScreen(self.shell, self.opener))
         self._retitle()

@@ -14,8 +14,9 @@ _ID = Qt.ItemDataRole.UserRole
 
 
 class PageStack(QWidget):
-    def __init__(self, shell: Shell, first: PageId) -> None:
-        super().__init__()
+    def __init__(self, shell: Shell, first: PageId, window: QWidget) -> None:
+        # Given a parent later, every widget in it would be styled a second time.
+        super().__init__(window)
         self._shell = shell
         self._pages: dict[PageId, Page] = {}
         self.items: dict[PageId, QListWidgetItem] = {}

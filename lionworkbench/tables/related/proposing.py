@@ -13,6 +13,7 @@ from lionworkbench.core.schema import Column, Kind
 from lionworkbench.core.structure.names import names_a_being, names_a_birth, names_a_calendar_part
 from lionworkbench.io.guessing.roles import named_like_a_code
 from lionworkbench.io.values.dates import is_date
+from lionworkbench.numerics.whole_numbers import distinct_ids
 from lionworkbench.tables.related.columns import folded_name
 from lionworkbench.tables.related.key_index import KeyIndex
 
@@ -123,7 +124,7 @@ def _pairs(sample: Dataset, other: Dataset, stem: str, ctx: Context) -> Iterator
             except DataError:
                 continue
             matched = np.count_nonzero(groups >= 0) / len(sample)
-            enough = matched >= _SURELY_MATCHED and len(np.unique(groups[groups >= 0])) >= _FEWEST_VALUES
+            enough = matched >= _SURELY_MATCHED and len(distinct_ids(groups[groups >= 0])) >= _FEWEST_VALUES
             if enough or (named and matched):
                 key_like = theirs.kind is not Kind.NUMERIC or any(
                     named_like_a_code(name) or names_a_being(name) for name in (column.name, theirs.name)
