@@ -10,8 +10,10 @@ import numpy as np
 
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.boosting_layout import (
+    ALONE,
     COLUMNS_ABREAST,
     LEAF_FIGURES,
+    STRETCH_ENDS,
     SUMS,
     Batch,
     Boosting,
@@ -31,7 +33,6 @@ from lionworkbench.numerics.tree_layout import (
     START,
     Binned,
     Bytes,
-    Indices,
     NodeArrays,
 )
 from lionworkbench.numerics.tree_walk import walk_scratch
@@ -42,8 +43,8 @@ MOST_LEVELS = _MOST_COLUMNS_PER_CATEGORY * (BINS - 1)
 BYTES_PER_BIN = 32
 
 _ROWS_PER_BLOCK = 4096
-# A smaller tree is grown before a second thread has started.
-_FEWEST_CELLS_TO_ASSIST = 100_000
+# In a smaller table, passing histograms between two cores takes what the second one saves.
+_FEWEST_CELLS_TO_ASSIST = 400_000
 _BATCHES_ALONE = 3
 
 
@@ -56,13 +57,17 @@ class StepGrower:
         sources, table = np.array(features, np.int64), np.array(levels, np.int32)
         numeric, self._bins = binned.kinds[sources] == NUMBER, np.minimum(binned.bins[sources], BINS)
         self._table = by_column, sources, numeric, table, self._bins, binned.low, binned.high
-        self._ties = binned.many_levels[sources], binned.units, binned.by_unit
+        self._many_levels, self._alone = binned.many_levels[sources], np.ones(by_column.shape[1], bool)
+        self._alone[: len(binned.units)] = np.bincount(binned.units)[binned.units] == 1
+        tied_first = binned.by_unit[np.argsort(self._alone[binned.by_unit], kind="stable")]
         self._rows, self._places = by_column.shape[1], math.ceil(rules.column_share * len(sources))
+        middle = self._rows // 2 if self._rows * self._places >= _FEWEST_CELLS_TO_ASSIST else self._rows
+        self._ties = self._many_levels, binned.units, tied_first, np.array([0, middle, self._rows], np.int64)
         fewest, most = sorted((rules.best_first_thresholds, rules.symmetric_thresholds))
         sizes = np.where(numeric, np.minimum(self._bins, most + 2), self._bins)
         redrawn = self._places < len(sources) or bool((self._bins[numeric] > fewest + 2).any())
         self._rules, self._by_row = (rules, curved, redrawn), None if redrawn else _packed(by_column, monitor)
-        self._cells = SUMS * (int(np.sort(sizes)[-self._places :].sum()) + COLUMNS_ABREAST)
+        self._cells = SUMS * int(np.sort(sizes * (1 + self._many_levels))[-self._places :].sum())
         self._leaves = min(max(rules.best_first_leaves, rules.symmetric_leaves), self._rows)
         self._most_entries = int(sizes[~numeric].max(initial=0))
         self._idle: queue.SimpleQueue[Boosting] = queue.SimpleQueue()
@@ -73,7 +78,8 @@ class StepGrower:
 
         After each round the gradients are taken anew and `losses` gets a row, unless it has none.
         """
-        from lionworkbench.numerics.kernels.boosting import BOARD_SIZE, add_trees
+        from lionworkbench.numerics.kernels.boosting import add_trees
+        from lionworkbench.numerics.kernels.boosting_leaves import BOARD_SIZE
 
         try:
             work = self._idle.get_nowait()
@@ -88,15 +94,15 @@ class StepGrower:
         trees = Batch(links, np.empty(nodes), keys, np.empty(entries), np.empty(nodes), roots)
         board = np.zeros(BOARD_SIZE, np.int64)
 
-        def take_part(own: Boosting, _: Any) -> tuple[int, int]:
+        def take_part(assisting: bool, _: Any) -> tuple[int, int]:
             try:
-                return add_trees(state, own, first, trees, losses, board, own is not work, workers.stop_flag)
+                return add_trees(state, work, first, trees, losses, board, assisting, workers.stop_flag)
             finally:
                 board[-1] = 1
 
         large = self._rows * self._places >= _FEWEST_CELLS_TO_ASSIST
         assisted, started = large and workers.threads > 1 and not self._batches_alone, time.perf_counter()
-        nodes, entries = workers.map(take_part, [work, _for_assistant(work)] if assisted else [work])[0]
+        nodes, entries = workers.map(take_part, [False, True] if assisted else [False])[0]
         self._note_time((time.perf_counter() - started) / count, assisted)
         self._idle.put(work)
         workers.check()
@@ -113,32 +119,33 @@ class StepGrower:
 
     def _workspace(self) -> Boosting:
         leaves, rows, places = self._leaves, self._rows, self._places
-        groups = -(-places // COLUMNS_ABREAST)
-        sizes = np.pad(self._bins[:places], (0, groups * COLUMNS_ABREAST - places), constant_values=1)
-        # No bin may straddle two cache lines.
-        padded = np.empty(leaves * self._cells + SUMS)
-        first = -padded.ctypes.data % BYTES_PER_BIN // padded.itemsize
+        width = -(-places // COLUMNS_ABREAST) * COLUMNS_ABREAST
+        by_row = np.zeros((rows, width), np.uint8) if self._by_row is None else self._by_row
+        sizes, many, row_sums = self._bins[:places], self._many_levels[:places], _aligned(rows, SUMS)
+        row_sums[:, ALONE] = self._alone
         return Boosting(
             *self._table,
             *self._ties,
             *self._rules,
             drawn=np.arange(places),
-            merged=np.zeros((len(sizes), BINS), np.uint8),
+            merged=np.zeros((width, BINS), np.uint8),
             firsts=np.tile(np.arange(BINS + 1, dtype=np.int32), (places, 1)),
-            by_row=np.zeros((rows, groups), np.uint32) if self._by_row is None else self._by_row,
-            offsets=np.append(0, SUMS * np.cumsum(sizes)),
-            weights=np.empty(rows),
+            by_row=by_row,
+            by_row_words=by_row.view("<u4"),
+            offsets=SUMS * np.cumsum([0, *sizes, *sizes * many, *[0] * COLUMNS_ABREAST]),
+            weighed=np.append(np.argsort(~many, kind="stable"), many.sum()),
+            row_sums=row_sums,
             seed=np.empty(1, np.uint64),
-            sums=np.zeros((_ROWS_PER_BLOCK, SUMS)),
-            histograms=padded[first : first + leaves * self._cells].reshape(leaves, -1),
+            slope=np.empty(1),
+            histograms=_aligned(leaves + 1, self._cells),
             totals=np.empty((leaves, 3)),
             gains=np.empty(leaves),
             open_leaves=np.zeros((leaves, LEAF_FIGURES), np.int64),
+            stretches=np.zeros((leaves, 2, STRETCH_ENDS), np.int64),
             best_orders=np.empty((leaves, BINS), np.uint32),
             node_sums=np.empty((2 * leaves, 4)),
             pooled=np.empty(SUMS * BINS),
-            centres=np.empty(1),
-            evidence=np.zeros(BINS * (LEVEL_FIGURES + 1)),
+            evidence=np.zeros(BINS * LEVEL_FIGURES),
             rows=np.empty(rows, np.uint32),
             spare=np.empty(rows, np.uint32),
             order=np.empty(BINS, np.uint32),
@@ -171,27 +178,20 @@ def bin_edges(binned: Binned, feature: int) -> Floats:
     return np.where((below <= middles) & (middles < above), middles, below)
 
 
-def _packed(by_column: Bytes, monitor: Monitor) -> Indices:
+def _packed(by_column: Bytes, monitor: Monitor) -> Bytes:
     columns, rows = by_column.shape
-    by_row = np.empty((rows, -(-columns // COLUMNS_ABREAST)), np.uint32)
+    by_row = np.zeros((rows, -(-columns // COLUMNS_ABREAST) * COLUMNS_ABREAST), np.uint8)
     for first in range(0, rows, _ROWS_PER_BLOCK):
         monitor.check()
-        block = by_column[:, first : first + _ROWS_PER_BLOCK].T
-        padded = np.zeros((len(block), by_row.shape[1] * COLUMNS_ABREAST), np.uint8)
-        padded[:, :columns] = block
-        by_row[first : first + _ROWS_PER_BLOCK] = padded.view("<u4")
+        by_row[first : first + _ROWS_PER_BLOCK, :columns] = by_column[:, first : first + _ROWS_PER_BLOCK].T
     return by_row
 
 
-def _for_assistant(work: Boosting) -> Boosting:
-    return work._replace(
-        sums=np.zeros_like(work.sums),
-        spare=np.empty(_ROWS_PER_BLOCK, np.uint32),
-        centres=np.empty(1),
-        evidence=np.zeros_like(work.evidence),
-        order=np.empty_like(work.order),
-        ranks=np.empty_like(work.ranks),
-    )
+def _aligned(rows: int, columns: int) -> Floats:
+    """An empty matrix in which no bin's sums straddle two cache lines."""
+    padded = np.empty(rows * columns + SUMS)
+    first = -padded.ctypes.data % BYTES_PER_BIN // padded.itemsize
+    return padded[first : first + rows * columns].reshape(rows, columns)
 
 
 def _byte_columns(binned: Binned, monitor: Monitor) -> Iterator[tuple[int, Bytes, Ints]]:

@@ -9,11 +9,15 @@ from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.tree_layout import Bytes, Indices, Links
 
 COLUMNS_ABREAST = 4
+ROWS_MEASURED_TOGETHER = 128
 
-# What is summed for each row and bin. A fourth, unused, makes one vector instruction of it.
-GRADIENT, CURVATURE, WEIGHT, SUMS = 0, 1, 2, 4
-# What is kept for each open leaf: its stretches of the rows drawn and of the rest, and its best question.
-NODE, FIRST, END, REST_FIRST, REST_END, PLACE, BINS_SEEN, CUT, HEAVIER, LEAF_FIGURES = range(10)
+# What is summed for each row and bin, by one vector instruction. ALONE is 1 for a row tied to no other.
+GRADIENT, CURVATURE, WEIGHT, ALONE, SUMS = range(5)
+# The table's rows are kept in two halves, so that two threads can each part and count their own.
+# An open leaf has a stretch of the rows drawn and one of the rest, in each half.
+FIRST, END, REST_FIRST, REST_END, STRETCH_ENDS = range(5)
+# What else is kept for an open leaf: its node, and its best question.
+NODE, PLACE, BINS_SEEN, CUT, HEAVIER, LEAF_FIGURES = range(6)
 
 LEAST_CURVATURE = 1e-3
 
@@ -47,35 +51,44 @@ class Boosting(NamedTuple):
     many_levels: NDArray[np.bool_]
     units: Indices
     by_unit: Indices
+    """The rows of units of several come first, and so they do in every leaf."""
+    halves: Ints
+    """Where each half starts in `by_unit`, and where the second ends."""
     rules: TreeRules
     curved: bool
     """Whether the loss is the log-loss, whose second derivative is |g| (1 - |g|). Otherwise that is 1."""
     redrawn: bool
-    """Whether each tree draws its own columns or thresholds, and so fills the next five arrays anew."""
+    """Whether each tree draws its own columns or thresholds, and so fills the next seven arrays anew."""
     drawn: Ints
-    """The tree's columns. A column's place here is its place in the next four."""
+    """The tree's columns. A column's place here is its place in the next six."""
     merged: Bytes
     """Places by the table's bins: the tree's bin that each belongs to."""
     firsts: Links
     """Places by the tree's bins: the first of the table's bins in each."""
-    by_row: Indices
-    """Rows by groups of COLUMNS_ABREAST places, a byte each, the first lowest."""
+    by_row: Bytes
+    """Rows by places, with room for whole groups of COLUMNS_ABREAST."""
+    by_row_words: Indices
+    """The same memory, a group at a time."""
     offsets: Ints
-    """Where each place starts in a histogram, and where the last one ends."""
-    weights: Floats
-    """Those of the rows drawn."""
+    """Where each place starts in a histogram, then where each one's moments start, and where those end.
+
+    Only a category with many levels has moments: the sums of (w g)^2, w^2 g, w^2 and 1 over rows ALONE.
+    """
+    weighed: Ints
+    """The places that have moments, and in the last entry how many they are."""
+    row_sums: Floats
     seed: NDArray[np.uint64]
-    sums: Floats
-    """A block of rows' gradients, curvatures and weights, side by side."""
+    slope: Floats
+    """The rows' weight over the size of their gradients."""
     histograms: Floats
-    """One for each open leaf, as are the next four."""
+    """One for each open leaf, as are the next five, and a last one for the second half's counts."""
     totals: Floats
     gains: Floats
     open_leaves: Ints
+    stretches: Ints
     best_orders: Indices
     node_sums: Floats
     pooled: Floats
-    centres: Floats
     evidence: Floats
     rows: Indices
     spare: Indices
@@ -98,6 +111,8 @@ class DescentState(NamedTuple):
     seed: int
     scores: Floats
     gradients: Floats
+    chances: Floats
+    """Scratch for ROWS_MEASURED_TOGETHER rows."""
 
 
 class Batch(NamedTuple):

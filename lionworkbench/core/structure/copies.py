@@ -11,6 +11,7 @@ import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.structure.hashing import Hashes, among, cell_hashes, row_hashes
+from lionworkbench.core.structure.key_columns import numbered
 from lionworkbench.numerics.arrays import Floats, Ints, Mask
 from lionworkbench.numerics.whole_numbers import distinct_ids
 
@@ -39,26 +40,23 @@ def copy_numbers(features: Sequence[Floats], target: Floats | None, ctx: Context
     # A merge can add a batch's name, or blank a cell. Equal measurements and one answer still make a copy.
     fine = [features[place] for place in _fine(features)]
     numbers = _equal_rows(fine, None, ctx) if target is not None and fine else None
-    if numbers is not None and target is not None and _answers_agree([*fine, target], None, ctx):
-        return numbers
+    if numbers is not None and target is not None:
+        answered = numbered(numbers * (int((answers := numbered(target)).max()) + 1) + answers)
+        twins, agreeing = (np.bincount(groups)[groups] - 1 for groups in (numbers, answered))
+        if _answers_agree(twins, agreeing, target, target):
+            return numbers
     return _equal_rows(features, target, ctx)
 
 
-def _answers_agree(rows: Sequence[Floats], others: Sequence[Floats] | None, ctx: Context) -> bool:
-    """Whether a row nearly always has the answer of a twin among the others, or else among the rows.
+def _answers_agree(twins: Ints, agreeing: Ints, answers: Floats, known_answers: Floats) -> bool:
+    """Whether a row nearly always has the answer of a twin, given how many of its twins have its own.
 
-    The answer is the last array. It is one twin that counts: among the hundred runs of a daily flight,
-    some twin always has the same answer.
+    It is one twin that counts: among the hundred runs of a daily flight, some twin always agrees.
     """
-    itself, others = int(others is None), others or rows
-    twins, agreeing = (
-        _occurrences(row_hashes(rows[:end], ctx), row_hashes(others[:end], ctx)) - itself
-        for end in (-1, None)
-    )
-    paired = (twins > 0) & ~np.isnan(rows[-1])
+    paired = (twins > 0) & ~np.isnan(answers)
     if not paired.any():
         return True
-    chance = 1 - np.square(np.unique(others[-1], return_counts=True)[1] / len(others[-1])).sum()
+    chance = 1 - np.square(np.unique(known_answers, return_counts=True)[1] / len(known_answers)).sum()
     disagreement = 1 - np.mean(agreeing[paired] / twins[paired])
     return bool(disagreement <= min(_MOST_DISAGREEMENT, _MOST_OF_CHANCE * chance))
 
@@ -82,21 +80,25 @@ def _fine(features: Sequence[Floats]) -> list[int]:
 def _equal_rows(features: Sequence[Floats], target: Floats | None, ctx: Context) -> Ints | None:
     if _all_differ(features, ctx):
         return None
+    hashes = row_hashes(features, ctx)
     for arrays in _views(features, target):
-        hashes = row_hashes(arrays, ctx)
-        order = np.argsort(hashes)
-        ordered = hashes[order]
+        if arrays is not features:
+            hashes += cell_hashes(arrays[-1], len(features))
+        ordered = np.sort(hashes)
         starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
-        patterns, counts = ordered[starts], np.diff(starts, append=len(order))
+        patterns, counts = ordered[starts], np.diff(starts, append=len(hashes))
         too_many = arrays is not features and len(hashes) > _MOST_COPIES_OF_COARSE_ROWS * len(patterns)
         repeated = int(np.count_nonzero(counts > 1))
         if len(patterns) < _FEWEST_PATTERNS or too_many or not repeated:
             continue
+        probed = patterns[:_PROBED_ROWS]
+        rows, one_of_each = np.flatnonzero(hashes <= probed[-1]), np.empty(len(probed), np.int64)
+        one_of_each[np.searchsorted(probed, hashes[rows])] = rows
         if _beyond_chance(
-            repeated, len(patterns), _near_twin_share(arrays, hashes, order[starts], patterns, ctx)
+            repeated, len(patterns), _near_twin_share(arrays, hashes, one_of_each, patterns, ctx)
         ):
-            numbers = np.empty(len(order), np.int64)
-            numbers[order] = np.repeat(np.arange(len(patterns)), counts)
+            numbers = np.empty(len(hashes), np.int64)
+            numbers[np.argsort(hashes)] = np.repeat(np.arange(len(patterns)), counts)
             return numbers
     return None
 
@@ -113,8 +115,13 @@ def repeated_rows(
             [*(side[place] for place in fine), y] for side, y in zip((new, known), targets, strict=True)
         )
         measured = _repeated(ours[:-1], theirs[:-1], None, ctx)
-        if measured.any() and _answers_agree([values[measured] for values in ours], theirs, ctx):
-            return found | measured
+        if measured.any():
+            ours = [values[measured] for values in ours]
+            twins, agreeing = (
+                _occurrences(row_hashes(ours[:end], ctx), row_hashes(theirs[:end], ctx)) for end in (-1, None)
+            )
+            if _answers_agree(twins, agreeing, ours[-1], theirs[-1]):
+                return found | measured
     return found
 
 
@@ -152,11 +159,13 @@ def _all_differ(features: Sequence[Floats], ctx: Context) -> bool:
     """A quick way out for most tables, which a few columns are enough to tell apart."""
     spread = features[:: max(1, len(features) // _PROBED_COLUMNS)]
     varied = [spread[j] for j in _most_varied(spread, slice(_GLANCE), _SIEVE_COLUMNS)]
-    for width in (1, len(varied)):
-        ordered = np.sort(row_hashes(varied[:width], ctx))
-        if (ordered[1:] != ordered[:-1]).all():
-            return True
-    return False
+
+    def differ(width: int, rows: slice) -> bool:
+        ordered = np.sort(row_hashes([values[rows] for values in varied[:width]], ctx))
+        return bool((ordered[1:] != ordered[:-1]).all())
+
+    first = slice(len(features[0]) // 16 + 1)
+    return any(differ(width, first) and differ(width, slice(None)) for width in (1, len(varied)))
 
 
 def _near_twin_share(

@@ -22,22 +22,32 @@ _FIRST_ROWS_FROM = 2000
 
 def numbered(values: Floats | Ints) -> Ints:
     """0, 1, 2, ... for the distinct values in order. Missing values share the last number."""
+    if not len(values):
+        return np.zeros(0, np.int64)
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    if float(high) - float(low) <= 4 * len(values):
+        shifted = np.fmin(values - low, np.floor(high - low) + 1)
+        if np.array_equal(offsets := shifted.astype(np.int64), shifted):
+            present = np.bincount(offsets) > 0
+            return offsets if present.all() else (np.cumsum(present) - 1)[offsets]
     if (missing := np.isnan(values)).any() and not missing.all():
         numbers = np.empty(len(values), np.int64)
         numbers[~missing] = known = numbered(values[~missing])
         numbers[missing] = known.max() + 1
         return numbers
-    low, high = (values.min(), values.max()) if len(values) else (0, np.inf)
-    if high - low <= 4 * len(values) and np.array_equal(
-        offsets := (values - low).astype(np.int64), values - low
-    ):
-        return (np.cumsum(np.bincount(offsets) > 0) - 1)[offsets]
     return np.unique(values, return_inverse=True)[1]
 
 
 def spread_sample(values: Floats) -> Floats:
     sample = values[:: max(1, len(values) // GLANCE)]
     return sample[~np.isnan(sample)]
+
+
+def values_at_a_glance(data: Dataset, column: Column) -> int:
+    """How many different ones a spread sample holds."""
+    return data.remembered(
+        ("values at a glance", column.name), lambda: len(np.unique(spread_sample(data.values(column.name))))
+    )
 
 
 def is_whole(values: Floats) -> bool:
@@ -80,7 +90,7 @@ def grid_partner(data: Dataset, name: str, levels: Ints, ctx: Context) -> Column
         ctx.check()
         # A panel's subjects come and go.
         most = rows / width / (_LEAST_FILL_IN_TIME if may_be_time(column) else _LEAST_FILL)
-        if column.name == name or len(np.unique(spread_sample(values))) > most:
+        if column.name == name or values_at_a_glance(data, column) > most:
             continue
         # Most columns already repeat too many pairs in the first rows.
         if rows > _FIRST_ROWS_FROM and _repeated_pairs(levels[: rows // 8], values[: rows // 8]) > spare:

@@ -6,6 +6,7 @@ features repeat with it, or it is measured once on each occasion, or it has one 
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -22,8 +23,9 @@ from lionworkbench.core.structure.key_columns import (
     numbered,
     side_columns,
     spread_sample,
+    values_at_a_glance,
 )
-from lionworkbench.core.structure.likeness import Likeness, scores, within_groups
+from lionworkbench.core.structure.likeness import Likeness, Scored
 from lionworkbench.numerics.arrays import Floats, Ints
 
 _EDGE_COLUMNS = 50
@@ -32,6 +34,7 @@ _SAMPLE_LEVELS = 100
 _MOST_COMPARED_FEATURES = 24
 _CHANCE = 1e-4
 _ONE_ANSWER = 0.97
+_ALIKE = 0.6
 
 _FEWEST_BEINGS = 4
 _FEWEST_LOOKALIKES = 5
@@ -45,7 +48,7 @@ _MODEST_GROUP = 30
 
 def find_subject(data: Dataset, ctx: Context) -> str | None:
     """The rows all have a target, and none is a copy. Among several, the likeliest is taken."""
-    found, known_scores = [], dict[str, Floats]()
+    found, known_scores = [], dict[str, Scored]()
     columns = list(side_columns(data))
     for place, (column, values) in enumerate(columns):
         ctx.check()
@@ -67,13 +70,13 @@ class _PossibleSubject:
     column: Column
     levels: Ints
     sizes: Ints
-    known_scores: dict[str, Floats]
+    known_scores: dict[str, Scored]
     """Shared by all the candidates."""
     ctx: Context
 
     @classmethod
     def of(
-        cls, data: Dataset, column: Column, values: Floats, known_scores: dict[str, Floats], ctx: Context
+        cls, data: Dataset, column: Column, values: Floats, known_scores: dict[str, Scored], ctx: Context
     ) -> "_PossibleSubject | None":
         """None unless it holds text or whole numbers that repeat. A telling name relaxes that."""
         name, glance = column.name, spread_sample(values)
@@ -85,9 +88,8 @@ class _PossibleSubject:
             return None
         if not (named or column.has_levels or is_whole(glance)) or names.names_a_calendar_part(name):
             return None
-        if (column.has_levels and len(column.levels) < _FEWEST_BEINGS) or len(
-            np.unique(glance)
-        ) < _FEWEST_BEINGS:
+        few_levels = column.has_levels and len(column.levels) < _FEWEST_BEINGS
+        if few_levels or values_at_a_glance(data, column) < _FEWEST_BEINGS:
             return None
         sizes = np.bincount(levels := numbered(values))
         if sizes.max() > len(values) * (0.6 if named else 1 / 3) or not (
@@ -155,10 +157,16 @@ class _PossibleSubject:
     @cached_property
     def features(self) -> list[float]:
         """The likeness within a level of each of the other features that vary."""
+        return [share for share in map(self._share_of, self._compared) if share is not None]
+
+    @cached_property
+    def _compared(self) -> list[Column]:
         others = [column for column in plain_features(self.data) if column.name != self.column.name]
-        some = others[:: max(1, len(others) // _MOST_COMPARED_FEATURES)]
-        found = [self._likeness(column, not self.column.has_levels) for column in some]
-        return [each.share if each.p_value < 0.01 else 0.0 for each in found if each != Likeness()]
+        return others[:: max(1, len(others) // _MOST_COMPARED_FEATURES)]
+
+    def _share_of(self, feature: Column) -> float | None:
+        found = self._likeness(feature, not self.column.has_levels)
+        return None if found == Likeness() else found.share if found.p_value < 0.01 else 0.0
 
     def _may_be_a_being(self) -> bool:
         """A few school subjects or kinds of customer, with many rows each, are a category after all."""
@@ -170,11 +178,17 @@ class _PossibleSubject:
 
     def _features_repeat(self) -> bool:
         """Whether a model could tell the level from the other features."""
+        unlike = (
+            share for share in map(self._share_of, self._compared) if share is not None and share < _ALIKE
+        )
+        # For an ordinary category, the first half of the features settles the median.
+        if next(islice(unlike, len(self._compared) // 2, None), None) is not None:
+            return False
         shares = self.features
         if len(self.sizes) < _FEWEST_UNNAMED or names.names_a_category(self.column.name):
             least = 0.8 if len(self.sizes) >= _FEWEST_IN_A_PANEL else 0.9
             return len(shares) > 2 and float(np.median(shares)) >= least
-        return bool(shares) and float(np.median(shares) if len(shares) > 2 else min(shares)) >= 0.6
+        return bool(shares) and float(np.median(shares) if len(shares) > 2 else min(shares)) >= _ALIKE
 
     def _features_are_alike(self) -> bool:
         """As when age and sex stay the same from visit to visit, and the rest varies."""
@@ -182,8 +196,11 @@ class _PossibleSubject:
         return constant >= 2 or float(np.median(self.features or [0.0])) >= 0.4
 
     @cached_property
-    def _sample(self) -> tuple[Ints | slice, Ints]:
-        """Whole levels of a large table, picked by their number and not by where they stand."""
+    def _sample(self) -> tuple[Ints, Ints, Ints]:
+        """Whole levels of a large table, picked by their number and not by where they stand.
+
+        These are its rows, their groups, and the groups' sizes.
+        """
         share = max(_SAMPLE_ROWS / len(self.levels), _SAMPLE_LEVELS / len(self.sizes))
         rows = np.arange(len(self.levels))
         if share < 1:
@@ -191,16 +208,17 @@ class _PossibleSubject:
             rows = rows[picked[self.levels]]
         rows = rows[:: max(1, len(rows) // _SAMPLE_ROWS)]
         rows = rows[~np.isnan(self.data.values(self.column.name)[rows])]
-        return rows, numbered(self.levels[rows])
+        groups = numbered(self.levels[rows])
+        return rows, groups, np.bincount(groups)
 
     def _likeness(self, column: Column, beyond_trend: bool) -> Likeness:
         self.ctx.check()
-        rows, groups = self._sample
+        rows, groups, sizes = self._sample
         if len(groups) < 2:
             return Likeness()
         values = self.data.values(column.name)
         if len(groups) < len(values):
-            return within_groups(scores(column, values[rows]), groups, beyond_trend=beyond_trend)
-        if column.name not in self.known_scores:
-            self.known_scores[column.name] = scores(column, values)
-        return within_groups(self.known_scores[column.name], groups, beyond_trend=beyond_trend)
+            scored = Scored(column, numbered(values[rows]))
+        elif (scored := self.known_scores.get(column.name)) is None:
+            scored = self.known_scores[column.name] = Scored(column, numbered(values))
+        return scored.within_groups(groups, sizes, beyond_trend=beyond_trend)

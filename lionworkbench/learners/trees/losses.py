@@ -12,7 +12,7 @@ from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.prediction import Prediction
 from lionworkbench.learners.trees.grower import row_weights, target_unit
 from lionworkbench.numerics.arrays import Floats, Ints, softmax
-from lionworkbench.numerics.boosting_layout import DescentState
+from lionworkbench.numerics.boosting_layout import ROWS_MEASURED_TOGETHER, DescentState
 
 
 def class_prediction(scores: Floats, present: Ints, classes: int) -> Prediction:
@@ -78,6 +78,7 @@ class Loss:
             seed,
             scores,
             np.empty_like(scores),
+            np.empty(ROWS_MEASURED_TOGETHER),
         )
 
     def reported(self, summed: Floats, weights: Floats) -> Floats:

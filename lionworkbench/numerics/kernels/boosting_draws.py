@@ -6,11 +6,20 @@ Each random number is a hash of the tree's seed and of what it is for, so no thr
 from typing import Any
 
 from lionworkbench.numerics.arrays import Floats
-from lionworkbench.numerics.boosting_layout import COLUMNS_ABREAST, SUMS, Boosting
-from lionworkbench.numerics.kernels.compiler import stop_requested
+from lionworkbench.numerics.boosting_layout import (
+    COLUMNS_ABREAST,
+    CURVATURE,
+    GRADIENT,
+    SUMS,
+    WEIGHT,
+    Boosting,
+)
+from lionworkbench.numerics.kernels.compiler import helper, stop_requested
 from lionworkbench.numerics.kernels.tree_splits import called, inlined, unsigned, whole
+from lionworkbench.numerics.tree_layout import Indices
 
 _ROWS, _COLUMNS, _THRESHOLDS = (kind << 56 for kind in range(3))
+_ROWS_PER_BLOCK = 4096
 
 
 @inlined
@@ -27,32 +36,34 @@ def _uniform(seed: Any, key: int) -> float:
     return whole(mixed(seed, key) >> unsigned(11)) * 2.0**-53
 
 
+@helper(_nrt=False, fastmath={"reassoc"})
+def slope_of(gradients: Floats, fitted: Floats) -> float:
+    total, size = 0.0, 0.0
+    for row in range(len(gradients)):
+        total += fitted[row]
+        size += fitted[row] * abs(gradients[row])
+    return total / size if size > 1e-200 * total else 0.0
+
+
 @inlined
-def curvature_of(gradient: float, curved: bool) -> float:
-    return abs(gradient) * (1 - abs(gradient)) if curved else 1.0
-
-
-@called
-def draw_rows(gradients: Floats, fitted: Floats, work: Boosting) -> int:
-    """Puts the rows drawn at the front of `rows` and the rest at the back. Returns how many were drawn.
+def draw_rows(first: int, end: int, gradients: Floats, fitted: Floats, work: Boosting) -> int:
+    """Puts the rows drawn at the front of a stretch and the rest at the back. Returns where the rest start.
 
     Half of a row's chance goes with the size of its gradient, so a rare kind of row is seldom missed.
     Its weight is divided by that chance, which leaves every sum right on average.
     """
-    rows, weights, share, seed = work.rows, work.weights, work.rules.row_share, work.seed[0]
-    total, size = 0.0, 0.0
-    for row in range(len(rows) if share < 1 else 0):
-        total += fitted[row]
-        size += fitted[row] * abs(gradients[row])
-    slope = total / size if size > 1e-200 * total else 0.0
-    front, back = unsigned(0), unsigned(len(rows) - 1)
-    for i in range(len(rows)):
-        row = work.by_unit[i]
-        taken, weights[row] = fitted[row] > 0, fitted[row]
+    rows, sums, share, seed = work.rows, work.row_sums, work.rules.row_share, work.seed[0]
+    front, back, slope = unsigned(first), unsigned(end - 1), work.slope[0]
+    for i in range(first, end):
+        row = work.by_unit[unsigned(i)]
+        gradient, weight = gradients[row], fitted[row]
+        taken, size = weight > 0, abs(gradient)
         if share < 1:
-            chance = min(1.0, share * (1 + slope * abs(gradients[row])) / 2)
+            chance = min(1.0, share * (1 + slope * size) / 2)
             taken &= _uniform(seed, _ROWS + whole(row)) < chance
-            weights[row] = fitted[row] / chance
+            weight /= chance
+        sums[row, GRADIENT], sums[row, WEIGHT] = gradient * weight, weight
+        sums[row, CURVATURE] = (size * (1 - size) if work.curved else 1.0) * weight
         rows[front] = rows[back] = row
         front += unsigned(taken)
         back -= unsigned(not taken)
@@ -60,32 +71,43 @@ def draw_rows(gradients: Floats, fitted: Floats, work: Boosting) -> int:
 
 
 @called
-def draw_columns(rows: int, thresholds: int, work: Boosting, stop: Any) -> None:
-    """Chooses the columns, merges each number's bins on a grid with a random shift, and packs the rows."""
+def draw_columns(thresholds: int, work: Boosting) -> None:
+    """Chooses the columns, and merges each number's bins on a grid with a random shift."""
     drawn, merged, seed, columns = work.drawn, work.merged, work.seed[0], len(work.features)
     place = 0
     for column in range(columns):
         if _uniform(seed, _COLUMNS + column) * (columns - column) < len(drawn) - place:
             drawn[place] = column
             place += 1
-    for place in range(len(work.offsets) - 1):
-        size = 1
-        if place < len(drawn):
-            column = drawn[place]
-            bins, shift = work.bins[column], _uniform(seed, _THRESHOLDS + column)
-            step = min(1.0, thresholds / max(1, bins - 2)) if work.numeric[column] else 1.0
-            for b in range(bins - 1, 0, -1):
-                own = 1 + whole((b - 1) * step + 0.999 * shift)
-                merged[place, b], work.firsts[place, own] = own, b
-            size = merged[place, bins - 1] + 1 if bins > 1 else 1
-            work.firsts[place, size] = bins
-        work.offsets[place + 1] = work.offsets[place] + SUMS * size
-    last = len(drawn) - 1
-    for first in range(0, rows, len(work.sums)):
+    offsets, weighed = work.offsets, work.weighed
+    for place in range(len(drawn)):
+        column = drawn[place]
+        bins, shift = work.bins[column], _uniform(seed, _THRESHOLDS + column)
+        step = min(1.0, thresholds / max(1, bins - 2)) if work.numeric[column] else 1.0
+        for b in range(bins - 1, 0, -1):
+            own = 1 + whole((b - 1) * step + 0.999 * shift)
+            merged[place, b], work.firsts[place, own] = own, b
+        size = merged[place, bins - 1] + 1 if bins > 1 else 1
+        work.firsts[place, size] = bins
+        offsets[place + 1] = offsets[place] + SUMS * size
+    weighed[-1] = 0
+    for place in range(len(drawn)):
+        many, at = work.many_levels[drawn[place]], len(drawn) + place
+        offsets[at + 1] = offsets[at] + many * (offsets[place + 1] - offsets[place])
+        if many:
+            weighed[weighed[-1]] = place
+            weighed[-1] += 1
+
+
+@inlined
+def pack_rows(rows: Indices, work: Boosting, stop: Any) -> None:
+    """Fills `by_row` with the tree's own bins."""
+    drawn, merged, words, last = work.drawn, work.merged, work.by_row_words, len(work.drawn) - 1
+    for first in range(0, len(rows), _ROWS_PER_BLOCK):
         if stop_requested(stop):
             return
-        block = work.rows[first : min(rows, first + len(work.sums))]
-        for group in range(work.by_row.shape[1]):
+        block = rows[first : first + _ROWS_PER_BLOCK]
+        for group in range(words.shape[1]):
             # A place beyond the last column has only bin 0 in `merged`.
             at = COLUMNS_ABREAST * group
             a, b, c, d = merged[at], merged[at + 1], merged[at + 2], merged[at + 3]
@@ -93,4 +115,4 @@ def draw_columns(rows: int, thresholds: int, work: Boosting, stop: Any) -> None:
             r, s = work.by_column[drawn[min(at + 2, last)]], work.by_column[drawn[min(at + 3, last)]]
             for i in range(len(block)):
                 row = block[i]
-                work.by_row[row, group] = a[p[row]] | b[q[row]] << 8 | c[r[row]] << 16 | d[s[row]] << 24
+                words[row, group] = a[p[row]] | b[q[row]] << 8 | c[r[row]] << 16 | d[s[row]] << 24

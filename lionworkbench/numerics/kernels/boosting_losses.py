@@ -12,11 +12,10 @@ from lionworkbench.numerics.kernels.exponential import bounded_exp
 from lionworkbench.numerics.kernels.tree_splits import inlined, unsigned
 
 _LEAST_PROBABILITY = 1e-150
-_ROWS_PER_BLOCK = 256
 
 _F8, _MATRIX = writes(types.float64), writes(types.float64, 2)
 DESCENT_STATE = types.NamedTuple(
-    (_F8, _F8, _F8, types.boolean, types.int64, types.int64, _MATRIX, _MATRIX), DescentState
+    (_F8, _F8, _F8, types.boolean, types.int64, types.int64, _MATRIX, _MATRIX, _F8), DescentState
 )
 
 
@@ -28,11 +27,26 @@ def _take_odds(y: Floats, scores: Floats, odds: Floats) -> None:
 
 
 @inlined
-def _logistic(row: Any, y: float, gradients: Floats) -> float:
-    """The probability of the true class. The odds against it in `gradients` become the gradient."""
-    right = 1 / (1 + gradients[0, row])
-    gradients[0, row] *= (1 - 2 * y) * right
-    return right
+def _logistic(y: Floats, gradients: Floats, right: Floats) -> None:
+    """The odds in `gradients` become the gradients. `right` gets the probabilities of the true classes."""
+    for i in range(len(y)):
+        right[i] = 1 / (1 + gradients[i])
+        gradients[i] *= (1 - 2 * y[i]) * right[i]
+
+
+@helper(_nrt=False, fastmath={"reassoc"})
+def _log_loss(right: Floats, weights: Floats) -> float:
+    """Where the weights are 0 or 1, the probabilities are multiplied, which saves most of the logarithms."""
+    chance, other_weights = 1.0, 0.0
+    for i in range(len(weights)):
+        chance *= right[i] if weights[i] != 0 else 1.0
+        other_weights += abs(weights[i] * (1 - weights[i]))
+    if other_weights == 0 and chance >= _LEAST_PROBABILITY:
+        return -np.log(chance)
+    summed = 0.0
+    for i in range(len(weights)):
+        summed -= weights[i] * np.log(right[i]) if weights[i] else 0.0
+    return summed
 
 
 @inlined
@@ -71,10 +85,11 @@ def measure(state: DescentState, losses: Floats, stop: Any) -> None:
     For a number that is the summed squared error.
     """
     y, scores, gradients, fitted, held = state.y, state.scores, state.gradients, 0.0, 0.0
-    for first in range(0, len(y), _ROWS_PER_BLOCK):
+    right = state.chances
+    for first in range(0, len(y), len(right)):
         if stop_requested(stop):
             return
-        block = slice(first, first + _ROWS_PER_BLOCK)
+        block = slice(first, first + len(right))
         if state.classes == 0:
             _take_errors(y[block], scores[0][block], gradients[0][block])
             fitted += _summed_squares(gradients[0][block], state.fitted[block])
@@ -82,22 +97,10 @@ def measure(state: DescentState, losses: Floats, stop: Any) -> None:
             continue
         if state.classes == 2:
             _take_odds(y[block], scores[0][block], gradients[0][block])
-        # Chances of weight 1 are multiplied, which saves most of the logarithms.
-        fitted_chance, held_chance = 1.0, 1.0
-        for i in range(first, min(len(y), first + _ROWS_PER_BLOCK)):
-            row = unsigned(i)
-            own, other = state.fitted[row], state.held[row]
-            if state.classes == 2:
-                right = _logistic(row, y[row], gradients)
-            else:
-                right = _softmax(row, y[row], scores, gradients)
-            if (own * other == 0) & (own + other == 1):
-                fitted_chance *= own * right + other
-                held_chance *= other * right + own
-            else:
-                fitted, held = fitted - own * np.log(right), held - other * np.log(right)
-            if min(fitted_chance, held_chance) < _LEAST_PROBABILITY:
-                fitted, held = fitted - np.log(fitted_chance), held - np.log(held_chance)
-                fitted_chance, held_chance = 1.0, 1.0
-        fitted, held = fitted - np.log(fitted_chance), held - np.log(held_chance)
+            _logistic(y[block], gradients[0][block], right)
+        else:
+            for i in range(len(y[block])):
+                right[i] = _softmax(unsigned(first + i), y[first + i], scores, gradients)
+        fitted += _log_loss(right, state.fitted[block])
+        held += _log_loss(right, state.held[block]) if state.judged else 0.0
     losses[0], losses[1] = fitted, held

@@ -1,16 +1,11 @@
 """Finds the questions of a boosting tree, from histograms of gradients."""
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.boosting_layout import (
+    ALONE,
     BINS_SEEN,
-    COLUMNS_ABREAST,
     CURVATURE,
     CUT,
     END,
@@ -26,9 +21,14 @@ from lionworkbench.numerics.boosting_layout import (
     Boosting,
     TreeRules,
 )
-from lionworkbench.numerics.kernels.boosting_draws import curvature_of
-from lionworkbench.numerics.kernels.compiler import stop_requested
-from lionworkbench.numerics.kernels.level_evidence import credible_share, share_beyond_chance
+from lionworkbench.numerics.kernels.boosting_histograms import add_sums
+from lionworkbench.numerics.kernels.level_evidence import (
+    FOURTHS,
+    SQUARES,
+    UNITS,
+    add_residual,
+    share_beyond_chance,
+)
 from lionworkbench.numerics.kernels.tree_splits import (
     beats,
     called,
@@ -45,79 +45,9 @@ _TRACE = 1e-10
 # Draws a rare level's gradient ratio towards 0, so that luck does not decide the order of levels.
 _LEVEL_PRIOR = 10.0
 _MAGNITUDE = 2**63 - 1
+_MOST_ROWS_WEIGHED_SINGLY = 256
 
 _Sums = tuple[float, float, float]
-
-
-@intrinsic
-def add_sums(typing_context: Any, target: Any, index: Any, sums: Any) -> Any:
-    """`target[index : index + 4] += sums`, as one vector."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(ir.DoubleType(), SUMS)
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        pointer = builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer())
-        added = ir.Constant(vector, [0.0] * SUMS)
-        for lane in range(len(signature.args[2])):
-            added = builder.insert_element(
-                added, builder.extract_value(arguments[2], lane), ir.IntType(32)(lane)
-            )
-        builder.store(builder.fadd(builder.load(pointer, align=8, typ=vector), added), pointer, align=8)
-
-    return types.void(target, index, sums), generate
-
-
-@intrinsic
-def sums_of_row(typing_context: Any, sums: Any, row: Any) -> Any:
-    """A row of a matrix that is known to be SUMS wide."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(sums)(context, builder, arguments[0]).data
-        start = builder.gep(data, [builder.mul(arguments[1], arguments[1].type(SUMS))])
-        cells = [builder.load(builder.gep(start, [arguments[1].type(k)])) for k in range(SUMS)]
-        return context.make_tuple(builder, signature.return_type, cells)
-
-    return types.UniTuple(types.float64, SUMS)(sums, types.int64), generate
-
-
-@inlined
-def _count_block(histogram: Floats, starts: Any, columns: int, packed: Indices, sums: Floats) -> None:
-    """It is compiled for each number of columns, so that a last group with fewer costs less."""
-    for i in range(len(packed)):
-        added, bins = sums_of_row(sums, i), whole(packed[i])
-        for k in range(columns):
-            add_sums(histogram, starts[k] + SUMS * (bins >> 8 * k & 255), added)
-
-
-@called
-def fill(
-    histogram: Floats, rows: Indices, groups: tuple[int, int], gradients: Floats, work: Boosting, stop: Any
-) -> None:
-    """Counts a block of rows at a time, into as few columns at a time as stay in the fastest cache."""
-    codes, offsets, sums, packed = work.by_row, work.offsets, work.sums, work.spare
-    for i in range(offsets[COLUMNS_ABREAST * groups[0]], offsets[COLUMNS_ABREAST * groups[1]]):
-        histogram[unsigned(i)] = 0.0
-    for first in range(0, len(rows), len(sums)):
-        if stop_requested(stop):
-            return
-        block = rows[first : first + len(sums)]
-        for i in range(len(block)):
-            gradient, weight = gradients[block[i]], work.weights[block[i]]
-            sums[i, GRADIENT], sums[i, WEIGHT] = gradient * weight, weight
-            sums[i, CURVATURE] = curvature_of(gradient, work.curved) * weight
-        for group in range(groups[0], groups[1]):
-            at = offsets[COLUMNS_ABREAST * group :]
-            starts, columns = (at[0], at[1], at[2], at[3]), len(work.drawn) - COLUMNS_ABREAST * group
-            for i in range(len(block)):
-                packed[i] = codes[block[i], group]
-            if columns >= COLUMNS_ABREAST:
-                _count_block(histogram, starts, whole(4), packed[: len(block)], sums)
-            elif columns > 2:
-                _count_block(histogram, starts, whole(3), packed[: len(block)], sums)
-            elif columns > 1:
-                _count_block(histogram, starts, whole(2), packed[: len(block)], sums)
-            else:
-                _count_block(histogram, starts, whole(1), packed[: len(block)], sums)
 
 
 @inlined
@@ -150,41 +80,47 @@ def _cells(place: int, offsets: Ints) -> slice:
 
 
 @inlined
-def _weigh_untied_levels(
-    histogram: Floats, mean: float, rows: Indices, column: Any, gradients: Floats, work: Boosting
-) -> float:
-    """`credible_share` where each row is a unit, with one vector addition for a row."""
-    figures, weights = work.evidence, work.weights
-    for i in range(len(rows)):
-        square = (weights[rows[i]] * (gradients[rows[i]] - mean)) ** 2
-        add_sums(figures, SUMS * whole(column[rows[i]]), (1.0, square, square * square))
-    between, chance, variance, listed = 0.0, 0.0, 0.0, whole(0)
-    for at in range(0, len(histogram), SUMS):
-        size, squares, fourths = figures[at], figures[at + 1], figures[at + 2]
-        each = (size > 0) / max(size, 1.0)
-        between += (histogram[at] - mean * histogram[at + WEIGHT]) ** 2 * each
-        chance += squares * each
-        variance += 2 * (squares**2 - fourths) * each**2
-        listed += size > 0
-        figures[at] = figures[at + 1] = figures[at + 2] = 0.0
-    return share_beyond_chance(False, between, chance, variance, float(len(rows)), listed)
+def rows_drawn(slot: int, work: Boosting) -> int:
+    own = work.stretches[slot]
+    return whole(own[0, END] - own[0, FIRST] + own[1, END] - own[1, FIRST])
 
 
 @called
 def _weigh_levels(place: int, slot: int, gradients: Floats, work: Boosting) -> float:
-    """`credible_share` of a category for an open leaf's gradients."""
+    """`credible_share` of a category for an open leaf's gradients.
+
+    In a large leaf, the rows that are units by themselves count through their moments. Their fourth
+    powers are then taken as the least that their squares allow, which can only lower the share.
+    """
     histogram, totals = work.histograms[slot, _cells(place, work.offsets)], _totals(slot, work.totals)
-    mean, leaf = totals[GRADIENT] / totals[WEIGHT], work.open_leaves[slot]
-    rows, column = work.rows[leaf[FIRST] : leaf[END]], work.by_column[work.drawn[place]]
-    if not len(work.units):
-        return _weigh_untied_levels(histogram, mean, rows, column, gradients, work)
+    moments = work.histograms[slot, _cells(len(work.drawn) + place, work.offsets)]
+    mean, stretches, figures = totals[GRADIENT] / totals[WEIGHT], work.stretches[slot], work.evidence
+    column, rows = work.by_column[work.drawn[place]], rows_drawn(slot, work)
+    large = rows > _MOST_ROWS_WEIGHED_SINGLY
+    for half in range(2):
+        for i in range(stretches[half, FIRST], stretches[half, END]):
+            row = work.rows[unsigned(i)]
+            alone = work.row_sums[row, ALONE] > 0
+            if alone and large:
+                break
+            unit, weight = 0.0 if alone else work.units[row] + 1.0, work.row_sums[row, WEIGHT]
+            add_residual(figures, column[row] * LEVEL_FIGURES, unit, weight * (gradients[row] - mean))
+    between, chance, variance, listed = 0.0, 0.0, 0.0, whole(0)
     for b in range(len(histogram) // SUMS):
-        explained = (histogram[SUMS * b] - mean * histogram[SUMS * b + WEIGHT]) ** 2
-        work.evidence[b * (LEVEL_FIGURES + 1)] = explained
-    work.centres[0] = mean
-    return credible_share(
-        False, column, rows, gradients, work.weights, work.units, whole(0), work.centres, work.evidence
-    )
+        at, own = unsigned(SUMS * b), figures[unsigned(LEVEL_FIGURES * b) :]
+        count = moments[at + unsigned(ALONE)] if large else 0.0
+        squares = moments[at] + mean * (mean * moments[at + unsigned(WEIGHT)] - 2 * moments[at + unsigned(1)])
+        squares = max(squares, 0.0) if count > 0 else 0.0
+        fourths = own[FOURTHS] + squares * squares / max(count, 1.0)
+        size, squares = own[UNITS] + count, own[SQUARES] + squares
+        each = (size > 0) / max(size, 1.0)
+        between += (histogram[at] - mean * histogram[at + unsigned(WEIGHT)]) ** 2 * each
+        chance += squares * each
+        variance += 2 * (squares**2 - fourths) * each**2
+        listed += size > 0
+        for k in range(LEVEL_FIGURES):
+            own[k] = 0.0
+    return share_beyond_chance(False, between, chance, variance, float(rows), listed)
 
 
 @inlined
@@ -225,6 +161,21 @@ def _note_question(leaf: Ints, place: int, cut: int, order: Indices, kept: Indic
         kept[i] = order[i]
 
 
+@inlined
+def _best_cut(
+    histogram: Floats, totals: _Sums, order: Indices, least: float, penalty: float, weights: Floats
+) -> tuple[float, int]:
+    """The best score, and how many bins go left. `weights` gets the weight up to each bin."""
+    sums, best = (0.0, 0.0, 0.0), whole(0)
+    for i in range(len(order) - 1):
+        sums = _plus(sums, histogram, order[i])
+        weights[i] = sums[WEIGHT]
+        # As an integer that ends in its place, the first of the best is found with no branch.
+        bits = whole(np.float64(_score(sums, totals, least, penalty)).view(np.int64))
+        best = max(best, bits & -BINS | BINS - 1 - i)
+    return np.int64(best & -BINS).view(np.float64), BINS - (best & (BINS - 1))
+
+
 @called
 def find_split(slot: int, gradients: Floats, work: Boosting) -> None:
     """Notes the best question for an open leaf, and its gain."""
@@ -249,17 +200,12 @@ def find_split(slot: int, gradients: Floats, work: Boosting) -> None:
         for attempt in range(1 + gaps):
             if attempt:
                 _put_missing_last(order, count)
-            sums, score, cut, weight = (0.0, 0.0, 0.0), 0.0, 0, 0.0
-            for i in range(count - 1):
-                sums = _plus(sums, histogram, order[i])
-                own = _score(sums, totals, least, penalty)
-                if own > score:
-                    score, cut, weight = own, i + 1, sums[WEIGHT]
+            score, cut = _best_cut(histogram, totals, order[:count], least, penalty, work.ranks)
             if work.many_levels[column] and beats(score, best):
                 score = unsplit + (score - unsplit) * _weigh_levels(place, slot, gradients, work)
             # Missing values alone on one side are tried as the last bin.
             if beats(score, best) and not (gaps and attempt == 0 and cut == 1):
-                best, leaf[HEAVIER] = score, 2 * weight < totals[WEIGHT]
+                best, leaf[HEAVIER] = score, 2 * work.ranks[cut - 1] < totals[WEIGHT]
                 _note_question(work.open_leaves[slot], place, cut, order[:count], work.best_orders[slot])
     work.gains[slot] = best - unsplit if best > unsplit else 0.0
 

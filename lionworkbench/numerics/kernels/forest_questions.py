@@ -25,12 +25,18 @@ from lionworkbench.numerics.kernels.forest_splits import (
     residual_of,
 )
 from lionworkbench.numerics.kernels.lanes import LANES, spread, store
-from lionworkbench.numerics.kernels.level_evidence import credible_share, share_beyond_chance
+from lionworkbench.numerics.kernels.level_evidence import (
+    FOURTHS,
+    RESIDUALS,
+    SQUARES,
+    UNITS,
+    add_residual,
+    credible_share,
+    share_beyond_chance,
+)
 from lionworkbench.numerics.kernels.tree_splits import bare, called, inlined, unsigned, whole
 from lionworkbench.numerics.tree_layout import LEAF, LEVEL_FIGURES, NUMBER, Rules
 
-# What `_weigh_paired_levels` keeps for a level. The last two are its latest unit, and that unit's sum.
-_RESIDUAL, _UNITS, _SQUARES, _FOURTHS, _LATEST, _OPEN = range(6)
 # Gains of small nodes are float32, and the first of equals must win.
 _ROUNDING = 1 + 1e-6
 
@@ -53,26 +59,17 @@ def _weigh_paired_levels(
     figures, tied = work.evidence, len(table.units) > 0
     for i in range(node.start, node.end):
         row, residual = work.rows[i], residual_of(work.amounts[i], node)
-        at, before, new = table.codes[row, unsigned(feature)] * LEVEL_FIGURES, 0.0, True
-        if tied:
-            unit = table.units[row] + 1.0
-            new = figures[at + _LATEST] != unit
-            before = 0.0 if new else figures[at + _OPEN]
-            figures[at + _LATEST], figures[at + _OPEN] = unit, before + residual
-        square, counted = (before + residual) ** 2, before**2
-        figures[at + _RESIDUAL] += residual
-        figures[at + _UNITS] += new
-        figures[at + _SQUARES] += square - counted
-        figures[at + _FOURTHS] += square * square - counted * counted
+        at = table.codes[row, unsigned(feature)] * LEVEL_FIGURES
+        add_residual(figures, at, table.units[row] + 1.0 if tied else 0.0, residual)
     between, chance, variance, parts, listed = 0.0, 0.0, 0.0, 0.0, whole(0)
     for i in range(cut[3]):
         at = whole(work.lists[cut[1] + i]) * LEVEL_FIGURES
-        each = 1 / max(figures[at + _UNITS], 1.0)
-        between += figures[at + _RESIDUAL] ** 2 * each
-        chance += figures[at + _SQUARES] * each
-        variance += 2 * (figures[at + _SQUARES] ** 2 - figures[at + _FOURTHS]) * each**2
-        parts += figures[at + _UNITS]
-        listed += figures[at + _UNITS] > 0
+        each = 1 / max(figures[at + UNITS], 1.0)
+        between += figures[at + RESIDUALS] ** 2 * each
+        chance += figures[at + SQUARES] * each
+        variance += 2 * (figures[at + SQUARES] ** 2 - figures[at + FOURTHS]) * each**2
+        parts += figures[at + UNITS]
+        listed += figures[at + UNITS] > 0
         for k in range(LEVEL_FIGURES):
             figures[at + k] = 0.0
     return share_beyond_chance(table.proven[feature], between, chance, variance, parts, listed)

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from lionworkbench.numerics.arrays import Floats
-from lionworkbench.numerics.kernels.tree_splits import called, inlined, whole
+from lionworkbench.numerics.kernels.tree_splits import called, inlined, unsigned, whole
 from lionworkbench.numerics.tree_layout import LEVEL_FIGURES, Indices
 
 # The scratch array holds these for each level, and then a unit's sum for each class.
-_EXPLAINED, _LISTED, _UNITS, _SQUARES, _FOURTHS, _UNIT_WEIGHT, _UNIT_SQUARE, _UNIT_OVERLAP = range(
-    LEVEL_FIGURES
-)
+_EXPLAINED, _LISTED, UNITS, SQUARES, FOURTHS, _UNIT_WEIGHT, _UNIT_SQUARE, _UNIT_OVERLAP = range(LEVEL_FIGURES)
+# `add_residual` keeps in their places a level's summed residuals, its latest unit, and that unit's sum.
+RESIDUALS, _LATEST, _OPEN = _EXPLAINED, _UNIT_WEIGHT, _UNIT_SQUARE
 _LEAST_SHARE = 0.05
 
 
@@ -25,13 +25,28 @@ _LEAST_SHARE = 0.05
 def _note(level: int, square: float, listed: int, width: int, scratch: Floats) -> int:
     """Adds one unit's part of a level. Returns how many levels have been met."""
     at = level * width
-    if scratch[at + _UNITS] == 0:
+    if scratch[at + UNITS] == 0:
         scratch[listed * width + _LISTED] = level
         listed += 1
-    scratch[at + _UNITS] += 1
-    scratch[at + _SQUARES] += square
-    scratch[at + _FOURTHS] += square * square
+    scratch[at + UNITS] += 1
+    scratch[at + SQUARES] += square
+    scratch[at + FOURTHS] += square * square
     return listed
+
+
+@inlined
+def add_residual(figures: Any, at: int, unit: float, residual: float) -> None:
+    """Adds a row to the figures of its level, from `at` on. Its unit is 0 if it is tied to no other."""
+    own, before, new = unsigned(at), 0.0, True
+    if unit:
+        new = figures[own + unsigned(_LATEST)] != unit
+        before = 0.0 if new else figures[own + unsigned(_OPEN)]
+        figures[own + unsigned(_LATEST)], figures[own + unsigned(_OPEN)] = unit, before + residual
+    square, counted = (before + residual) ** 2, before**2
+    figures[own + unsigned(RESIDUALS)] += residual
+    figures[own + unsigned(UNITS)] += new
+    figures[own + unsigned(SQUARES)] += square - counted
+    figures[own + unsigned(FOURTHS)] += square * square - counted * counted
 
 
 @called
@@ -94,13 +109,13 @@ def credible_share(
     between, chance, variance, parts = 0.0, 0.0, 0.0, 0.0
     for i in range(listed):
         at = int(scratch[i * width + _LISTED]) * width
-        size = scratch[at + _UNITS]
+        size = scratch[at + UNITS]
         between += scratch[at + _EXPLAINED] / size
-        chance += scratch[at + _SQUARES] / size
-        variance += 2 * (scratch[at + _SQUARES] ** 2 - scratch[at + _FOURTHS]) / size**2
+        chance += scratch[at + SQUARES] / size
+        variance += 2 * (scratch[at + SQUARES] ** 2 - scratch[at + FOURTHS]) / size**2
         parts += size
-        scratch[i * width + _LISTED] = scratch[at + _EXPLAINED] = scratch[at + _UNITS] = 0.0
-        scratch[at + _SQUARES] = scratch[at + _FOURTHS] = 0.0
+        scratch[i * width + _LISTED] = scratch[at + _EXPLAINED] = scratch[at + UNITS] = 0.0
+        scratch[at + SQUARES] = scratch[at + FOURTHS] = 0.0
     if classes > 2:
         # Residuals that point in many directions have small products.
         variance *= min(1.0, (purity - 2 * cubes + purity**2) / (1 - purity) ** 2)
