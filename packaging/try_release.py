@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -119,7 +120,11 @@ def try_wheel(scratch: Path, screen: dict[str, str]) -> None:
     cache = scratch / "kernels"
     variables = {**os.environ, **screen, "PYTHONPATH": str(site), "NUMBA_CACHE_DIR": str(cache)}
     user = User(program, _own_folder(scratch / "work"), variables)
-    user.run("self-test")
+    user.run("self-test", "--json", "--screenshots", "pictures")
+    pages = runpy.run_path(str(package / "gui" / "shell" / "page_id.py"))["PageId"]
+    wanted = {f"{name}.png" for name in (*(page.value for page in pages), "evaluate-regions")}
+    unseen = wanted - {path.name for path in (user.folder / "pictures").iterdir()}
+    require(not unseen, f"The self-test took no picture of {unseen}.")
     compiled = _kernels_in(cache)
     modules = {path.name.partition(".")[0] for path in compiled}
     require(modules == {"tree_binning"}, f"It compiled {modules}, and not just the module that it lacked.")

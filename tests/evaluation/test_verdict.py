@@ -76,7 +76,7 @@ def test_intervals_cover_a_rare_class_and_a_long_tail(learner, make, keys):
     new, covered = make(30_000, 999), []
     for seed in range(60):
         data = make(200, seed)
-        result, truth = lw.evaluate(learner, data), on_new_rows(learner.fit(data), new)
+        result, truth = lw.evaluate(learner, data), on_new_rows(learner.fit(data, bare=True), new)
         spans = [lw.interval(result, key) for key in keys]
         assert all(span.low < span.high for span in spans)
         covered.append([s.low <= truth.value(key) <= s.high for key, s in zip(keys, spans, strict=True)])
@@ -111,7 +111,7 @@ def test_the_cheapest_thresholds_cost_holds_on_new_rows():
         moved = result.with_threshold(lw.cheapest_threshold(result, 1, 4))
         shown.append(lw.cost_on_new_rows(moved, 1, 4))
         flattered.append(mean_cost(moved, 1, 4))
-        outcomes = on_new_rows(moved.learner.fit(data), new).outcomes
+        outcomes = on_new_rows(moved.learner.fit(data, bare=True), new).outcomes
         real.append((outcomes[0, 1] + 4 * outcomes[1, 0]) / len(new))
     assert np.mean(shown) == pytest.approx(np.mean(real), abs=0.025)
     assert np.mean(flattered) < np.mean(real) - 0.025

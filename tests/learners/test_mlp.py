@@ -102,8 +102,11 @@ def test_divergence_names_the_rate(activation, method, data):
 def test_the_default_rate_works_at_any_size(method, activation, rows):
     recipe = Pipeline(learner=MLP((8,), method, activation))
     classes, numbers = blobs(200, seed=1), plane(200, seed=1)
-    assert (recipe.fit(blobs(rows)).predict(classes).estimates == classes.y).mean() > 0.9
-    assert np.mean((recipe.fit(plane(rows)).predict(numbers).values - numbers.y) ** 2) < 0.2 * numbers.y.var()
+    assert (recipe.fit(blobs(rows), bare=True).predict(classes).estimates == classes.y).mean() > 0.9
+    assert (
+        np.mean((recipe.fit(plane(rows), bare=True).predict(numbers).values - numbers.y) ** 2)
+        < 0.2 * numbers.y.var()
+    )
 
 
 @methods

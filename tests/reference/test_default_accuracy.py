@@ -55,6 +55,7 @@ class PlusMinusOne(ClassifierMixin, BaseEstimator):
 
 FOREST = ensemble.RandomForestClassifier(random_state=0)
 BOOSTING = ensemble.HistGradientBoostingClassifier(random_state=0)
+NETWORK = MLPClassifier(random_state=0)
 COUNTERPARTS = {
     "adaboost": ensemble.AdaBoostClassifier(random_state=0),
     "additive": ensemble.HistGradientBoostingClassifier(interaction_cst="no_interactions", random_state=0),
@@ -70,11 +71,11 @@ COUNTERPARTS = {
     "lasso": PlusMinusOne(linear_model.Lasso(alpha=0.01)),
     "least_squares": PlusMinusOne(linear_model.LinearRegression()),
     "logistic": linear_model.LogisticRegression(),
-    "mlp": MLPClassifier(random_state=0),
+    "mlp": NETWORK,
     "naive_bayes": GaussianNB(),
     "ridge": linear_model.RidgeClassifier(),
     "svm": svm.SVC(),
-    "table_network": MLPClassifier(random_state=0),
+    "table_network": NETWORK,
     "tree": DecisionTreeClassifier(random_state=0),
 }
 WITHOUT_COUNTERPART = {"autopilot", "stack", "lwr", "polynomial", "tuned", "vote"}
@@ -123,7 +124,7 @@ def test_every_classifier_is_accounted_for():
 @pytest.mark.parametrize("name", COUNTERPARTS)
 def test_defaults_keep_up_with_scikit_learn(name, tables, peer_accuracies):
     recipe, peer = lw.Pipeline(learner=lw.parse(name)), COUNTERPARTS[name]
-    ours = accuracy(tables, lambda train, test, *_: recipe.fit(train).predict(test).estimates)
+    ours = accuracy(tables, lambda train, test, *_: recipe.fit(train, bare=True).predict(test).estimates)
     if peer not in peer_accuracies:
         with threadpool_limits(1):
             peer_accuracies[peer] = accuracy(

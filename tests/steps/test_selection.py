@@ -71,7 +71,7 @@ def test_the_search_agrees_with_scikit_learn_on_the_same_folds(kind, direction):
     "text", ["forward", "forward(order=pearson)", "backward", "rfe", "forward(patience=3)"]
 )
 def test_it_keeps_the_size_with_the_lowest_error_and_records_the_curve(text):
-    model = lw.Pipeline((lw.parse(text),), lw.Baseline()).fit(sparse_plane())
+    model = lw.Pipeline((lw.parse(text),), lw.Baseline()).fit(sparse_plane(), bare=True)
     chosen, (curve,) = model.predictor.transforms[0], model.curves
     assert {"x2", "x5", "x7"} <= set(chosen.kept)
     assert len(chosen.kept) == curve.x[curve.y.argmin()] < 8

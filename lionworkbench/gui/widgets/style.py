@@ -116,7 +116,9 @@ def apply_theme(app: QApplication, window: QWidget, chosen: Theme) -> None:
     disabled = theme.with_alpha(chosen.muted, 0.6)
     for each in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, disabled)
-    app.setStyle("Fusion")
+    # Setting it again would restyle every widget, just before they are all replaced.
+    if app.style().name() != "fusion":
+        app.setStyle("Fusion")
     app.setPalette(palette)
     # Fusion outlines a field in a darker shade, which a dark background swallows.
     palette.setColor(role.Base, QColor(chosen.field))

@@ -52,7 +52,7 @@ def test_ridge_keeps_its_digits_where_the_normal_equations_lose_them():
 @given(st.integers(0, 999), st.integers(3, 40), st.integers(3, 30), st.floats(0.01, 5))
 def test_lasso_meets_the_conditions_for_a_minimum(seed, rows, features, penalty):
     data = uneven(rows, features, seed)
-    model = Lasso(penalty).fit(data)
+    model = Lasso(penalty).fit(data, bare=True)
     weights, residuals = model.predictor.weights[:, 0], data.y - model.predict(data).values
     pulls = data.X.T @ residuals / rows
     assert np.abs(pulls).max() <= penalty + 1e-6
@@ -99,5 +99,7 @@ def test_lasso_settles_on_nearly_collinear_features():
 @given(st.integers(0, 999))
 def test_lasso_gives_no_feature_a_weight_made_of_rounding(seed):
     data = uneven(50, 4, seed)
-    weights = Lasso(0.05).fit(Dataset.from_arrays(np.c_[data.X, 1 - data.X], data.y)).predictor.weights
+    weights = (
+        Lasso(0.05).fit(Dataset.from_arrays(np.c_[data.X, 1 - data.X], data.y), bare=True).predictor.weights
+    )
     assert np.abs(weights[weights != 0]).min() > 1e-12

@@ -57,7 +57,7 @@ def p_values(make, classes, tables):
     """Those of the noise features, with NaN where none is shown."""
     rng, learner, found = np.random.default_rng(0), lw.Logistic(0) if classes else lw.LeastSquares(), []
     for _ in range(tables):
-        shown = learner.fit(noise_table(make, rng, classes)).describe().facts.get("p_values")
+        shown = learner.fit(noise_table(make, rng, classes), bare=True).describe().facts.get("p_values")
         found += [None] * 4 if shown is None else (shown["0"] if classes > 2 else shown).values()
     return np.array(found, float)
 

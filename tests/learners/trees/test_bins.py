@@ -22,7 +22,7 @@ def payments(rows, seed, sign=1):
 @pytest.mark.parametrize("text", LEARNERS)
 def test_a_class_in_the_far_tail_is_found(text, sign):
     data, new = (Dataset.from_arrays(*payments(rows, rows, sign)) for rows in (20_000, 40_000))
-    assert f1_score(new.y, parse(text).fit(data).predict(new).estimates) > 0.95
+    assert f1_score(new.y, parse(text).fit(data, bare=True).predict(new).estimates) > 0.95
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -43,7 +43,7 @@ def test_a_jump_of_a_number_in_the_far_tail_is_found(text):
 def test_it_is_found_among_as_many_stray_labels(text):
     (X, far), new = payments(8000, 0), Dataset.from_arrays(*payments(40_000, 1))
     data = Dataset.from_arrays(X, far | (np.arange(8000) % 700 == 0))
-    assert f1_score(new.y, parse(text).fit(data).predict(new).estimates) > 0.8
+    assert f1_score(new.y, parse(text).fit(data, bare=True).predict(new).estimates) > 0.8
 
 
 @given(st.integers(1, 19_999), st.booleans())

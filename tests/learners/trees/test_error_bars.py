@@ -22,7 +22,7 @@ COMMITTEES = [
 
 
 def coverage(learner, data, new):
-    said = learner.fit(data).predict(new)
+    said = learner.fit(data, bare=True).predict(new)
     return np.mean(np.abs(said.estimates - new.y) <= 1.96 * said.std)
 
 

@@ -44,7 +44,7 @@ def benefit(text, data, new):
     """The R² or AUC with the category, less that without it."""
 
     def score(rows):
-        said = parse(text).fit(rows).predict(new)
+        said = parse(text).fit(rows, bare=True).predict(new)
         return roc_auc_score(new.y, said.evidence[:, 1]) if new.classes else r2_score(new.y, said.estimates)
 
     return score(data) - score(data.keep_features(["x1", "x2", "x3"]))
