@@ -15,13 +15,12 @@ from lionworkbench.cli.text import NumberText, page
 from lionworkbench.core.context import Context
 from lionworkbench.core.description import Lines, Table, View
 from lionworkbench.core.errors import SpecError
-from lionworkbench.core.wording import count, listing, number, quoted
+from lionworkbench.core.wording import count, listing, number, quoted, short_names
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.optimize.from_table import table_inputs
 from lionworkbench.optimize.goal_set import GoalSet
 from lionworkbench.optimize.goals import Goal, check_goals
 from lionworkbench.optimize.logbook import Logbook
-from lionworkbench.optimize.phrasing import short_names
 from lionworkbench.optimize.region.rules import Rule
 from lionworkbench.optimize.search import Proposal, propose
 from lionworkbench.optimize.setting_up import StudySetup, TableSurvey, set_up, survey_table

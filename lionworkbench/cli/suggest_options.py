@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from lionworkbench.core.errors import DataError, SpecError
-from lionworkbench.core.wording import quoted, suggestion
+from lionworkbench.core.wording import quoted, short_names, suggestion
 from lionworkbench.optimize.goals import Goal
-from lionworkbench.optimize.phrasing import short_names
 from lionworkbench.optimize.region.rules import KINDS, Rule
 from lionworkbench.optimize.space import Input, typed_amount, typed_number, typed_setting
 

@@ -3,10 +3,14 @@
 import difflib
 import math
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 
 UNDEFINED = "–"
 _PASSWORD = re.compile(r"(?<=\w\w:)(/{1,2}[^:/\s]*:).*(?=@)|([?&](?:password|passwd|pwd)=).*", re.I | re.S)
+# The brackets of "log(income)" and "age=(missing)" hold no remark.
+_REMARK = re.compile(r"(?:(?<![=\s])\s+|(?<=\w{5}))[(\[][^=]{0,200}[)\]]\s*$")
+_LONGEST_WHOLE_NAME = 16
 
 
 def number(value: float | None, digits: int = 4) -> str:
@@ -64,6 +68,25 @@ def listing(texts: Iterable[str], most: int = 5) -> str:
     if len(every) > most:
         shown.append(f"{len(every) - most:,} more")
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def short_names(names: Iterable[str]) -> dict[str, str]:
+    """Long names without their remarks in brackets, wherever that still tells them apart."""
+    cut = {n: (_REMARK.sub("", n) if len(n) > _LONGEST_WHOLE_NAME else "") or n for n in names}
+    shorts = Counter(cut.values())
+    return {name: short if shorts[short] == 1 else name for name, short in cut.items()}
+
+
+def shortener(names: Iterable[str]) -> Callable[[str], str]:
+    """A function that puts the short names into a sentence."""
+    short = {name: brief for name, brief in short_names(names).items() if brief != name}
+
+    def shortened(sentence: str) -> str:
+        for name in sorted((name for name in short if name in sentence), key=len, reverse=True):
+            sentence = sentence.replace(name, short[name])
+        return sentence
+
+    return shortened
 
 
 def suggestion(wrong: str, valid: Iterable[str]) -> str:

@@ -11,13 +11,12 @@ from lionworkbench.core.description import Chart, Series
 from lionworkbench.core.errors import DataError
 from lionworkbench.core.learner import Model
 from lionworkbench.core.matching import known_levels
-from lionworkbench.core.wording import listing, quoted
+from lionworkbench.core.wording import listing, quoted, short_names
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.pareto import unbeaten
 from lionworkbench.optimize.from_table import table_points
 from lionworkbench.optimize.model_outlook import ModelOutlook
 from lionworkbench.optimize.outlook import GoalProspects
-from lionworkbench.optimize.phrasing import short_names
 from lionworkbench.optimize.sampling import highest, random_points
 from lionworkbench.optimize.space import Input, Space
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.description import Bars, Chart, Series
+from lionworkbench.core.wording import short_names
 from lionworkbench.numerics.arrays import Floats, Mask
 from lionworkbench.numerics.blas import single_blas_thread
 from lionworkbench.optimize.making_up import Totals
 from lionworkbench.optimize.outlook import Outlook
-from lionworkbench.optimize.phrasing import short_names
 from lionworkbench.optimize.preferences import Taste
 from lionworkbench.optimize.space import Input, Space
 from lionworkbench.optimize.surrogate import Surrogate, Trials

@@ -7,12 +7,11 @@ import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.description import Chart, Series
-from lionworkbench.core.wording import count, exact_number
+from lionworkbench.core.wording import count, exact_number, short_names
 from lionworkbench.numerics.arrays import Floats, Ints, Mask
 from lionworkbench.numerics.blas import single_blas_thread
 from lionworkbench.numerics.pareto import spread_out, unbeaten
 from lionworkbench.optimize.goals import Goal
-from lionworkbench.optimize.phrasing import short_names
 from lionworkbench.optimize.promise import sure_points
 from lionworkbench.optimize.sampling import random_points
 from lionworkbench.optimize.search import Proposal, as_proposals

@@ -7,11 +7,10 @@ import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.description import Bars
-from lionworkbench.core.wording import exact_number, number
+from lionworkbench.core.wording import exact_number, number, short_names
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.optimize.beliefs import importance
 from lionworkbench.optimize.goals import Goal
-from lionworkbench.optimize.phrasing import short_names
 from lionworkbench.optimize.preferences import Taste
 from lionworkbench.optimize.sampling import random_points
 from lionworkbench.optimize.worth import OutcomeWorth

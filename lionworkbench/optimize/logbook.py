@@ -34,6 +34,8 @@ class Logbook:
     """The trials' limits on outcomes, with the words in which the user gave them."""
     records: tuple[Experiment | None, ...] = ()
     """What the study holds of each trial, with its number."""
+    unlisted: int = 0
+    """The measured rows of a long table that are not among the trials."""
 
     def name(self, place: int) -> str:
         """As in "row 12" and "trial 3"."""
@@ -52,7 +54,7 @@ class Logbook:
             notes += (f"Not used until the missing settings are typed in: {count(lacking, 'trial')}.",)
         labels = (*self.labels, *(str(each.number) for each in ours))
         places, records = (*self.experiments, *experiments), (*self.records, *ours)
-        return Logbook(rows.joined(later), labels, places, notes, self.limits, records)
+        return Logbook(rows.joined(later), labels, places, notes, self.limits, records, self.unlisted)
 
     def next_pending(self, first: int = 0, *, from_the_top: bool = False) -> int | None:
         """The typed trial to run next, from the one at `first` on. A batch goes in its run order."""
@@ -161,7 +163,8 @@ def table_logbook(data: Dataset, empty: Logbook, ctx: Context, failed: Mask | No
         np.flatnonzero(usable & ~measured)[-_MOST_WITHOUT_RESULT:],
         np.flatnonzero(usable & measured),
     )
-    if len(rows) > MOST_TRIALS:
+    unlisted = max(0, len(rows) - MOST_TRIALS)
+    if unlisted:
         half, order = MOST_TRIALS // 2, rows[_best_first(trials_at(rows))]
         ctx.note(f"Of {len(rows):,} results, kriging uses the best {half} and {half} others drawn at random.")
         rows = np.append(order[:half], ctx.rng("rows").choice(np.sort(order[half:]), half, replace=False))
@@ -169,7 +172,8 @@ def table_logbook(data: Dataset, empty: Logbook, ctx: Context, failed: Mask | No
     if waiting := int(trials.pending.sum()):
         ctx.note(f"Taken as pending, and not proposed again: {count(waiting, 'row')} with no result.")
     labels = tuple(f"row {row_id + 1:,}" for row_id in data.row_ids[rows].tolist())
-    return Logbook(trials, labels, (None,) * len(rows), ctx.notes, empty.limits, (None,) * len(rows))
+    of_table = (None,) * len(rows)
+    return Logbook(trials, labels, of_table, ctx.notes, empty.limits, of_table, unlisted)
 
 
 def _breaking(trials: Trials, constraints: Sequence[Constraint]) -> tuple[Mask, list[Mask]]:

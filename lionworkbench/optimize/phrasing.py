@@ -1,16 +1,12 @@
 """Writes the usual limits and costs as formulas, and shortens formulas for a narrow list."""
 
 import math
-import re
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from lionworkbench.core.errors import SpecError
 from lionworkbench.core.wording import exact_number, quoted
 from lionworkbench.tables.formulas.tokens import Token, TokenKind, in_quotes, spelled, tokens_of
 
-_REMARK = re.compile(r"\s*[(\[].*", re.DOTALL)
-_LONGEST_WHOLE_NAME = 16
 _SIGNS = {"<=": "≤", ">=": "≥", "*": "×"}
 
 
@@ -60,13 +56,6 @@ def prices_in(formula: str) -> dict[str, float] | None:
 
 def names_in(formula: str) -> set[str]:
     return {token.value for token in tokens_of(formula) if _is_name(token)}
-
-
-def short_names(names: Iterable[str]) -> dict[str, str]:
-    """Long names without their remarks in brackets, wherever that still tells them apart."""
-    cut = {n: (_REMARK.sub("", n) if len(n) > _LONGEST_WHOLE_NAME else "") or n for n in names}
-    shorts = Counter(cut.values())
-    return {name: short if shorts[short] == 1 else name for name, short in cut.items()}
 
 
 def formula_in_brief(formula: str, short: Mapping[str, str]) -> str:

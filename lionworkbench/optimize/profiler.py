@@ -8,14 +8,14 @@ import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import DataError
-from lionworkbench.core.wording import number
+from lionworkbench.core.wording import number, short_names
 from lionworkbench.numerics.arrays import Floats, Mask
 from lionworkbench.numerics.blas import single_blas_thread
 from lionworkbench.optimize.asking import beyond_training
 from lionworkbench.optimize.making_up import Totals
 from lionworkbench.optimize.model_outlook import ModelOutlook
 from lionworkbench.optimize.outlook import GoalProspects, Outlook
-from lionworkbench.optimize.phrasing import formula_in_brief, short_names
+from lionworkbench.optimize.phrasing import formula_in_brief
 from lionworkbench.optimize.preferences import Taste
 from lionworkbench.optimize.space import Input, Space
 
@@ -97,8 +97,10 @@ class Profiler:
 
     @property
     def caption(self) -> str:
-        of_model = isinstance(self.outlook, ModelOutlook)
-        parts = ["Any band should hold 95% of new results." if of_model else "Bands are ± 2 std of the mean."]
+        parts = ["Bands are ± 2 std of the mean."]
+        if isinstance(self.outlook, ModelOutlook):
+            banded = self.outlook.oracle.label is None
+            parts = ["Any band should hold 95% of new results." if banded else "A probability has no band."]
         if self.space.constraints:
             parts.append("Hatched: breaks a constraint.")
         if self.outlook is not None and self.outlook.limited:

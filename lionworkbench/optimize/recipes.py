@@ -7,11 +7,11 @@ import numpy as np
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.description import Table
-from lionworkbench.core.wording import number
+from lionworkbench.core.wording import number, short_names
 from lionworkbench.numerics.arrays import Floats, Mask
 from lionworkbench.optimize.front import TradeOffs, trade_offs
 from lionworkbench.optimize.logbook import Logbook
-from lionworkbench.optimize.phrasing import formula_in_brief, short_names
+from lionworkbench.optimize.phrasing import formula_in_brief
 from lionworkbench.optimize.search import Proposal
 
 Standing = Literal["front", "beaten", "outside", "pending", "predicted"]

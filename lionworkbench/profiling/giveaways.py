@@ -7,7 +7,8 @@ a share of the errors made by always answering the commonest class. Every furthe
 exception, and so does every level with a single row, so a column cannot succeed by memorising.
 
 For a number, it is the variance of the target's ranks between neighbouring rows, as a share of their
-whole variance (von Neumann's ratio, halved).
+whole variance (von Neumann's ratio, halved). A smooth series leaves as little to any column that
+merely grows with the date, so such a column is passed over unless the target grows with it too.
 """
 
 import math
@@ -17,12 +18,14 @@ import scipy
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
-from lionworkbench.core.schema import Column
+from lionworkbench.core.schema import Column, Kind
 from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.numerics.association import mean_ranks
 from lionworkbench.profiling.blocks import blocks
 
 _MOST_EXCEPTIONS = 0.025
 _MOST_VARIANCE = 0.01
+_IN_STEP, _MOST_DATES = 0.99, 5
 _FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS = 20, 20_000, 20_000_000
 # One table of pure noise in this many may be flagged for separating its classes.
 _ODDS = 1000
@@ -47,9 +50,26 @@ def giveaways(data: Dataset, ctx: Context) -> list[str]:
             hits = _separating(columns, np.take_along_axis(block, order, axis=1), groups[order], sizes, ctx)
         else:
             roughness = np.mean(np.diff(ranks[order], axis=1) ** 2, axis=1) / (2 * ranks.var())
-            hits = np.flatnonzero(roughness <= _MOST_VARIANCE).tolist()
+            smooth = np.flatnonzero(roughness <= _MOST_VARIANCE).tolist()
+            hits = [j for j in smooth if not _only_tells_time(block[j], data, rows, ctx)]
         found += [columns[j].name for j in hits]
     return found
+
+
+def _only_tells_time(values: Floats, data: Dataset, rows: Ints, ctx: Context) -> bool:
+    ctx.check()
+    dates = [column.name for column in data.columns if column.kind is Kind.DATETIME][:_MOST_DATES]
+    timed = any(_in_step(values, data.values(name)[rows]) for name in dates)
+    return timed and not _in_step(values, data.y[rows])
+
+
+def _in_step(first: Floats, second: Floats) -> bool:
+    """By Spearman's correlation."""
+    known = ~np.isnan(first + second)
+    first, second = first[known], second[known]
+    if len(first) < _FEWEST_ROWS or not np.ptp(first) or not np.ptp(second):
+        return False
+    return bool(abs(np.corrcoef(mean_ranks(first), mean_ranks(second))[0, 1]) >= _IN_STEP)
 
 
 def _beyond_chance(sizes: Ints, features: int) -> bool:

@@ -156,7 +156,7 @@ class ListRequest:
             )
         sentence = self._sentence(actions, len(chosen), len(found.shown), code, model)
         if code is not None and len(chosen) and (hits := self._total(model, said, ctx)) is not None:
-            sentence += f" The model expects about {round(hits):,} to be {quoted(model.classes[code], 30)}."
+            sentence += _expectation(hits, said, code)
         notes = tuple(dict.fromkeys((*found.notes, *actions.notes, *why.notes)))
         return RankedList(table, own, reasons, rows, sentence, self._caption(rows), notes, tuple(warnings))
 
@@ -241,6 +241,8 @@ class ListRequest:
             first = f"the {'lowest' if self.stakes.lowest else 'highest'} {quoted(self.target.name, 30)}"
         else:
             first = f"the likeliest {quoted(model.classes[code], 30)}"
+        if listed == among and not self.stakes.given:
+            return f"{count(among, 'row')}, {first} first."
         return f"{'Act on these' if self.stakes.given else 'The top'} {rows}, {first} first."
 
     def _caption(self, rows: ListedRows) -> str:
@@ -252,6 +254,13 @@ class ListRequest:
             "The reasons and the SQL are those of the model of all rows."
             f"{still if rows is ListedRows.NOT_YET else ''}"
         )
+
+
+def _expectation(hits: float, said: Prediction, code: int) -> str:
+    """It says so where the figure is not the sum of the probabilities in the list."""
+    listed = hits if said.probabilities is None else float(np.nansum(said.probabilities[:, code]))
+    source = "The model" if round(listed) == round(hits) else "Corrected by its held-out record, the model"
+    return f" {source} expects about {round(hits):,} to be {quoted(said.classes[code], 30)}."
 
 
 def _number(name: str) -> Column:

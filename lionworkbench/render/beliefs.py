@@ -10,10 +10,9 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor
 
 from lionworkbench.core.description import Series
-from lionworkbench.core.wording import number
+from lionworkbench.core.wording import number, short_names
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.optimize.beliefs import Quantity, Side, Slice
-from lionworkbench.optimize.phrasing import short_names
 from lionworkbench.render import theme
 from lionworkbench.render.charts import draw_image, draw_series
 from lionworkbench.render.legend import Mark

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor
 
 from lionworkbench.core.description import Heatmap
 from lionworkbench.core.schema import Kind
-from lionworkbench.core.wording import count
+from lionworkbench.core.wording import count, short_names
 from lionworkbench.explore.boxes import HALF_HEIGHT, BoxPlots
 from lionworkbench.explore.cloud import Cloud, ColourScale, spoken
 from lionworkbench.explore.correlation import Correlations, heading
@@ -162,12 +162,14 @@ def draw_boxes(plot: PickingPlot, plots: BoxPlots) -> Highlighter:
 def draw_correlations(plot: Plot, found: Correlations) -> None:
     """Names would not fit along the bottom, so many columns are numbered."""
     names = tuple(heading(column) for column in found.columns)
-    rows = columns = tuple(one_line(name, 24) for name in names)
+    short = short_names(names)
+    rows = columns = tuple(one_line(short[name], 32) for name in names)
     if len(names) > _MOST_NAMED_ACROSS:
         columns = tuple(str(place + 1) for place in range(len(names)))
         rows = tuple(f"{name} ({place})" for name, place in zip(rows, columns, strict=True))
     draw_heatmap(plot, Heatmap("Correlations", "", "", rows, columns, found.r.round(2)), limit=1.0)
     plot.setAccessibleName("Heat map of correlations")
+    plot.x_axis.in_full = plot.y_axis.in_full = names
 
     def describe(x: float, y: float) -> str:
         if not (0 <= (i := round(y)) < len(names) and 0 <= (j := round(x)) < len(names)):

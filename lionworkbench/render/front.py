@@ -8,9 +8,9 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
+from lionworkbench.core.wording import short_names
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.optimize.front import axis_title, plotted, plotted_band, staircase
-from lionworkbench.optimize.phrasing import short_names
 from lionworkbench.optimize.recipes import FrontRecipe, Recipes
 from lionworkbench.render import theme
 from lionworkbench.render.lines import PlotLine

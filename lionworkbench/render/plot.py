@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent
+from PySide6.QtGui import QColor, QFont, QFontInfo, QFontMetrics, QHelpEvent
 from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
 from lionworkbench.core.schema import Column, Kind, iso_date
@@ -28,6 +28,8 @@ _LABEL_ROOM = 200
 _LABEL_SHARE, _DATA_ROOM = 0.45, 340
 # Long names tend to differ at their ends, as one-hot columns do.
 _CUT = Qt.TextElideMode.ElideMiddle
+_TIGHTEST_ROWS = 0.75
+"""As a share of a line's height. Down to this the type shrinks, and below it labels are left out."""
 _LARGE_UNITS = ((1e12, " tn"), (1e9, " bn"), (1e6, " M"))
 _DATE_RANGE = (-719_162, 2_932_896)  # The years 1 to 9999, in days since 1970.
 
@@ -38,6 +40,8 @@ class PlotAxis(pg.AxisItem):
     def __init__(self, side: str) -> None:
         super().__init__(side, maxTickLength=0)
         self._labels: Sequence[str] = ()
+        self.in_full: Sequence[str] = ()
+        """What the labels stand for, where they are not the whole names."""
         self._room = _LABEL_ROOM
         self.dates = False
         self.whole = False
@@ -88,6 +92,23 @@ class PlotAxis(pg.AxisItem):
         across, up = (0, 8) if self.orientation == "left" else (12, 0)
         return QRectF(super().boundingRect()).adjusted(-across, -up, across, up)
 
+    def generateDrawSpecs(self, painter: Any) -> Any:
+        """Rows that are a little too tight for their names get smaller type, since each needs its name."""
+        font, tightness = QFont(self.font()), self._tightness()
+        shrunk = bool(self.labels) and self.orientation == "left" and _TIGHTEST_ROWS <= tightness < 1
+        if shrunk:
+            font.setPixelSize(round(QFontInfo(font).pixelSize() * tightness))
+        self.style["tickFont"] = font if shrunk else None
+        return super().generateDrawSpecs(painter)
+
+    def label_at(self, position: QPointF) -> str:
+        """The whole name beside this place in the scene; empty if that is not on the axis."""
+        if not self.labels or not self.geometry().contains(self.parentItem().mapFromScene(position)):
+            return ""
+        place = self.linkedView().mapSceneToView(position)
+        index = round(place.y() if self.orientation == "left" else place.x())
+        return one_line((self.in_full or self.labels)[index], 500) if 0 <= index < len(self.labels) else ""
+
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
         room = 42 if self.orientation == "left" else min(80, size / 4)
         rough = (abs(high - low) or 1.0) * room / max(size, 1)
@@ -102,7 +123,9 @@ class PlotAxis(pg.AxisItem):
     def tickValues(self, low: float, high: float, size: float) -> list[Any]:
         low, high = sorted((low, high))
         if self.labels:
-            room = self._metrics().height() + 1
+            room = (self._metrics().height() + 1) * (
+                _TIGHTEST_ROWS if self._tightness() >= _TIGHTEST_ROWS else 1
+            )
             if self.orientation != "left":
                 room = min(44, 6 + max(map(self._metrics().horizontalAdvance, self.labels[-100:])))
             stride = max(1, int(np.ceil(room * (high - low) / max(size, 1))))
@@ -165,9 +188,14 @@ class PlotAxis(pg.AxisItem):
     def _halves(self, text: str) -> tuple[str, str]:
         """Broken after a space or a sign, so that the longer line is shortest."""
         width = self._metrics().horizontalAdvance
-        breaks = [place for place in range(1, len(text)) if text[place - 1] in " =_)"] or [len(text) // 2]
+        breaks = [
+            place for place in range(1, len(text)) if text[place - 1] in " =_)" and text[place] not in ":,"
+        ] or [len(text) // 2]
         pairs = [(text[:place].rstrip(), text[place:].lstrip()) for place in breaks]
         return min(pairs, key=lambda pair: max(map(width, pair)))
+
+    def _tightness(self) -> float:
+        return self._pixels_per_unit() / (self._metrics().height() + 1)
 
     def _pixels_per_unit(self) -> float:
         length = self.height() if self.orientation == "left" else self.width()
@@ -227,6 +255,7 @@ class Plot(pg.GraphicsLayoutWidget):
         self._names = (one_line(x_label), one_line(y_label))
         for axis, name, log in zip((self.x_axis, self.y_axis), self._names, (log_x, log_y), strict=True):
             axis.labels, axis.dates, axis.whole, axis.logMode, axis.picture = (), False, False, log, None
+            axis.in_full = ()
             axis.setLabel(name)
             # Only a resize centres the name, whose length has just changed.
             axis.resizeEvent()
@@ -301,8 +330,12 @@ class Plot(pg.GraphicsLayoutWidget):
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
-            place = self.place_at(event.pos())
-            named = self.legend.text_at(self.mapToScene(event.pos()))
+            place, position = self.place_at(event.pos()), self.mapToScene(event.pos())
+            named = (
+                self.legend.text_at(position)
+                or self.y_axis.label_at(position)
+                or self.x_axis.label_at(position)
+            )
             text = named if place is None else self.hover_text(place.x(), place.y())
             QToolTip.showText(event.globalPos(), tip(text), self)
             return True

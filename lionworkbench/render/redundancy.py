@@ -39,7 +39,7 @@ def _name_places(x: Floats, y: Floats) -> list[tuple[int, float]]:
     places, named = list[tuple[int, float]](), list[tuple[float, float]]()
     for place in range(min(len(x), 200)):
         beside = y[(x > x[place]) & (x < x[place] + _NAME_WIDTH)]
-        for lift in (0.0, 0.5, -0.5):
+        for lift in (0.0, 0.5, -0.5, -0.75):
             middle = y[place] + lift * _NAME_HEIGHT
             crowded = any(
                 abs(a - x[place]) < _NAME_WIDTH and abs(b - middle) < _NAME_HEIGHT for a, b in named

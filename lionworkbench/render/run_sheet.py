@@ -3,25 +3,22 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMarginsF, QRectF, Qt
+from PySide6.QtCore import QMarginsF, QRectF, Qt
 from PySide6.QtGui import (
     QFont,
     QFontMetricsF,
     QPagedPaintDevice,
-    QPageLayout,
-    QPageSize,
     QPainter,
-    QPdfWriter,
     QPen,
     QTextOption,
 )
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.description import Cell, Table
-from lionworkbench.core.errors import DataError
 from lionworkbench.io.saving.atomic import replacing
 from lionworkbench.render import theme
 from lionworkbench.render.markup import one_line
+from lionworkbench.render.paper import PdfInMemory, painting
 
 # Lengths are in CSS pixels, on paper of any size.
 _WIDTH, _MARGIN, _TITLE, _ROW, _PADDING = 1000.0, 12.0, 48.0, 34.0, 6.0
@@ -45,12 +42,7 @@ def print_run_sheet(table: Table, font: QFont, device: QPagedPaintDevice, ctx: C
     tall = _header_height(header, widths, QFontMetricsF(small))
     down = max(1, int((device.height() / scale - 2 * _MARGIN - _TITLE - tall) // _ROW))
     pages = [(rows[at : at + down], part) for at in range(0, len(rows), down) for part in _parts(widths)]
-    painter = QPainter()
-    if not painter.begin(device):
-        raise DataError("The printer could not be started.")
-    try:
-        painter.scale(scale, scale)
-        painter.translate(_MARGIN, _MARGIN)
+    with painting(device, scale, _MARGIN) as painter:
         painter.setPen(QPen(theme.LIGHT.text))
         for number, (some, part) in enumerate(pages):
             ctx.progress(number / len(pages))
@@ -67,21 +59,13 @@ def print_run_sheet(table: Table, font: QFont, device: QPagedPaintDevice, ctx: C
             for place, cells in enumerate(some):
                 y = _TITLE + tall + place * _ROW
                 _draw_row(painter, [cells[j] for j in part], [widths[j] for j in part], y, _ROW)
-    finally:
-        painter.end()
 
 
 def save_run_sheet_as_pdf(table: Table, font: QFont, path: Path, ctx: Context) -> None:
-    buffer = QBuffer()
-    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    writer = QPdfWriter(buffer)
-    writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
-    writer.setPageOrientation(QPageLayout.Orientation.Landscape)
-    writer.setPageMargins(QMarginsF(10, 10, 10, 10), QPageLayout.Unit.Millimeter)
-    writer.setTitle(one_line(table.title))
-    print_run_sheet(table, font, writer, ctx)
+    pdf = PdfInMemory(table.title, QMarginsF(10, 10, 10, 10), landscape=True)
+    print_run_sheet(table, font, pdf.writer, ctx)
     with replacing(path) as temporary:
-        temporary.write_bytes(bytes(buffer.data().data()))
+        temporary.write_bytes(pdf.content)
 
 
 def _text(cell: Cell) -> str:

@@ -1,5 +1,6 @@
 """A tree that opens with its top levels fitted to the view. A click opens or closes a branch."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -7,7 +8,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QKeyEvent, QPainter, QPa
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene, QGraphicsView, QWidget
 
 from lionworkbench.core.description import TreeDiagram, TreeNode
-from lionworkbench.core.wording import count, number
+from lionworkbench.core.wording import count, number, short_names
 from lionworkbench.render import theme
 from lionworkbench.render.markup import one_line, tip
 
@@ -31,11 +32,13 @@ class TreeView(QGraphicsView):
         self.setAccessibleName("Tree diagram. Plus and minus open and close a level.")
         self._diagram: TreeDiagram | None = None
         self._open: set[Path] = set()
+        self._short: dict[str, str] = {}
         self._untouched = True
         self.nodes: dict[Path, NodeItem] = {}
 
     def show_tree(self, diagram: TreeDiagram) -> None:
         self._diagram = diagram
+        self._short = short_names({*_questions(diagram.root), *diagram.classes})
         self.show_everything()
 
     def show_everything(self) -> None:
@@ -109,7 +112,9 @@ class TreeView(QGraphicsView):
     def _place(self, node: TreeNode, path: Path, top: float) -> float:
         """Lays out a subtree from `top` down, and returns where the next one may start."""
         assert self._diagram is not None
-        item = self.nodes[path] = NodeItem(node, path, path in self._open, self._diagram, self.font())
+        item = self.nodes[path] = NodeItem(
+            node, path, path in self._open, self._diagram, self._short, self.font()
+        )
         self.scene().addItem(item)
         left = len(path) * (_WIDTH + _BRANCH)
         if path not in self._open or not node.children:
@@ -151,7 +156,8 @@ class TreeView(QGraphicsView):
                 left, top = 0.0, top + 20
             colour = theme.current().class_colour(code, diagram.class_colours)
             self.scene().addRect(left, top + 2, 11, 11, QPen(Qt.PenStyle.NoPen), colour)
-            label = self._add_text(name, _WIDTH)
+            label = self._add_text(self._short[name], _WIDTH)
+            label.setToolTip(tip(name))
             label.setPos(left + 16, top)
             left += label.boundingRect().width() + 32
 
@@ -162,11 +168,28 @@ class TreeView(QGraphicsView):
         return label
 
 
+def _questions(root: TreeNode) -> Iterator[str]:
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        waiting.extend(node.children)
+        yield node.question
+
+
 class NodeItem(QGraphicsItem):
-    def __init__(self, node: TreeNode, path: Path, is_open: bool, diagram: TreeDiagram, font: QFont) -> None:
+    def __init__(
+        self,
+        node: TreeNode,
+        path: Path,
+        is_open: bool,
+        diagram: TreeDiagram,
+        short: Mapping[str, str],
+        font: QFont,
+    ) -> None:
         super().__init__()
         self.node, self.path, self._is_open, self._font = node, path, is_open, font
         self._class_colours = diagram.class_colours
+        self.question, self.outcome = (short.get(text, text) for text in (node.question, node.outcome))
         lines = [f"Asks about {node.question}"] if node.question else []
         lines.append(f"Predicts {node.outcome}, from {count(round(node.rows), 'row')}")
         if node.gain is not None:
@@ -193,8 +216,8 @@ class NodeItem(QGraphicsItem):
             left += share * (_WIDTH - 12)
         rows = count(round(node.rows), "row")
         top = 3.0 if node.shares else 7.0
-        self._write(painter, node.question or f"→ {node.outcome}", top, colours.text, bold=True)
-        self._write(painter, f"{rows} · {node.outcome}" if node.question else rows, top + 16, colours.muted)
+        self._write(painter, self.question or f"→ {self.outcome}", top, colours.text, bold=True)
+        self._write(painter, f"{rows} · {self.outcome}" if node.question else rows, top + 16, colours.muted)
         if node.children:
             centre = QPointF(_WIDTH, _HEIGHT / 2)
             painter.setPen(QPen(QColor(colours.accent), 1.3))

@@ -11,6 +11,7 @@ from lionworkbench.io.databases.extract import is_extract
 from lionworkbench.io.databases.opening import Format, format_of
 from lionworkbench.io.formats.detection import first_part, open_content
 from lionworkbench.io.formats.sheets import is_workbook
+from lionworkbench.io.guessing.assignment import Wishes
 from lionworkbench.io.holding import check_fit
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.reading import Reading, load
@@ -39,11 +40,11 @@ class Preview:
     """Why the whole would not be read, where that is known at once."""
 
 
-def preview(source: Source, options: ReadOptions, ctx: Context) -> Preview:
+def preview(source: Source, options: ReadOptions, ctx: Context, wishes: Wishes | None = None) -> Preview:
     """Of a large source the first rows are shown, also where a sample will be drawn from it."""
     source = source.repeatable(ctx.child())
     if is_extract(source):
-        shown = _first_rows(source, options, ctx)
+        shown = _first_rows(source, options, wishes, ctx)
         typed = shown.reading is None or shown.reading.resolved.separator is None
         return replace(shown, typed=typed, tables=shown.reading.sheets if shown.reading else ())
     try:
@@ -51,9 +52,9 @@ def preview(source: Source, options: ReadOptions, ctx: Context) -> Preview:
     except OptionsError as error:
         return Preview(None, error, True, ())
     shown = (
-        _of_bytes(source, options, ctx)
+        _of_bytes(source, options, wishes, ctx)
         if kind in (None, Format.TEXT)
-        else _of_typed(source, kind, options, ctx)
+        else _of_typed(source, kind, options, wishes, ctx)
     )
     if shown.reading is not None and not shown.whole:
         try:
@@ -63,20 +64,22 @@ def preview(source: Source, options: ReadOptions, ctx: Context) -> Preview:
     return shown
 
 
-def _of_bytes(source: Source, options: ReadOptions, ctx: Context) -> Preview:
+def _of_bytes(source: Source, options: ReadOptions, wishes: Wishes | None, ctx: Context) -> Preview:
     start = source.beginning(_BYTES_READ_WHOLE + 1)
     if len(start) <= _BYTES_READ_WHOLE and options.query is None:
-        shown = _read(source, options, None, ctx)
+        shown = _read(source, options, wishes, None, ctx)
     elif options.query is not None or is_workbook(start):
-        shown = _first_rows(source, options, ctx)
+        shown = _first_rows(source, options, wishes, ctx)
     else:
-        shown = replace(_first_rows(first_part(source), options, ctx), whole=False)
+        shown = replace(_first_rows(first_part(source), options, wishes, ctx), whole=False)
     encoding = options.encoding if shown.reading is None else shown.reading.resolved.encoding
     return replace(shown, lines=_first_lines(start, encoding))
 
 
-def _of_typed(source: Source, kind: Format, options: ReadOptions, ctx: Context) -> Preview:
-    shown = replace(_first_rows(source, options, ctx), typed=True)
+def _of_typed(
+    source: Source, kind: Format, options: ReadOptions, wishes: Wishes | None, ctx: Context
+) -> Preview:
+    shown = replace(_first_rows(source, options, wishes, ctx), typed=True)
     if shown.reading is not None:
         return replace(shown, tables=shown.reading.sheets)
     if not kind.has_tables or not isinstance(shown.error, OptionsError):
@@ -87,17 +90,21 @@ def _of_typed(source: Source, kind: Format, options: ReadOptions, ctx: Context) 
         return replace(shown, tables=tuple(database.tables() or ()))
 
 
-def _first_rows(source: Source, options: ReadOptions, ctx: Context) -> Preview:
+def _first_rows(source: Source, options: ReadOptions, wishes: Wishes | None, ctx: Context) -> Preview:
     undrawn = options if is_extract(source) else options.replace(sample=None)
-    shown = _read(source, undrawn, _ROWS, ctx)
+    shown = _read(source, undrawn, wishes, _ROWS, ctx)
     return replace(
         shown, whole=shown.reading is not None and len(shown.reading.data) < _ROWS and undrawn == options
     )
 
 
-def _read(source: Source, options: ReadOptions, limit: int | None, ctx: Context) -> Preview:
+def _read(
+    source: Source, options: ReadOptions, wishes: Wishes | None, limit: int | None, ctx: Context
+) -> Preview:
     try:
-        return Preview(load(source, options, ctx.child(share=1.0), limit=limit), None, True, ())
+        return Preview(
+            load(source, options, ctx.child(share=1.0), limit=limit, wishes=wishes), None, True, ()
+        )
     except DataError as error:
         return Preview(None, error, True, ())
 

@@ -69,13 +69,22 @@ def test_rows_without_a_target_come_first_and_have_the_reasons_of_what_if(app):
     rows, grid = saved(app), page.ranked.list.table.grid
     assert len(rows) == 40 and {row["churn"] for row in rows} == {""}
     assert grid.look(0, 3).text.startswith("▲ ") and grid.look(39, 3).text.startswith("▼ ")
-    assert grid.look(0, 3).swatch.rgb() == theme.current().push_colour(1).rgb()
-    assert [way.text() for way in page.ranked.ways] == ["▼ away from yes", "▲ towards yes"]
+    assert grid.look(0, 3).lead.rgb() == theme.current().push_colour(1).rgb()
+    assert [way.text() for way in page.ranked.ways] == ["away from yes", "towards yes"]
     app.click_row(page.ranked.list.table, 7)
     app.click("Explain this row")
     bars = page.what_if.reason.view
     told = [f"{text} ({bars.ways[int(v > 0)]})" for text, v in zip(bars.labels, bars.values, strict=True)]
     assert told == [rows[7][f"reason_{n}"] for n in (1, 2, 3)] and not page.what_if.remark.text()
+
+
+def test_the_expected_hits_say_when_they_are_not_the_sum_of_the_listed_chances(app):
+    page = listing(app, customers(120, coin=True), "knn(k=1)")
+    assert "first. The model expects" in page.ranked.summary.text()
+    app.run()
+    app.page("predict")
+    app.pick(page.list_settings.length, "20 rows")
+    assert "Corrected by its held-out record" in page.ranked.summary.text()
 
 
 def test_stakes_make_the_call_list_of_new_rows_which_agrees_with_python(app):

@@ -1,11 +1,13 @@
 """Goals, limits and run sheets on the Optimize page."""
 
 import csv
+import re
 
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
+from PySide6.QtPrintSupport import QPrintDialog
 from PySide6.QtWidgets import QApplication
 
 from lionworkbench.core.context import Context
@@ -251,6 +253,31 @@ def test_a_first_design_obeys_the_limits_and_comes_back_in_run_order(app):
     ran = [app.project.study.experiments[int(row[1]) - 1] for row in rows]
     assert [each.result or each.failed for each in ran] == [6.125, True, False, 7.25, 9]
     assert f"7.25, in trial {rows[3][1]}." in tab.summary.text() and not app.errors
+
+
+def test_the_sheet_is_printed_across_the_page_and_cancelling_settles_no_order(app, mortar, monkeypatch):
+    monkeypatch.setenv("CUPS_SERVER", str(app.folder / "no printers"))
+    tab, path = propose(app, 2), app.folder / "printed.pdf"
+    monkeypatch.setattr(QPrintDialog, "exec", lambda dialog: 0)
+    before = app.project
+    app.choose(tab.sheet_button.actions_menu, "Print…")
+    assert app.project is before
+
+    def to_file(dialog):
+        dialog.printer().setOutputFileName(str(path))
+        return 1
+
+    monkeypatch.setattr(QPrintDialog, "exec", to_file)
+    app.choose(tab.sheet_button.actions_menu, "Print…")
+    width, height = map(float, re.search(rb"/MediaBox \[0 0 (\S+) ([\d.]+)", path.read_bytes()).groups())
+    assert width > height and {each.run for each in app.project.study.experiments} == {1, 2}
+
+
+def test_the_tally_counts_the_rows_of_a_long_table_that_are_not_listed(app, monkeypatch):
+    monkeypatch.setattr("lionworkbench.optimize.logbook.MOST_TRIALS", 10)
+    app.open_text("heat,gain\n" + "".join(f"{n * 1.7:.1f},{n % 7 + 0.5}\n" for n in range(13)), target="gain")
+    app.page("optimize")
+    assert app.tab("Trials").summary.text().startswith("13 measured (10 listed). ")
 
 
 @pytest.mark.parametrize("name", ["sheet.xlsx", "sheet.csv"])

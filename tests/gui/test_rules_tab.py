@@ -58,7 +58,9 @@ def test_the_sample_opens_on_its_rules(app):
 def test_rules_are_searched_sorted_and_lead_to_their_rows(app, job):
     app.type(job.search, "if tea then lemon")
     assert shown(job) == ["If tea, then lemon"]
+    assert not job.matches.isVisible()
     app.click_row(job.list.table, 0)
+    assert job.matches.isVisible() and job.list.table.selectionModel().isRowSelected(0)
     orders = app.project.data.values("order")
     assert set(orders[app.window.shell.workspace.selection]) == {
         number for number, basket in enumerate(BASKETS) if {"tea", "lemon"} <= set(basket)
@@ -69,7 +71,7 @@ def test_rules_are_searched_sorted_and_lead_to_their_rows(app, job):
         number for number, basket in enumerate(BASKETS) if "tea" in basket and "lemon" not in basket
     }
     app.pick(job.listing, job.listing.itemText(1))
-    assert len(shown(job)) > 10 and "Click a line" in job.matches.area.message
+    assert len(shown(job)) > 10 and not job.matches.isVisible()
     job.list.table.sort_by((2, True))
     grid = job.list.table.grid
     assert (np.diff([grid.cell(row, 2) for row in grid.source_rows()]) <= 0).all()

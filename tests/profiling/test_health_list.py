@@ -61,6 +61,17 @@ def test_a_function_of_a_numeric_target_is_flagged():
     assert giveaways(data, Context()) == ["tax"]
 
 
+def test_a_column_that_only_grows_with_the_date_gives_no_smooth_series_away():
+    days = np.arange(400.0)
+    jobless = 50 + 10 * np.sin(days / 30)
+    data = table("jobless", jobless=jobless, people=1000 + days**1.1, copy=2 * jobless, day=days)
+    dated = data.with_column("day", lw.Column("day", lw.Kind.DATETIME, lw.Role.IGNORED))
+    assert giveaways(data, Context()) == ["people", "copy", "day"]
+    assert giveaways(dated, Context()) == ["copy"]
+    rising = dated.with_column("jobless", dated.column("jobless"), 3 * dated.values("people"))
+    assert giveaways(rising, Context()) == ["people"]
+
+
 @pytest.mark.parametrize("rare", [1, 2, 10])
 def test_wide_noise_is_not_flagged(rare):
     noise = np.random.default_rng(0).normal(size=(20, 3000))

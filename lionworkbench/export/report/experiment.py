@@ -8,7 +8,7 @@ from functools import cached_property
 from lionworkbench.core.context import Context
 from lionworkbench.core.description import Cell, Table
 from lionworkbench.core.errors import DataError
-from lionworkbench.core.wording import count, exact_number, number, quoted
+from lionworkbench.core.wording import count, exact_number, number, quoted, short_names
 from lionworkbench.export.report.parts import Block, Figure, Items, Numeral, Paragraph, Sheet
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.optimize.beliefs import progress_chart
@@ -17,7 +17,7 @@ from lionworkbench.optimize.goals import Goal
 from lionworkbench.optimize.judging import learn_taste, opinions_of
 from lionworkbench.optimize.learned import LearnedTaste, learned_from
 from lionworkbench.optimize.outlook import TrialOutlook
-from lionworkbench.optimize.phrasing import formula_in_brief, short_names
+from lionworkbench.optimize.phrasing import formula_in_brief
 from lionworkbench.optimize.preferences import Taste
 from lionworkbench.optimize.setting_up import StudySetup, set_up, survey_table
 from lionworkbench.optimize.space import Space

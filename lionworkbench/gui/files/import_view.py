@@ -29,11 +29,14 @@ from lionworkbench.gui.widgets.framed import FramedTable
 from lionworkbench.gui.widgets.grids import DatasetGrid
 from lionworkbench.gui.widgets.result_area import ResultArea
 from lionworkbench.io.formats.encodings import prefer_code_page
+from lionworkbench.io.guessing.assignment import EvidentTarget, Wishes, is_about_target
 from lionworkbench.io.options import ReadOptions
 from lionworkbench.io.source import Source
 from lionworkbench.project.sealed import seal_of
 from lionworkbench.render.markup import one_line
+from lionworkbench.tables.built_table import BuiltTable
 from lionworkbench.tables.preview import Preview, preview, same_rows_chosen, without_rows
+from lionworkbench.tables.standing_notes import standing_notes
 
 _UNREADABLE = "The file cannot be read with these options."
 _NOT_CONNECTED = "Connect to a PostgreSQL server, and its tables are listed. Nothing on it is ever changed."
@@ -207,7 +210,7 @@ class ImportView(QWidget):
         other_rows = request.table is not None and not same_rows_chosen(options, request.table.options)
 
         def read(ctx: Context) -> Preview:
-            result = preview(source, options, ctx)
+            result = preview(source, options, ctx, _wishes(request.table))
             return result if seal is None else without_rows(result, seal, ctx, all_of_them=other_rows)
 
         self.area.compute((options, self._attempts), "Reading", read, self._show)
@@ -289,6 +292,12 @@ class ImportView(QWidget):
             if page := self.form.preferred_page:
                 prefer_code_page(page)
             self._opener.accept()
+
+
+def _wishes(table: BuiltTable | None) -> Wishes:
+    """The preview names a target only if the table will have that one."""
+    guessed = table is None or any(map(is_about_target, standing_notes(table)))
+    return EvidentTarget() if guessed else Wishes(guess_target=False)
 
 
 def _text_box(name: str) -> QPlainTextEdit:

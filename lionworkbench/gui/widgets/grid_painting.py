@@ -76,12 +76,15 @@ class CellPainter(QStyledItemDelegate):
             text_box.adjust(SWATCH_WIDTH, 0, 0, 0)
         painter.setFont(_variant(option.font, bold=True) if look.bold else option.font)
         ink = colours.muted if look.muted else colours.text
-        if look.wrapped and (
-            "\n" in look.text or painter.fontMetrics().horizontalAdvance(look.text) > text_box.width()
-        ):
-            _write_two_lines(painter, text_box, look.text, ink)
+        text, width = look.text, painter.fontMetrics().horizontalAdvance
+        if look.lead is not None:
+            _write(painter, text_box, text[0], look.lead.name(), False)
+            text_box.adjust(width(text[:2]), 0, 0, 0)
+            text = text[2:]
+        if look.wrapped and ("\n" in text or width(text) > text_box.width()):
+            _write_two_lines(painter, text_box, text, ink)
         else:
-            _write(painter, text_box, look.text, ink, look.right)
+            _write(painter, text_box, text, ink, look.right)
 
 
 class GridHeader(QHeaderView):

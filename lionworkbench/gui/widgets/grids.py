@@ -39,6 +39,8 @@ class Look:
     bold: bool = False
     wash: QColor | None = None
     swatch: QColor | None = None
+    lead: QColor | None = None
+    """The colour of a sign that opens the text, before a space."""
     bar: float | None = None
     """The share of the cell's width that a bar behind the text fills."""
     tip: str = ""
@@ -59,11 +61,13 @@ class GridHeading:
     tip: str = ""
     wrapped: bool = False
     """Breaks the text itself over the two lines, which keeps a column narrow."""
+    brief: str = ""
+    """Drawn in place of the text, which copies and the tooltip keep."""
 
     @property
     def lines(self) -> tuple[str, str]:
         upper, _, lower = one_line(self.text).partition(" ")
-        return (upper, lower) if self.wrapped else (one_line(self.text), self.detail)
+        return (upper, lower) if self.wrapped else (one_line(self.brief or self.text), self.detail)
 
 
 class Grid(QAbstractTableModel):

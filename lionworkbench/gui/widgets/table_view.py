@@ -47,6 +47,8 @@ class TableView(QTableView):
     picked = Signal()
     menu_filled = Signal(QMenu)
     """Its entries for copying and saving are there, and others may follow them."""
+    arrow_room = ARROW_WIDTH
+    """Kept free in each heading, for when the table is sorted by it."""
 
     def __init__(self, shell: Shell, name: str) -> None:
         super().__init__()
@@ -277,7 +279,9 @@ class TableView(QTableView):
                 for look in looks
             ]
             upper, lower = heading.lines
-            title = max(bold_width(upper), (bold_width if heading.wrapped else width)(lower)) + ARROW_WIDTH
+            title = (
+                max(bold_width(upper), (bold_width if heading.wrapped else width)(lower)) + self.arrow_room
+            )
             needed = min(widest, max([title, 40, *cells]) + 2 * PADDING + 4)
             self.setColumnWidth(column, needed)
             total += needed

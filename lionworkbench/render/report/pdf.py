@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QPageSize, QPainter, QPdfWriter, QTextDocument
+from PySide6.QtCore import QMarginsF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QPainter, QPdfWriter, QTextDocument
 
 from lionworkbench.core.version import VERSION
 from lionworkbench.export.report.parts import Block, Figure, Items, Paragraph, Sheet
 from lionworkbench.render import theme
 from lionworkbench.render.markup import one_line
+from lionworkbench.render.paper import PdfInMemory, painting
 from lionworkbench.render.report.figures import WIDTH
 from lionworkbench.render.report.relay import Steps
 from lionworkbench.render.report.web_page import Illustrated, fragments, text_document
@@ -40,17 +41,13 @@ def pdf(illustrated: Illustrated) -> Steps[bytes]:
 
 
 def _printed(illustrated: Illustrated, blocks: Sequence[tuple[Block, str]]) -> Steps[bytes]:
-    buffer = QBuffer()
-    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    writer = QPdfWriter(buffer)
-    writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
-    writer.setPageMargins(QMarginsF())
+    paper = PdfInMemory(illustrated.report.title, QMarginsF())
+    writer = paper.writer
     writer.setResolution(_DOTS_AN_INCH)
-    writer.setTitle(one_line(illustrated.report.title))
     writer.setCreator(f"LION Workbench {VERSION}")
     pieces = yield from _laid_out(illustrated, blocks, writer)
-    pages, painter = pieces[-1].page + 1, QPainter(writer)
-    try:
+    pages = pieces[-1].page + 1
+    with painting(writer) as painter:
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
         for page in range(pages):
             if page:
@@ -64,9 +61,7 @@ def _printed(illustrated: Illustrated, blocks: Sequence[tuple[Block, str]]) -> S
                 yield page / pages
             painter.setFont(pieces[0].document.defaultFont())
             _draw_footer(painter, illustrated.report.title, f"Page {page + 1} of {pages}")
-    finally:
-        painter.end()
-    return bytes(buffer.data().data())
+    return paper.content
 
 
 def _laid_out(

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMarginsF, QRectF, Qt
-from PySide6.QtGui import QFont, QPagedPaintDevice, QPageLayout, QPageSize, QPainter, QPdfWriter
+from PySide6.QtCore import QMarginsF, QRectF, Qt
+from PySide6.QtGui import QFont, QPagedPaintDevice
 
 from lionworkbench.core.context import Context
-from lionworkbench.core.errors import DataError
 from lionworkbench.io.saving.atomic import replacing
 from lionworkbench.lab.working.text import printed_sections
 from lionworkbench.lab.working.worked import Working
 from lionworkbench.render import theme
+from lionworkbench.render.paper import PdfInMemory, painting
 from lionworkbench.render.working.boxes import Face, Typesetter
 from lionworkbench.render.working.lines import SetLine, SetWorking, paint_line
 
@@ -25,12 +25,8 @@ def print_working(working: Working, font: QFont, device: QPagedPaintDevice, ctx:
     lines = SetWorking(printed_sections(working), setter, ctx, _WIDTH).lines(_WIDTH)
     scale = device.width() / (_WIDTH + 2 * _MARGIN)
     height = device.height() / scale - 2 * _MARGIN - _FOOT
-    pages, painter = _pages(lines, height), QPainter()
-    if not painter.begin(device):
-        raise DataError("The printer could not be started.")
-    try:
-        painter.scale(scale, scale)
-        painter.translate(_MARGIN, _MARGIN)
+    pages = _pages(lines, height)
+    with painting(device, scale, _MARGIN) as painter:
         for number, page in enumerate(pages):
             ctx.progress(number / len(pages))
             if number:
@@ -46,20 +42,13 @@ def print_working(working: Working, font: QFont, device: QPagedPaintDevice, ctx:
             painter.setPen(theme.LIGHT.muted)
             corner = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
             painter.drawText(QRectF(0, height, _WIDTH, _FOOT), corner, f"Page {number + 1} of {len(pages)}")
-    finally:
-        painter.end()
 
 
 def save_pdf(working: Working, font: QFont, path: Path, ctx: Context) -> None:
-    buffer = QBuffer()
-    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    writer = QPdfWriter(buffer)
-    writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
-    writer.setPageMargins(QMarginsF(12, 12, 12, 8), QPageLayout.Unit.Millimeter)
-    writer.setTitle(working.title)
-    print_working(working, font, writer, ctx)
+    pdf = PdfInMemory(working.title, QMarginsF(12, 12, 12, 8))
+    print_working(working, font, pdf.writer, ctx)
     with replacing(path) as temporary:
-        temporary.write_bytes(bytes(buffer.data().data()))
+        temporary.write_bytes(pdf.content)
 
 
 def _pages(lines: Sequence[SetLine], height: float) -> list[list[SetLine]]:

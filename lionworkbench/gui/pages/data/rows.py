@@ -88,6 +88,7 @@ class RowsTab(QWidget):
         grid = RowsGrid(data, rows)
         grid.corrected.connect(self._correct)
         self.table.set_grid(grid)
+        self.table.columns_header.setStretchLastSection(len(data.columns) == 1 and data.columns[0].has_levels)
         self.table.show_picks(self._picks_in(data))
         self._describe()
         if rows is not None and not len(rows) and (text := self.search.text().strip()):

@@ -44,7 +44,8 @@ class EvaluatePage(Page):
         self.area = ResultArea(shell.jobs, self.tabs)
         self.follow = button("Go back to the best model", lambda: self._select(None))
         self.follow.setToolTip("Predict and the report use the model that you select.")
-        choices = column(field("Selected model", self.model), self.follow, field("Rank by", self.rank_by))
+        self._metric_field = field("Rank by", self.rank_by)
+        choices = column(field("Selected model", self.model), self.follow, self._metric_field)
         self.arrange([choices, self.plan, self.seal], self.area)
 
     @property
@@ -67,7 +68,9 @@ class EvaluatePage(Page):
         results = self.shell.workspace.runs.results(project)
         self._list_models(results[:-1])
         self._tell(results)
-        if obstacle := project.obstacle():
+        obstacle = project.obstacle()
+        self._metric_field.setVisible(not obstacle and bool(project.models))
+        if obstacle:
             self.area.show_message(obstacle, (self.shell.link_to(PageId.DATA),))
         elif not project.models:
             self.area.show_message("There is no model to evaluate.", (self.shell.link_to(PageId.MODELS),))

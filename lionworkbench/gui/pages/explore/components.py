@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QHeaderView
 
 from lionworkbench.core.accepts import plain_features
 from lionworkbench.core.context import Context
+from lionworkbench.core.wording import short_names
 from lionworkbench.explore.cloud import Cloud
 from lionworkbench.explore.feature_space import (
     FeatureSpace,
@@ -20,6 +21,7 @@ from lionworkbench.gui.widgets.linked_plot import LinkedPlot
 from lionworkbench.gui.widgets.splitter import split
 from lionworkbench.render.charts import draw_chart
 from lionworkbench.render.exploration import draw_cloud
+from lionworkbench.render.markup import one_line
 
 
 class ComponentsTab(ExploreTab):
@@ -90,14 +92,17 @@ class ComponentsTab(ExploreTab):
         self.variance.plot.set_extent(y=(0, 105))
         self.variance.caption.setText(f"The plot shows {space.share(distinct):.1%} of the variance.")
         loadings, table = space.loadings(distinct), self.loadings.table
+        short = short_names(str(cells[0]) for cells in loadings.rows)
 
         def decorate(row: int, column: int, look: Look) -> None:
             if isinstance(weight := loadings.rows[row][column], float):
                 look.text, look.bar = f"{weight:z.3f}", weight
             else:
                 # The columns that are made from one category differ only at their ends.
-                look.tip, room = look.text, table.columnWidth(0) - 2 * PADDING
-                look.text = self.fontMetrics().elidedText(look.text, Qt.TextElideMode.ElideMiddle, room)
+                look.tip, room = str(weight), table.columnWidth(0) - 2 * PADDING
+                look.text = self.fontMetrics().elidedText(
+                    one_line(short[look.tip]), Qt.TextElideMode.ElideMiddle, room
+                )
 
         table.set_grid(TableGrid(loadings, decorate))
         table.columns_header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)

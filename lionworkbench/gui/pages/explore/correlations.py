@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QHeaderView
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import DataError
-from lionworkbench.core.wording import count
+from lionworkbench.core.wording import count, short_names
 from lionworkbench.explore.correlation import Correlations, correlate, heading
 from lionworkbench.gui.pages.explore.tab import ExploreTab
 from lionworkbench.gui.shell.shell import Shell
@@ -63,13 +63,16 @@ class CorrelationTab(ExploreTab):
         self.compute(key, "Correlating", work, self._show)
 
     def _show(self, found: Correlations) -> None:
+        short = short_names(map(heading, found.columns))
+
         def decorate(row: int, column: int, look: Look) -> None:
             pair = found.pairs[row]
             if column == 0:
                 look.text, look.bar, look.tip = f"{pair.r:z.3f}", pair.r, f"On {count(pair.rows, 'row')}"
             else:
-                first, second = (one_line(heading(each)) for each in (pair.first, pair.second))
-                look.text = look.tip = f"{first}\nwith {second}"
+                names = heading(pair.first), heading(pair.second)
+                look.text = "\nwith ".join(one_line(short.get(name, name)) for name in names)
+                look.tip = "\nwith ".join(map(one_line, names))
                 look.wrapped = True
 
         self.shown = found

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QCheckBox
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.description import Table
-from lionworkbench.core.wording import count, number
+from lionworkbench.core.wording import count, number, short_names
 from lionworkbench.gui.pages.optimize.model_choice import AskedModel, ModelChoice, steer
 from lionworkbench.gui.pages.optimize.settings_table import SettingsTable
 from lionworkbench.gui.pages.optimize.tab import OptimizeTab, OptimizeTabId
@@ -16,7 +16,6 @@ from lionworkbench.gui.widgets.framed import FramedPlot, FramedTable
 from lionworkbench.gui.widgets.grids import Look, TableGrid
 from lionworkbench.optimize.asking import ModelAdvice, Recipe, ask_model, trade_off_chart
 from lionworkbench.optimize.model_outlook import LackingInputsError
-from lionworkbench.optimize.phrasing import short_names
 from lionworkbench.render.charts import draw_chart
 
 _UNRULED = (

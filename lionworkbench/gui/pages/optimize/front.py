@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lionworkbench.core.wording import short_names
 from lionworkbench.gui.pages.optimize.settings_table import SettingsTable
 from lionworkbench.gui.pages.optimize.tab import OptimizeTab, OptimizeTabId, change_study
 from lionworkbench.gui.shell.shell import Shell
@@ -9,7 +10,6 @@ from lionworkbench.gui.widgets.controls import Picker, allow, button, column, la
 from lionworkbench.gui.widgets.framed import FramedPlot, FramedTable
 from lionworkbench.gui.widgets.grids import Look, TableGrid
 from lionworkbench.gui.widgets.splitter import split
-from lionworkbench.optimize.phrasing import short_names
 from lionworkbench.optimize.recipes import FrontRecipe, Recipes
 from lionworkbench.optimize.search import Proposal
 from lionworkbench.render.front import FrontDrawing

@@ -11,7 +11,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from lionworkbench.core.errors import SpecError
-from lionworkbench.core.wording import exact_number, quoted
+from lionworkbench.core.wording import exact_number, quoted, short_names
 from lionworkbench.gui.pages.optimize.tab import change_study, use_table
 from lionworkbench.gui.shell.shell import Shell
 from lionworkbench.gui.widgets.controls import (
@@ -26,7 +26,6 @@ from lionworkbench.gui.widgets.controls import (
     row,
 )
 from lionworkbench.optimize.from_table import typical_setting
-from lionworkbench.optimize.phrasing import short_names
 from lionworkbench.optimize.space import Input, Setting, typed_amount, typed_number, typed_setting
 from lionworkbench.optimize.study import Study
 from lionworkbench.render.markup import one_line, tip

@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 
 from lionworkbench.core.context import Context
-from lionworkbench.core.wording import number
+from lionworkbench.core.wording import number, short_names
 from lionworkbench.gui.pages.optimize.tab import OptimizeSubject, OptimizeTab, OptimizeTabId
 from lionworkbench.gui.pages.optimize.trying import kept_outlook
 from lionworkbench.gui.shell.shell import Shell
@@ -16,7 +16,6 @@ from lionworkbench.numerics.arrays import Floats, Mask
 from lionworkbench.optimize.beliefs import Belief, Quantity, Slice, importance, slice_through
 from lionworkbench.optimize.judging import learn_taste, opinions_of
 from lionworkbench.optimize.outlook import TrialOutlook
-from lionworkbench.optimize.phrasing import short_names
 from lionworkbench.render.beliefs import Look, Markers, draw_slice
 
 # The goal's position, or None for goodness; the quantity; and its name on the plot.

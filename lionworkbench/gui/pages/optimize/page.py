@@ -8,6 +8,7 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from lionworkbench.core.context import Context
+from lionworkbench.core.wording import short_names
 from lionworkbench.gui.pages.optimize.asking import AskTab
 from lionworkbench.gui.pages.optimize.editors import EditorScope, GoalEditor, LimitEditor, StudyEditor
 from lionworkbench.gui.pages.optimize.forms import FormulaForm
@@ -25,7 +26,7 @@ from lionworkbench.gui.pages.page import Page
 from lionworkbench.gui.shell.page_id import PageId
 from lionworkbench.gui.shell.shell import Shell
 from lionworkbench.gui.widgets.result_area import ResultArea
-from lionworkbench.optimize.phrasing import sentence_in_brief, short_names
+from lionworkbench.optimize.phrasing import sentence_in_brief
 from lionworkbench.optimize.setting_up import TableSurvey, set_up, survey_table
 from lionworkbench.optimize.space import Input
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.description import Lines, Table
-from lionworkbench.core.wording import number
+from lionworkbench.core.wording import number, short_names
 from lionworkbench.gui.pages.optimize.settings_table import SettingsTable
 from lionworkbench.gui.pages.optimize.steering_box import SteeringBox
 from lionworkbench.gui.pages.optimize.tab import OptimizeTab, OptimizeTabId, change_study
@@ -22,13 +22,12 @@ from lionworkbench.optimize.goals import MOST_GOALS
 from lionworkbench.optimize.judging import Duel, learn_taste, next_duel, opinions_of
 from lionworkbench.optimize.learned import LearnedTaste, learned_from
 from lionworkbench.optimize.outlook import trial_at
-from lionworkbench.optimize.phrasing import short_names
 from lionworkbench.optimize.preferences import RATINGS
 from lionworkbench.optimize.study import Study
 from lionworkbench.render import theme
 from lionworkbench.render.markup import one_line
 
-_PURPOSE = "Pick the better of two recipes, or rate B. The workbench learns what you like."
+_PURPOSE = "Each answer teaches the search what you like."
 _NOTHING_LEARNED = Lines("What matters to you", ("Your answers will show here what matters to you.",))
 
 

@@ -7,13 +7,14 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QFont, QPageLayout
+from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication, QMenu, QPushButton
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.description import Table
 from lionworkbench.gui.jobs.runner import Lane
 from lionworkbench.gui.shell.shell import Shell
+from lionworkbench.gui.widgets.print_dialog import ask_for_printer
 from lionworkbench.gui.widgets.table_view import TABLE_TYPES
 from lionworkbench.io.as_copied import text_as_copied
 from lionworkbench.io.saving.spelling import spell
@@ -42,18 +43,12 @@ class RunSheetButton(QPushButton):
         self.setMenu(self.actions_menu)
 
     def _print(self) -> None:
-        from PySide6.QtPrintSupport import QPrintDialog, QPrinter
-
-        printer = QPrinter(QPrinter.PrinterMode.HighResolution)
-        printer.setPageOrientation(QPageLayout.Orientation.Landscape)
-        dialog = QPrintDialog(printer, self)
-        dialog.setOption(QPrintDialog.PrintDialogOption.PrintPageRange, False)
-        if dialog.exec() and (table := self._issue()) is not None:
+        printer = ask_for_printer(self, landscape=True)
+        if printer is not None and (table := self._issue()) is not None:
             work = partial(print_run_sheet, table, QFont(self.font()), printer)
             self._shell.jobs.submit(
                 Lane.FILES, "Printing", work, lambda _: self._shell.told.emit("Printed the run sheet.")
             )
-        dialog.deleteLater()
 
     def _save(self) -> None:
         path = self._shell.ask_save_path("Save the run sheet", "Run sheet", _SHEET_TYPES)

@@ -11,14 +11,13 @@ from PySide6.QtCore import Signal
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import WorkbenchError
 from lionworkbench.core.schema import Kind, Role
-from lionworkbench.core.wording import quoted
+from lionworkbench.core.wording import quoted, short_names
 from lionworkbench.gui.shell.page_id import PageId
 from lionworkbench.gui.shell.shell import Shell
 from lionworkbench.gui.widgets.banner import Actions
 from lionworkbench.gui.widgets.subject_tab import SubjectTab
 from lionworkbench.numerics.blas import single_blas_thread
 from lionworkbench.optimize.goal_set import GoalSet
-from lionworkbench.optimize.phrasing import short_names
 from lionworkbench.optimize.setting_up import StudySetup
 from lionworkbench.optimize.space import Space
 from lionworkbench.optimize.study import Logbook, Study

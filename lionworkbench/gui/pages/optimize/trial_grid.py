@@ -9,10 +9,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
 from lionworkbench.core.description import Cell, Table
-from lionworkbench.core.wording import count, exact_number, listing, number
+from lionworkbench.core.wording import count, exact_number, listing, number, short_names
 from lionworkbench.gui.widgets.grids import GridHeading, Index, Look, TableGrid
 from lionworkbench.optimize.logbook import Logbook
-from lionworkbench.optimize.phrasing import formula_in_brief, sentence_in_brief, short_names
+from lionworkbench.optimize.phrasing import formula_in_brief, sentence_in_brief
 from lionworkbench.optimize.run_sheet import FAILED, PENDING
 from lionworkbench.render import theme
 from lionworkbench.render.markup import one_line
@@ -206,7 +206,10 @@ def standing_of(book: Logbook) -> str:
     """The sentence above the list."""
     trials = book.trials
     states = {"measured": trials.measured, PENDING: trials.pending, FAILED: trials.failed}
-    tally = ", ".join(f"{int(which.sum()):,} {state}" for state, which in states.items() if which.any())
+    counts = {state: int(which.sum()) for state, which in states.items()}
+    listed = f" ({counts['measured']:,} listed)" * bool(book.unlisted)
+    counts["measured"] += book.unlisted
+    tally = ", ".join(f"{n:,} {state}{listed * (state == 'measured')}" for state, n in counts.items() if n)
     if not trials.measured.any():
         return f"{tally}. Run each pending trial, and type in its result."
     if not trials.eligible.any():

@@ -188,7 +188,7 @@ class PredictPage(Page):
             return (
                 f"Predicts {quoted(model.schema.target.name)}. It was trained on {count(model.rows, 'row')}."
             )
-        if chosen is None:
+        if chosen is None or self.project.obstacle():
             return ""
         training = "It is trained on every row that has a target"
         if sealed := sealed_count(self.project.table):

@@ -1,25 +1,25 @@
 """The ranked list: whom to act on first, and why."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QLabel, QWidget
+from PySide6.QtGui import QColor, QResizeEvent
+from PySide6.QtWidgets import QWidget
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.description import ways_in_words
-from lionworkbench.core.wording import amount
+from lionworkbench.core.wording import amount, short_names
 from lionworkbench.gui.pages.predict.notes import tell_notes
 from lionworkbench.gui.shell.page_id import PageId
 from lionworkbench.gui.shell.shell import Shell
 from lionworkbench.gui.widgets.banner import Actions, Banner
 from lionworkbench.gui.widgets.controls import Picker, allow, button, column, field, label, row
 from lionworkbench.gui.widgets.framed import FramedTable
-from lionworkbench.gui.widgets.grids import DatasetGrid, Look
+from lionworkbench.gui.widgets.grids import DatasetGrid, Grid, GridHeading, Look
 from lionworkbench.gui.widgets.result_area import ResultArea
-from lionworkbench.gui.widgets.style import swatch
-from lionworkbench.gui.widgets.table_view import TABLE_TYPES
+from lionworkbench.gui.widgets.table_view import TABLE_TYPES, TableView
 from lionworkbench.io.saving.writing import write_dataset
 from lionworkbench.project.ranked_list import GAIN, RANK, TRAINED_ON, ListRequest, RankedList
 from lionworkbench.render import theme
@@ -29,19 +29,21 @@ from lionworkbench.tables.prediction_table import OUTSIDE
 _LENGTHS = (20, 50, 100, 200, 500, 1000, 5000)
 _REASON_COUNTS = (1, 2, 3, 5, 10)
 _ARROWS = ("▼", "▲")
+_NARROWEST_REASON = 8
+"""In heights of a line."""
 
 
 class _ListGrid(DatasetGrid):
-    """A reason shows its way by an arrow and a colour, and in words when pointed at."""
+    """It ends with the reasons. Each shows its way by an arrow and a colour, and in words when pointed at."""
 
     def __init__(self, ranked: RankedList) -> None:
         super().__init__(ranked.table, answers=ranked.own)
-        self._ranked, self._first_reason = ranked, ranked.own[-1] + 1 - ranked.reasons.features.shape[1]
+        self._ranked, self.first_reason = ranked, ranked.own[-1] + 1 - ranked.reasons.features.shape[1]
+        self._short = short_names(column.name for column, _ in ranked.reasons.cells)
+        self.two_lines = False
         self.headings = tuple(
-            replace(heading, detail="identifier", muted=False)
-            if place < ranked.own[-1] and place not in ranked.own
-            else heading
-            for place, heading in enumerate(self.headings)
+            _narrow(heading) if place in ranked.own else replace(heading, detail="identifier", muted=False)
+            for place, heading in enumerate(self.headings[: ranked.own[-1] + 1])
         )
 
     def look(self, row: int, column: int) -> Look:
@@ -52,13 +54,16 @@ class _ListGrid(DatasetGrid):
         )
         value = float(self.dataset.arrays[column][row])
         if column not in self._ranked.own:
-            look.muted = look.muted and column > self._ranked.own[-1]
-        elif (rank := column - self._first_reason) >= 0:
+            look.muted = False
+        elif (rank := column - self.first_reason) >= 0:
             if not (text := reasons.statement(row, rank)):
                 return Look("")
             push = reasons.pushes[row, rank]
             colour, tip = theme.current().push_colour(push), self.dataset.columns[column].label(value)
-            return Look(f"{_ARROWS[int(push > 0)]} {one_line(text)}", swatch=colour, tip=tip)
+            feature = reasons.cells[reasons.features[row, rank]][0].name
+            parts = one_line(self._short[feature]), one_line(text.removeprefix(feature))
+            text = f"{_ARROWS[int(push > 0)]} " + ("\n" if self.two_lines else " ").join(parts)
+            return Look(text, lead=colour, tip=tip, wrapped=self.two_lines)
         elif name.startswith("probability_"):
             look.bar, look.text, look.tip = value, f"{value:.3f}", ""
         elif name == GAIN:
@@ -71,6 +76,46 @@ class _ListGrid(DatasetGrid):
 
     def row_label(self, row: int) -> str:
         return ""
+
+
+def _narrow(heading: GridHeading) -> GridHeading:
+    kind, _, subject = heading.text.partition("_")
+    if kind in ("probability", "score"):
+        return replace(heading, brief=kind, detail=one_line(f"of {subject}", 16))
+    if heading.text == GAIN:
+        return replace(heading, brief="gain", detail="expected")
+    return replace(heading, detail="") if heading.text in (RANK, "row") else heading
+
+
+class _ListView(TableView):
+    """Reasons that do not fit side by side share the room, with each value under its name."""
+
+    arrow_room = 0
+    _wanted: Sequence[int] = ()
+
+    def set_grid(self, grid: Grid) -> None:
+        super().set_grid(grid)
+        self._wanted = [self.columnWidth(place) for place in range(len(grid.headings))]
+        self._share_room()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._share_room()
+
+    def _share_room(self) -> None:
+        if not isinstance(grid := self.grid, _ListGrid) or not (wanted := self._wanted[grid.first_reason :]):
+            return
+        room = (
+            self.width()
+            - self.verticalScrollBar().sizeHint().width()
+            - sum(self._wanted[: grid.first_reason])
+        )
+        line = self.fontMetrics().height()
+        grid.two_lines = sum(wanted) > room
+        self.rows_header.setDefaultSectionSize(2 * line + 5 if grid.two_lines else line + 9)
+        shared = max(room // len(wanted), _NARROWEST_REASON * line)
+        for place, width in enumerate(wanted, grid.first_reason):
+            self.setColumnWidth(place, shared if grid.two_lines else width)
 
 
 class ListSettings(QWidget):
@@ -137,7 +182,7 @@ class RankedTab(ResultArea):
     """The user asks why the row with this number is listed."""
 
     def __init__(self, shell: Shell, banner: Banner, on_drift: Actions) -> None:
-        self.list = FramedTable(shell, "Ranked list")
+        self.list = FramedTable(shell, "", _ListView(shell, "Ranked list"))
         super().__init__(shell.jobs, self.list)
         self._shell, self._banner, self._stem = shell, banner, ""
         self._on_drift = on_drift
@@ -151,9 +196,9 @@ class RankedTab(ResultArea):
         self.list.tools.setContentsMargins(10, 6, 8, 4)
         self.ways, key = (label(wrap=False), label(wrap=False)), row(spacing=4)
         for up in (1, 0):
-            colour = QLabel()
-            colour.setPixmap(swatch(theme.current().push_colour(2 * up - 1)).pixmap(12, 12))
-            key.addWidget(colour)
+            arrow = label(_ARROWS[up], wrap=False)
+            arrow.setStyleSheet(f"color: {theme.current().push_colour(2 * up - 1).name()}")
+            key.addWidget(arrow)
             key.addWidget(self.ways[up])
             key.addSpacing(10)
         key.addStretch(1)
@@ -176,8 +221,8 @@ class RankedTab(ResultArea):
         self.list.caption.setText(ranked.caption)
         subjects = ranked.reasons.subjects
         ways = ways_in_words(ranked.reasons.schema, int(subjects[0])) if len(subjects) else ("down", "up")
-        for shown, arrow, way in zip(self.ways, _ARROWS, ways, strict=True):
-            shown.setText(f"{arrow} {one_line(way, 40)}")
+        for shown, way in zip(self.ways, ways, strict=True):
+            shown.setText(one_line(way, 40))
         self._enable()
         self._tell()
 

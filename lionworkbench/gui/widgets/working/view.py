@@ -13,6 +13,7 @@ from lionworkbench.gui.jobs.runner import Lane
 from lionworkbench.gui.shell.shell import Shell
 from lionworkbench.gui.widgets.controls import Picker, button, column, label, panel, row
 from lionworkbench.gui.widgets.grids import DatasetGrid, Look
+from lionworkbench.gui.widgets.print_dialog import ask_for_printer
 from lionworkbench.gui.widgets.table_view import TableView
 from lionworkbench.gui.widgets.working.sheet import WorkingSheet
 from lionworkbench.lab.working.notation import MathNumber
@@ -122,16 +123,10 @@ class WorkingView(QWidget):
             self._shell.save_as("Save the working", self.working.title, (("PDF document", ".pdf"),), write)
 
     def print(self) -> None:
-        from PySide6.QtPrintSupport import QPrintDialog, QPrinter
-
-        printer = QPrinter(QPrinter.PrinterMode.HighResolution)
-        dialog = QPrintDialog(printer, self)
-        dialog.setOption(QPrintDialog.PrintDialogOption.PrintPageRange, False)
-        if self.working is not None and dialog.exec():
+        if self.working is not None and (printer := ask_for_printer(self)) is not None:
             work = partial(print_working, self.working, QFont(self.font()), printer)
             told = lambda _: self._shell.told.emit("Printed the working.")  # noqa: E731
             self._shell.jobs.submit(Lane.FILES, "Printing", work, told)
-        dialog.deleteLater()
 
     def _light(self, number: MathNumber | None) -> None:
         if self._grid is None:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QHeaderView, QLineEdit
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication, QHeaderView, QLineEdit
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
@@ -56,10 +56,11 @@ class RulesJob(DiscoverJob):
         self.list, self.matches = FramedTable(shell, LIST_NAME), MatchingRows(shell)
         table = self.list.table
         table.setSelectionBehavior(table.SelectionBehavior.SelectRows)
-        table.moved.connect(self._show_rows)
+        table.moved.connect(self._follow_move)
         # Another page may have picked other rows since this line became the current one.
         table.clicked.connect(lambda index: self._show_rows(table.grid.source_row(index.row())))
-        self.list_area = ResultArea(shell.jobs, split(self.list, self.matches, 0.6, stacked=True))
+        self._halves = split(self.list, self.matches, 0.6, stacked=True)
+        self.list_area = ResultArea(shell.jobs, self._halves)
         self.working = WorkingLink(shell, self._workings)
         head = column(self.summary, row(self.search, self.listing, self.working), margin=8)
         content = column(head, self.list_area, spacing=0)
@@ -154,15 +155,26 @@ class RulesJob(DiscoverJob):
     def _show_list(self, entries: RuleList | ItemSets) -> None:
         table = self.list.table
         self.matches.forget()
-        grid, line = ListingGrid(entries, self.choices.listing == TEXTBOOK), table.fontMetrics().height()
+        grid = ListingGrid(entries, self.choices.listing == TEXTBOOK, self.shell.project.data.names)
+        line = table.fontMetrics().height()
         table.rows_header.setDefaultSectionSize(line * (1 + grid.two_lines) + 9)
         table.set_grid(grid)
         table.columns_header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         noun = "rule" if isinstance(entries, RuleList) else "set"
         match = " with these words" if self.choices.search.strip() else ""
-        self.list.caption.setText(f"{count(len(entries), noun)}{match}. Click a heading to sort.")
+        self.list.caption.setText(
+            f"{count(len(entries), noun)}{match}. Click a line for its rows, or a heading to sort."
+        )
+
+    def _follow_move(self, position: int) -> None:
+        """The rows wait for the end of a first click, since opening them moves the lines."""
+        if self.matches.isVisible() or QApplication.mouseButtons() == Qt.MouseButton.NoButton:
+            self._show_rows(position)
 
     def _show_rows(self, position: int) -> None:
         grid = self.list.table.grid
         if self.found is not None and isinstance(grid, ListingGrid):
             self.matches.show_entry(self.shell.project.data, self.found, grid.entries[position])
+            # The list has just given up room, and the line must stay in view.
+            self._halves.refresh()
+            self.list.table.scrollTo(self.list.table.currentIndex())

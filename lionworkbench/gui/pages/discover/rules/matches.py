@@ -30,10 +30,12 @@ class MatchingRows(QWidget):
 
     def forget(self) -> None:
         self._subject = None
-        self.area.show_message("Click a line above to see its rows, and to pick them on every page.")
+        self.area.show_message("")
+        self.hide()
 
     def show_entry(self, data: Dataset, found: FoundRules, entry: AssociationRule | ItemSet) -> None:
         self._subject = data, found, entry
+        self.show()
         self._find()
 
     def _find(self) -> None:

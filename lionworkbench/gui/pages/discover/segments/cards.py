@@ -1,11 +1,12 @@
 """A card for each segment: its name, which can be typed over, its size, its description and its rule."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QLabel, QLineEdit, QScrollArea
 
-from lionworkbench.core.wording import count
+from lionworkbench.core.wording import count, shortener
 from lionworkbench.gui.widgets.controls import button, clear, column, label, panel, row, show_text
 from lionworkbench.gui.widgets.style import swatch
 from lionworkbench.mining.segments.profiles import percentage
@@ -35,13 +36,15 @@ class SegmentCard(QFrame):
         top = row(dot, self.name, self.rows, self.pick)
         self.setLayout(column(top, self.description, self.rule, spacing=4, margin=8))
 
-    def show_segment(self, segment: Segment, alone: bool) -> None:
+    def show_segment(self, segment: Segment, alone: bool, shortened: Callable[[str], str]) -> None:
         self.name.setText(segment.name)
         self.rows.setText(f"{count(segment.size, 'row')} ({percentage(segment.share)})")
-        self.description.setText(segment.description)
+        self.description.setText(shortened(segment.description))
         unsteady = segment.stability is not None and segment.stability < _UNSTEADY
         doubt = " Halves of the rows seldom give this segment again." * unsteady
-        show_text(self.rule, "" if alone else f"Rule: {segment.rule.text}. {segment.rule.fit}{doubt}")
+        show_text(
+            self.rule, "" if alone else f"Rule: {shortened(segment.rule.text)}. {segment.rule.fit}{doubt}"
+        )
 
 
 class SegmentCards(QScrollArea):
@@ -64,10 +67,11 @@ class SegmentCards(QScrollArea):
                 card.name.blockSignals(True)
             clear(self._stack)
             self.cards = [self._card(place) for place in range(len(found.segments))]
+        shortened = shortener(found.data.names)
         for card, segment in zip(self.cards, found.segments, strict=True):
             # A name that is being typed outlasts the result of the one before it.
             typed = card.name.text() if card.name.isModified() else None
-            card.show_segment(segment, len(found.segments) == 1)
+            card.show_segment(segment, len(found.segments) == 1, shortened)
             if typed is not None:
                 card.name.setText(typed)
                 card.name.setModified(True)

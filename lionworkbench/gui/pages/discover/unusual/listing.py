@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel
 from PySide6.QtWidgets import QHeaderView
 
-from lionworkbench.core.wording import score
+from lionworkbench.core.wording import score, shortener
 from lionworkbench.gui.shell.shell import Shell
 from lionworkbench.gui.widgets.controls import label
 from lionworkbench.gui.widgets.framed import FramedTable
@@ -35,13 +35,13 @@ class RankedRows(FramedTable):
 
     def show_rows(self, found: UnusualRows) -> None:
         table, view = found.table(), self.table
-        why = len(table.header) - 1
+        why, shortened = len(table.header) - 1, shortener(self._shell.project.data.names)
 
         def decorate(row: int, column: int, look: Look) -> None:
             listed = found.rows[row]
             look.muted = not listed.stands_out
             if column == why:
-                look.text, look.wrapped = one_line(listed.why, 400), True
+                look.text, look.wrapped = one_line(shortened(listed.why), 400), True
             elif column == why - 2:
                 look.text = score(listed.score)
                 look.bold = listed.stands_out
