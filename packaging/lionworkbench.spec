@@ -12,16 +12,16 @@ from notices import write_notices
 
 work = Path(workpath)
 icon = str(contents.draw_icon(work / "icon.png"))
-methods = work / "dataclass-methods"
-subprocess.run([sys.executable, Path(SPECPATH) / "compile_dataclasses.py", methods], check=True)
+precompiled = work / "precompiled"
+subprocess.run([sys.executable, Path(SPECPATH) / "precompile.py", precompiled], check=True)
 analysis = Analysis(
     [str(contents.ROOT / "main.py")],
     pathex=[str(contents.ROOT)],
     hiddenimports=contents.lazy_imports(),
     excludes=contents.unused_modules(),
-    runtime_hooks=[str(Path(SPECPATH) / "dataclass_hook.py")],
+    runtime_hooks=[str(Path(SPECPATH) / "precompiled_hook.py")],
     datas=[
-        (str(methods), "."),
+        (str(precompiled), "."),
         (str(contents.ROOT / "resources"), "lionworkbench/resources"),
         (str(contents.ROOT / "docs"), "lionworkbench/resources/docs"),
         *((str(path), str(path.parent.relative_to(contents.ROOT))) for path in contents.KERNELS.glob("*")),

@@ -236,7 +236,7 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from lionworkbench.gui.launch import runtime
 from lionworkbench.project.files.project_file import load_work
-runtime.warm_up = lambda ctx: None
+runtime.warm_up = lambda *_: None
 qt, folder, path = runtime.application(), *map(Path, sys.argv[1:])
 with runtime.running_window(folder) as window:
     window.shell.write(path.with_name("never.csv"), lambda path, ctx: None)

@@ -150,7 +150,9 @@ class Opener(QObject):
         shell.jobs.submit(Lane.FILES, f"Reloading {source.name}", work, done, slot=_SLOT)
 
     def open_sample(self, sample: Sample) -> None:
-        self.open_source(sample.source, target=sample.target, others=sample.other_sources)
+        # To guess the encoding would take longer than to read the table.
+        options = ReadOptions(encoding="utf_8")
+        self.open_source(sample.source, options, target=sample.target, others=sample.other_sources)
 
     def plan_experiment(self) -> None:
         """Opens a project with an empty table, and two inputs of the user's own to start from."""

@@ -1,7 +1,7 @@
 """Imports the pages while the start screen shows, so that no first visit waits for an import."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from PySide6 import QtCore, QtGui, QtWidgets
@@ -38,6 +38,12 @@ class Preloader(QObject):
         self._jobs.submit(Lane.WARM_UP, "", _read_lessons)
 
 
+def wait_while(condition: Callable[[], bool], ctx: Context) -> None:
+    """For a worker whose work nobody waits for."""
+    while condition() and not ctx.cancelled:
+        time.sleep(_WAIT_SECONDS)
+
+
 def _qt_classes() -> Iterator[object]:
     return (getattr(module, name) for module in (QtCore, QtGui, QtWidgets) for name in dir(module))
 
@@ -50,7 +56,7 @@ def _read_lessons(_: Context) -> None:
 
 def _import_pages(pages: Iterable[PageId], gives_way_to: JobRunner | None, ctx: Context) -> None:
     for page in pages:
-        while gives_way_to is not None and gives_way_to.busy and not ctx.cancelled:
-            time.sleep(_WAIT_SECONDS)
+        if gives_way_to is not None:
+            wait_while(lambda: gives_way_to.busy, ctx)
         ctx.check()
         page_type(page)

@@ -17,7 +17,7 @@ from lionworkbench.core.context import Context
 from lionworkbench.core.plugins import load_plugins
 from lionworkbench.gui.jobs.runner import Lane
 from lionworkbench.gui.launch.garbage import Collector
-from lionworkbench.gui.launch.preloading import Preloader
+from lionworkbench.gui.launch.preloading import Preloader, wait_while
 from lionworkbench.gui.window.main_window import NAME, MainWindow
 from lionworkbench.io.saving.atomic import remove_partial_files
 from lionworkbench.numerics.kernels import warm_up
@@ -72,9 +72,12 @@ def running_window(folder: Path) -> Iterator[MainWindow]:
                 usual_hook(kind, error, trace)
                 window.shell.failed.emit(error)
 
+        def load_kernels(ctx: Context) -> None:
+            warm_up(ctx, partial(wait_while, lambda: window.shell.comparison.running, ctx))
+
         def prepare() -> None:
             # With no title, the status bar shows it only once it says that it is compiling.
-            window.shell.jobs.submit(Lane.WARM_UP, "", warm_up)
+            window.shell.jobs.submit(Lane.WARM_UP, "", load_kernels)
             window.shell.jobs.submit(Lane.AUTOSAVE, "", lambda ctx: load_plugins())
             window.shell.jobs.submit(Lane.AUTOSAVE, "", partial(_tidy, window.shell.save_folders))
             Preloader(window.shell.jobs)

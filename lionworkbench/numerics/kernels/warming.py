@@ -10,7 +10,7 @@ import multiprocessing
 import pkgutil
 import signal
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from multiprocessing.connection import wait
 from pathlib import Path
@@ -66,12 +66,15 @@ def every_module() -> list[str]:
     return list(dict.fromkeys((*_FIRST, *found)))
 
 
-def warm_up(monitor: Announcer) -> None:
-    """Gets every kernel ready, so that a later run does not wait for the compiler."""
-    prepare(every_module(), monitor)
+def warm_up(monitor: Announcer, give_way: Callable[[], object] = lambda: None) -> None:
+    """Gets every kernel ready, so that a later run does not wait for the compiler.
+
+    `give_way` is called before each is loaded. It may wait for a run, which loads just those that it needs.
+    """
+    prepare(every_module(), monitor, give_way)
 
 
-def prepare(modules: list[str], monitor: Announcer) -> None:
+def prepare(modules: list[str], monitor: Announcer, give_way: Callable[[], object] = lambda: None) -> None:
     """Loads these modules in order, and announces it if any has to be compiled first."""
     # Promised before anything is known, or a run that starts now would compile beside the window.
     _promised.update({module: threading.Event() for module in modules})
@@ -91,6 +94,7 @@ def prepare(modules: list[str], monitor: Announcer) -> None:
     # This compiles whatever has no cache, or was lost with its process.
     for module in wanted:
         for each in kernels_of(module):
+            give_way()
             monitor.check()
             each.prepare()
 
