@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QPainter, QPainterPath
+from PySide6.QtWidgets import QGraphicsPathItem
 
 from lionworkbench.core.description import Bars, Chart, Heatmap, Series
 from lionworkbench.core.wording import number
@@ -61,14 +62,26 @@ def draw_chart(
     )
 
 
+def _band(x: Floats, low: Floats, high: Floats, colour: QColor) -> QGraphicsPathItem:
+    """It breaks where an edge is missing. pyqtgraph's FillBetweenItem joins its edges point by point."""
+    path, present = QPainterPath(), np.isfinite(x) & np.isfinite(low) & np.isfinite(high)
+    for first, end in np.flatnonzero(np.diff(present, prepend=False, append=False)).reshape(-1, 2):
+        xs, lows, highs = x[first:end], low[first:end], high[first:end]
+        path.addPath(pg.arrayToQPath(np.r_[xs, xs[::-1]], np.r_[lows, highs[::-1]]))
+    band = QGraphicsPathItem(path)
+    band.setPen(Qt.PenStyle.NoPen)
+    band.setBrush(colour)
+    band.setZValue(-1)
+    return band
+
+
 def draw_series(plot: Plot, series: Series, colour: QColor, *, width: float = LINE_WIDTH) -> None:
     x, y = _placed(series.x, plot.x_axis.logMode), _placed(series.y, plot.y_axis.logMode)
     scattered = series.style in ("points", "rings")
     if series.low is not None and series.high is not None and len(x):
         low, high = _placed(series.low, plot.y_axis.logMode), _placed(series.high, plot.y_axis.logMode)
         if not scattered:
-            edges = pg.PlotCurveItem(x, low, connect="finite"), pg.PlotCurveItem(x, high, connect="finite")
-            plot.add(pg.FillBetweenItem(*edges, brush=theme.with_alpha(colour, 0.16)))
+            plot.add(_band(x, low, high, theme.with_alpha(colour, 0.16)))
         elif len(x) <= _MOST_ERROR_BARS:
             plot.add(
                 pg.ErrorBarItem(x=x, y=y, top=high - y, bottom=y - low, pen=theme.with_alpha(colour, 0.6))

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
-from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtCore import QPointF, QRectF, QTimer
+from PySide6.QtGui import QColor, QImage, QPainter
 
 from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.render.stamps import dot_stamp
 
 _CELL_PIXELS = 2
 # The picture reaches this share of the view past each edge, so most steps of a pan only shift it.
@@ -17,6 +18,7 @@ _MARGIN = 0.5
 _MOST_STRETCH = 3.0
 _REST_MILLISECONDS = 90
 _MOST_ROUND_DOTS = 6000
+_DOT, _DOT_ROOM = 5, 6
 _CHUNK = 65_536
 _FAINTEST = 160
 
@@ -100,13 +102,11 @@ class Raster(pg.GraphicsObject):
         image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
         image.fill(0)
         painter = QPainter(image)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        across, up = (places.tolist() for places in self._places(shown, width, height))
+        across, up = ((places - 1 - _DOT_ROOM / 2).tolist() for places in self._places(shown, width, height))
         colours = self._colours[shown].tolist()
-        pens = {c: QPen(QColor(c), 5, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap) for c in set(colours)}
+        stamps = {colour: dot_stamp(QColor(colour).rgba(), _DOT, 1.0) for colour in set(colours)}
         for x, y, colour in zip(across, up, colours, strict=True):
-            painter.setPen(pens[colour])
-            painter.drawPoint(QPointF(x - 1, y - 1))
+            painter.drawPixmap(QPointF(x, y), stamps[colour])
         painter.end()
         return image
 

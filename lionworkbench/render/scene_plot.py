@@ -1,13 +1,11 @@
 """A model's regions or curve under the Lab's points, with the marks of its idea on top."""
 
-import math
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPen, QPixmap
+from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QApplication
 
 from lionworkbench.core.wording import number
@@ -17,6 +15,7 @@ from lionworkbench.lab.scene import Scene
 from lionworkbench.numerics.arrays import Floats
 from lionworkbench.render import theme
 from lionworkbench.render.plot import Plot
+from lionworkbench.render.stamps import dot_stamp
 
 _FAINTEST, _STRONGEST = 22, 100
 _DOT = 7.0
@@ -105,7 +104,7 @@ class _Drawing(pg.GraphicsObject):
                 painter.drawPointsNp(x[own], y[own])
                 continue
             ratio = painter.device().devicePixelRatioF()
-            stamp = _dot_stamp(QColor(colour).rgba(), round(size * self._magnify, 1), ratio)
+            stamp = dot_stamp(QColor(colour).rgba(), round(size * self._magnify, 1), ratio)
             half = stamp.width() / ratio / 2
             for corner in map(QPointF, (x[own] - half).tolist(), (y[own] - half).tolist()):
                 painter.drawPixmap(corner, stamp)
@@ -179,21 +178,6 @@ class _Drawing(pg.GraphicsObject):
             Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap,
             self.message,
         )
-
-
-@lru_cache(maxsize=512)
-def _dot_stamp(rgba: int, diameter: float, ratio: float) -> QPixmap:
-    """On the screen, copying a dot is several times as quick as drawing it."""
-    side = 2 * math.ceil(diameter * ratio / 2)
-    stamp = QPixmap(side, side)
-    stamp.setDevicePixelRatio(ratio)
-    stamp.fill(Qt.GlobalColor.transparent)
-    with QPainter(stamp) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor.fromRgba(rgba))
-        painter.drawEllipse(QPointF(side, side) / (2 * ratio), diameter / 2, diameter / 2)
-    return stamp
 
 
 def _crosses(x: Floats, y: Floats, arm: float, *, upright: bool = False) -> Floats:

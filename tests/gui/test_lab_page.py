@@ -48,7 +48,7 @@ def test_a_first_visit_that_is_interrupted_still_ends_with_pictures(app, interru
         "present": app.window.page.present.click,
         "theme": lambda: app.window.use_theme("dark"),
     }[interruption]()
-    assert interruption == "theme" or not first.preparing
+    assert interruption in ("stop", "theme") or not first.preparing
     app.shell.homework.show(False)
     app.settle()
     stage = app.window.page.stage

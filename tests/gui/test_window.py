@@ -1,7 +1,9 @@
+import gc
 import os
 import subprocess
 import sys
 import textwrap
+import weakref
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,7 @@ from lionworkbench import SAMPLES, read_sample
 from lionworkbench.gui.jobs.runner import Lane
 from lionworkbench.gui.pages.loading import page_type
 from lionworkbench.gui.shell.page_id import PageId
+from lionworkbench.gui.window.page_stack import PageStack
 from lionworkbench.render import theme
 
 
@@ -143,3 +146,25 @@ def test_the_first_window_waits_for_no_page():
     )
     assert all(page_type(page).id is page for page in PageId)
     assert not {page_type(page).__module__ for page in PageId} & set(loaded.split())
+
+
+def test_a_closed_table_is_freed_without_a_search_for_garbage(app):
+    app.open_sample("iris")
+    app.page("explore")
+    values = weakref.ref(app.project.table.reading.data.arrays[0])
+    # As after an import: the pages are then out of the collector's sight.
+    gc.collect(0)
+    gc.freeze()
+    app.window.commands.close.trigger()
+    app.settle()
+    gc.collect()
+    assert values() is None and not app.window.findChildren(PageStack)
+
+
+def test_a_page_that_cannot_be_built_leaves_the_last_one_to_show_the_error(app, monkeypatch):
+    app.open_sample("iris")
+    monkeypatch.setattr("lionworkbench.gui.window.page_stack.page_type", lambda _: 1 / 0)
+    with app.qtbot.captureExceptions() as raised:
+        app.shell.go_to(PageId.RANK)
+    app.window.report(raised[0][1])
+    assert app.window.page.id is PageId.DATA and app.window.banner.isVisible()

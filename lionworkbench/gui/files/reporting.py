@@ -9,7 +9,7 @@ from lionworkbench.gui.shell.shell import FileTypes, Shell
 from lionworkbench.render.report.figures import paint_all
 from lionworkbench.render.report.relay import Relay
 from lionworkbench.render.report.saving import save_report
-from lionworkbench.render.report.web_page import Illustrated
+from lionworkbench.render.report.web_page import Illustrated, compile_templates
 
 PDF, HTML = ("PDF document", ".pdf"), ("Web page", ".html")
 
@@ -19,6 +19,7 @@ class ReportJob:
         self._material, self.relay = material, Relay()
 
     def work(self, ctx: Context) -> Illustrated:
+        compile_templates()
         report = compose(self._material, ctx.child(share=0.8))
         return Illustrated(report, self.relay.result(paint_all(report.figures), ctx.child(share=0.2)))
 

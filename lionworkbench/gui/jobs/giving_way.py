@@ -1,10 +1,11 @@
-"""Workers stand aside while the window is behind with its events.
+"""Workers, and the showing of their results, stand aside while the window is behind with its events.
 
 Building or painting a page calls Qt thousands of times, and after many of those calls the GUI thread must
 win the interpreter lock back. Beside a worker that runs Python, it would take three times as long.
 """
 
 import time
+from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
@@ -46,3 +47,25 @@ class YieldingContext(Context):
         while self._window_is_behind() and not self.cancelled:
             time.sleep(_NAP_SECONDS)
         super().check()
+
+
+class NextFrame(QTimer):
+    """Calls back once the window has listened and painted, so that two slow steps make no long stall."""
+
+    def __init__(self, parent: QObject, then: Callable[[], object]) -> None:
+        super().__init__(parent, singleShot=True, interval=0)
+        self._then, self._turns = then, 0
+        self.timeout.connect(self._turn)
+
+    def ask(self) -> None:
+        if not self.isActive():
+            # One turn of the event loop for the events that wait, and one for the painting that they cause.
+            self._turns = 2
+            self.start()
+
+    def _turn(self) -> None:
+        self._turns -= 1
+        if self._turns:
+            self.start()
+        else:
+            self._then()

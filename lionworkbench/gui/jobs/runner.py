@@ -6,6 +6,7 @@ thread, from a timer that polls it, so a fast worker cannot flood the event queu
 
 import time
 import traceback
+from collections import deque
 from collections.abc import Callable, Hashable
 from enum import Enum
 from typing import Any
@@ -15,7 +16,7 @@ from PySide6.QtCore import QObject, QThread, QTimer, Signal
 
 from lionworkbench.core.context import Context
 from lionworkbench.core.errors import Cancelled, WorkbenchError
-from lionworkbench.gui.jobs.giving_way import Heartbeat, YieldingContext
+from lionworkbench.gui.jobs.giving_way import Heartbeat, NextFrame, YieldingContext
 
 _POLL_MILLISECONDS = 33
 # Some systems give threads a small stack, and LAPACK and the compiler need a large one.
@@ -96,9 +97,11 @@ class JobRunner(QObject):
         super().__init__(parent)
         self._live: list[Job] = []
         self._workers: list[_Worker] = []
+        self._steps: deque[tuple[QObject, Callable[[], object]]] = deque()
         self._closed = False
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
-        self._timer.timeout.connect(self._poll)
+        self._next_poll = NextFrame(self, self._poll)
+        self._timer.timeout.connect(self._next_poll.ask)
         self._heartbeat = Heartbeat(self)
 
     def submit(
@@ -132,13 +135,17 @@ class JobRunner(QObject):
             self.drop(slot)
         if not self._closed:
             self._live.append(job)
-            if not self._timer.isActive():
-                self._timer.start()
-                self._heartbeat.start()
-                self._heartbeat.beat()
+            self._wake()
             self._start_waiting()
             self.changed.emit()
         return job
+
+    def after_painting(self, owner: QObject, step: Callable[[], object]) -> None:
+        """For slow work of the GUI thread itself: each step gets a frame, unless its `owner` is deleted."""
+        if not self._closed:
+            self._steps.append((owner, step))
+            self._wake()
+            self._next_poll.ask()
 
     @property
     def jobs(self) -> tuple[Job, ...]:
@@ -157,8 +164,8 @@ class JobRunner(QObject):
 
     @property
     def idle(self) -> bool:
-        """Whether every job has ended and every thread too."""
-        return not self._live and not self._workers
+        """Whether every job, thread and step has ended."""
+        return not self._live and not self._workers and not self._steps
 
     def stop(self, lane: Lane | None = None) -> None:
         """Ends the jobs now. Their threads unwind by themselves at their next check."""
@@ -181,11 +188,18 @@ class JobRunner(QObject):
         self._closed = True
         self._timer.stop()
         self._heartbeat.stop()
+        self._steps.clear()
         for job in self.jobs:
             self._end(job)
         for worker in self._workers:
             worker.wait()
         self._workers.clear()
+
+    def _wake(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+            self._heartbeat.start()
+            self._heartbeat.beat()
 
     def _end(self, job: Job) -> bool:
         if job not in self._live:
@@ -201,11 +215,17 @@ class JobRunner(QObject):
             if job.started is None and has_room:
                 job.started = time.monotonic()
                 worker = _Worker(job)
-                worker.finished.connect(self._poll)
+                worker.finished.connect(self._next_poll.ask)
                 self._workers.append(worker)
                 worker.start()
 
     def _poll(self) -> None:
+        if self._steps:
+            owner, step = self._steps.popleft()
+            if shiboken6.isValid(owner):
+                step()
+            self._next_poll.ask()
+            return
         for job in self.jobs:
             if job.orphaned:
                 self._end(job)
@@ -218,6 +238,7 @@ class JobRunner(QObject):
             self._workers.remove(worker)
             self._deliver(worker)
             if time.perf_counter() > due:
+                self._next_poll.ask()
                 break
         self._start_waiting()
         if self.idle:

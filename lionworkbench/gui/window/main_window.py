@@ -5,7 +5,7 @@ from typing import cast
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QSessionManager
-from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
+from PySide6.QtWidgets import QApplication, QLayout, QMainWindow, QWidget
 
 from lionworkbench.core.resources import resource_path
 from lionworkbench.gui.files.document import Document
@@ -20,6 +20,7 @@ from lionworkbench.gui.shell.shell import Shell
 from lionworkbench.gui.widgets.banner import Banner
 from lionworkbench.gui.widgets.style import apply_theme
 from lionworkbench.gui.window.actions import Actions
+from lionworkbench.gui.window.dismantling import dismantle
 from lionworkbench.gui.window.help_panel import HelpPanel
 from lionworkbench.gui.window.manual import TUTORIAL, topic_of
 from lionworkbench.gui.window.page_stack import PageStack
@@ -183,9 +184,10 @@ class MainWindow(QMainWindow):
         apply_theme(app, self, theme.DARK if name == theme.DARK.name else theme.LIGHT)
 
     def _rebuild(self, page: PageId | None = None) -> None:
-        if (old := self.takeCentralWidget()) is not None:
+        if (old := self.centralWidget()) is not None:
             old.hide()
-            old.deleteLater()
+            # It keeps its parent, or else all its widgets would be styled anew.
+            cast(QLayout, self.layout()).removeWidget(old)
         if isinstance(self.opener.request, ReloadRequest):
             self.setCentralWidget(ReloadView(self.opener, self.opener.request))
         elif self.opener.request is not None:
@@ -196,6 +198,8 @@ class MainWindow(QMainWindow):
             self.setCentralWidget(StartScreen(self.shell, self.opener))
         self._retitle()
         cast(QWidget, self.centralWidget()).show()
+        if old is not None:
+            dismantle(old, old.pages if isinstance(old, PageStack) else [], self.shell.jobs)
 
     def _clear_error(self) -> None:
         if not self.shell.comparison.running:

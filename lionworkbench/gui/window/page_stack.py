@@ -1,5 +1,7 @@
 """The rail of pages and the page that it shows. A page is built when first visited."""
 
+from typing import cast
+
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
@@ -21,6 +23,8 @@ class PageStack(QWidget):
         self._pages: dict[PageId, Page] = {}
         self.items: dict[PageId, QListWidgetItem] = {}
         self._stack = QStackedWidget()
+        # It shows until the first page does.
+        self._stack.addWidget(QWidget())
         self.rail = QListWidget()
         self.rail.setObjectName("rail")
         self.rail.setIconSize(QSize(20, 20))
@@ -37,22 +41,48 @@ class PageStack(QWidget):
             item.setSizeHint(QSize(0, self.fontMetrics().height() + 24))
         self.rail.currentItemChanged.connect(self._show)
         self.setLayout(row(self.rail, self._stack, spacing=0))
+        # These follow `go_to` at once, and are meant for a page that shows.
+        for asked in (
+            shell.model_wanted,
+            shell.call_list_wanted,
+            shell.predictions_wanted,
+            shell.weak_spots_wanted,
+        ):
+            asked.connect(self._reveal)
         self.go_to(first)
 
     @property
     def current(self) -> Page:
-        return self._pages[self.rail.currentItem().data(_ID)]
+        self._reveal()
+        return cast(Page, self._stack.currentWidget())
+
+    @property
+    def pages(self) -> list[Page]:
+        """Those that have been built."""
+        return list(self._pages.values())
 
     def go_to(self, page: PageId) -> None:
         self.rail.setCurrentItem(self.items[page])
 
     def take_over(self, former: "PageStack") -> None:
+        self._reveal()
         for page in former._pages.values():
             if page is former.current or page.holds_a_draft:
                 self._built(page.id).take_over(page)
 
     def _show(self, item: QListWidgetItem) -> None:
-        self._stack.setCurrentWidget(self._built(item.data(_ID)))
+        new = (page := item.data(_ID)) not in self._pages
+        self._built(page)
+        # Building a page, and then filling and painting it, would together stall. The Lab has its own steps.
+        if new and page is not PageId.LAB:
+            self._shell.jobs.after_painting(self, self._reveal)
+        else:
+            self._reveal()
+
+    def _reveal(self) -> None:
+        # If a page could not be built, the last one stays, and shows the error.
+        if (page := self._pages.get(self.rail.currentItem().data(_ID))) is not None:
+            self._stack.setCurrentWidget(page)
 
     def _built(self, page: PageId) -> Page:
         if page not in self._pages:

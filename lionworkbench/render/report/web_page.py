@@ -68,6 +68,12 @@ def text_document(illustrated: Illustrated) -> QTextDocument:
     return document
 
 
+def compile_templates() -> None:
+    """For a worker, so that the preview does not stall on it."""
+    for name in ("block.html", "style.css"):
+        _templates().get_template(name)
+
+
 def _about(illustrated: Illustrated, sources: dict[Figure, str]) -> dict[str, Any]:
     sizes = {
         figure: image.deviceIndependentSize().toSize().toTuple()

@@ -70,7 +70,8 @@ class Session:
     def is_idle(self):
         """Whether every thread has ended, apart from the autosave's, which Stop leaves alone."""
         jobs = self.shell.jobs
-        return not jobs.busy and all(worker.job.lane is Lane.AUTOSAVE for worker in jobs._workers)
+        working = any(worker.job.lane is not Lane.AUTOSAVE for worker in jobs._workers)
+        return not (jobs.busy or working or jobs._steps)
 
     def settle(self):
         wait_until(self.is_idle)

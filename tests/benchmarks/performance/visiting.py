@@ -19,6 +19,7 @@ STARTS = ("Start", "Search", "Train", "Find segments", "Find rules", "Rank the t
 PATIENCE_SECONDS = 3
 """Work that takes longer is stopped, unless later pages need its result."""
 PAUSE_SECONDS = 0.1
+FREEING_SECONDS = 2
 
 
 class Pulse(QObject):
@@ -53,7 +54,7 @@ class Visitor:
     def __init__(self, app):
         self.app, self.window, self.shell = app, app.window, app.shell
         self.window.resize(1280, 720)
-        self._pause()
+        _wait(PAUSE_SECONDS)
         self._pulse = Pulse(self.window)
 
     def do(self, page, name, action, patience=PATIENCE_SECONDS):
@@ -63,7 +64,7 @@ class Visitor:
         action()
         stopped = False
         while True:
-            self._pause()
+            _wait(PAUSE_SECONDS)
             if self.app.is_idle():
                 break
             wait_until(lambda: self.app.is_idle() or time.perf_counter() > due)
@@ -94,10 +95,6 @@ class Visitor:
                 self.do(page.title, f"{place} ({button.text()})".strip(), button.click)
                 return
 
-    def _pause(self):
-        due = time.perf_counter() + PAUSE_SECONDS
-        wait_until(lambda: time.perf_counter() > due)
-
 
 def visit_all(path, target, new_rows, *specs):
     """With `specs`, those models are compared on a holdout, in place of the default comparison."""
@@ -118,6 +115,12 @@ def visit_all(path, target, new_rows, *specs):
         for row in range(1, lessons.count()):
             visitor.do("Lab", lessons.itemText(row), lambda row=row: _pick(lessons, row))
         visitor.do("Start", "closing", window.commands.close.trigger)
+        visitor.do("Start", "freeing the table", lambda: _wait(FREEING_SECONDS))
+
+
+def _wait(seconds):
+    due = time.perf_counter() + seconds
+    wait_until(lambda: time.perf_counter() > due)
 
 
 def _pick(picker, row):

@@ -6,7 +6,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QGridLayout, QSizePolicy, QSlider, QSplitter, QWidget
 
-from lionworkbench.gui.jobs.runner import Lane
 from lionworkbench.gui.pages.lab.brush import Brush
 from lionworkbench.gui.pages.lab.card import Card
 from lionworkbench.gui.pages.lab.class_key import ClassKey
@@ -70,23 +69,20 @@ class StageArea(QWidget):
         self._tools.setSpacing(2 if narrow else 18)
 
     def prepare(self, then: Callable[[], None]) -> None:
-        """Makes the scene's plots one at a time. The window draws and listens during each empty job."""
+        """Makes the scene's plots one in each frame."""
 
-        def finish() -> None:
-            self.preparing = False
-            then()
-
-        def go_on(_: None) -> None:
+        def go_on() -> None:
+            if not self.preparing:
+                return
             if len(self._plots) < len(self._desk.scene.models):
                 self._add_plot()
                 self.prepare(then)
             else:
-                finish()
+                self.preparing = False
+                then()
 
         self.preparing = True
-        self._shell.jobs.submit(
-            Lane.PREVIEW, "", lambda _: None, go_on, on_stopped=finish, owner=self, slot=self
-        )
+        self._shell.jobs.after_painting(self, go_on)
 
     def _add_plot(self) -> None:
         self._plots.append(plot := ScenePlot(self._magnify))
@@ -128,7 +124,6 @@ class StageArea(QWidget):
         self.show_scene()
 
     def retire(self) -> None:
-        self._shell.jobs.drop(self)
         self.preparing = False
         self.player.pause()
         self._measures.retire()
