@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QLabel
 
 from lionworkbench.core.description import Bars, TreeDiagram, TreeNode
 from lionworkbench.core.wording import short_names, shortener
@@ -65,6 +66,7 @@ def test_a_table_without_a_target_is_not_said_to_have_one(app):
     notes = app.window.centralWidget().notes.toPlainText()
     app.click("Cancel")
     assert "target" not in notes and not app.page("evaluate").rank_by.isVisible()
+    assert not any("press Run" in each.text() for each in app.page("predict").findChildren(QLabel))
 
 
 def test_a_single_column_of_baskets_takes_the_whole_width(app):
