@@ -4,6 +4,7 @@ import math
 import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -282,6 +283,8 @@ def loose_levels(levels: Sequence[str]) -> dict[str | float, float]:
     return loose
 
 
+# Every fold asks about the same levels.
+@lru_cache(maxsize=4096)
 def _loose_key(text: str) -> str | float:
     value = _as_number(text)
     # Past 15 digits, different codes would round to the same float.

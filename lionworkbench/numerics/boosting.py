@@ -29,6 +29,7 @@ from lionworkbench.numerics.tree_layout import (
     FEATURE,
     LEAF,
     LEVEL_FIGURES,
+    LONE,
     NUMBER,
     START,
     Binned,
@@ -58,11 +59,15 @@ class StepGrower:
         numeric, self._bins = binned.kinds[sources] == NUMBER, np.minimum(binned.bins[sources], BINS)
         self._table = by_column, sources, numeric, table, self._bins, binned.low, binned.high
         self._many_levels, self._alone = binned.many_levels[sources], np.ones(by_column.shape[1], bool)
-        self._alone[: len(binned.units)] = np.bincount(binned.units)[binned.units] == 1
-        tied_first = binned.by_unit[np.argsort(self._alone[binned.by_unit], kind="stable")]
+        self._alone[: len(binned.units)] = binned.units >= LONE
         self._rows, self._places = by_column.shape[1], math.ceil(rules.column_share * len(sources))
         middle = self._rows // 2 if self._rows * self._places >= _FEWEST_CELLS_TO_ASSIST else self._rows
-        self._ties = self._many_levels, binned.units, tied_first, np.array([0, middle, self._rows], np.int64)
+        self._ties = (
+            self._many_levels,
+            binned.units,
+            binned.by_unit,
+            np.array([0, middle, self._rows], np.int64),
+        )
         fewest, most = sorted((rules.best_first_thresholds, rules.symmetric_thresholds))
         sizes = np.where(numeric, np.minimum(self._bins, most + 2), self._bins)
         redrawn = self._places < len(sources) or bool((self._bins[numeric] > fewest + 2).any())

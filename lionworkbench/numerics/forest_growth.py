@@ -27,7 +27,7 @@ from lionworkbench.numerics.forest_layout import (
 from lionworkbench.numerics.monitor import Monitor
 from lionworkbench.numerics.tree_layout import BINS, ENTROPY, LEVEL_FIGURES, Binned, Links, NodeArrays, Rules
 
-_ROWS_PER_BATCH, _MOST_TREES_PER_BATCH = 40_000, 10
+_ROWS_PER_BATCH, _MOST_TREES_PER_BATCH = 120_000, 10
 _CELLS_PER_BLOCK = 200_000
 
 

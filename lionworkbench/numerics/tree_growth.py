@@ -16,6 +16,7 @@ from lionworkbench.numerics.tree_layout import (
     ENTRIES,
     FEW_LEVELS,
     LEVEL_FIGURES,
+    LONE,
     NODES,
     NUMBER,
     PENDING,
@@ -69,7 +70,8 @@ def empty_bins(rows: int, levels: Sequence[int | None], units: Ints | None) -> B
     if units is None or bins.max(initial=0) <= FEW_LEVELS + 1:
         tied, by_unit = np.empty(0, np.uint32), np.arange(rows, dtype=np.uint32)
     else:
-        tied, by_unit = units.astype(np.uint32), np.argsort(units, kind="stable").astype(np.uint32)
+        tied = (units + LONE * (np.bincount(units)[units] == 1)).astype(np.uint32)
+        by_unit = np.argsort(tied, kind="stable").astype(np.uint32)
     return Binned(codes, wide_codes, kinds, bins, low, high, many_levels, proven, tied, by_unit)
 
 

@@ -39,6 +39,8 @@ TABULATED_WEIGHTS = 16_384
 FEW_LEVELS = 10
 """The best subset of more levels than this gains far more by chance than the best cut of a number."""
 LEVEL_FIGURES = 8
+LONE = 2**31
+"""It is added to the number of a unit that has one row."""
 """The scratch entries for each level when a category's evidence is weighed, besides one a class."""
 
 MISSING_KEY = -1
@@ -65,7 +67,7 @@ class Binned(NamedTuple):
     units: Indices
     """What ties each row to others. It is empty if nothing does, or no category has many levels."""
     by_unit: Indices
-    """The rows, with those of a unit side by side."""
+    """The rows, with those of a unit side by side, and the LONE ones last."""
 
 
 class NodeArrays(NamedTuple):

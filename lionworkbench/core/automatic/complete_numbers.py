@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -214,6 +215,13 @@ class Indicators(Transform, id="indicators"):
     means: tuple[Floats, ...] = ()
     """For each of those, its indicators' means in the training rows."""
 
+    @cached_property
+    def _made(self) -> dict[str, list[Column]]:
+        return {
+            column.name: [Column(f"{column.name}={column.levels[c]}", origin=column.source) for c in codes]
+            for column, codes in zip(self.columns, self.codes, strict=True)
+        }
+
     def apply(self, data: Dataset) -> Dataset:
         if not self.columns:
             return data
@@ -227,12 +235,12 @@ class Indicators(Transform, id="indicators"):
             values = data.values(feature.name)
             if feature.name in encoded:
                 column, codes = encoded[feature.name]
-                columns = [Column(f"{column.name}={column.levels[c]}", origin=column.source) for c in codes]
+                columns = self._made[feature.name]
                 rows = matrix[first : first + len(codes)]
-                rows[:] = values == codes[:, None]
-                rows[:, np.isnan(values)] = np.nan
+                np.equal(values, codes[:, None].astype(np.float64), out=rows)
+                rows[:, np.flatnonzero(np.isnan(values))] = np.nan
                 if feature.name in means:
-                    rows[:, values == len(column.levels) - 1] = means[feature.name][:, None]
+                    rows[:, np.flatnonzero(values == len(column.levels) - 1)] = means[feature.name][:, None]
             else:
                 columns, rows = [feature], matrix[first : first + 1]
                 rows[:] = values

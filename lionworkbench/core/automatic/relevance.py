@@ -1,6 +1,7 @@
 """What the automatic steps need to ask whether a column says anything about the target."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,6 @@ from lionworkbench.core.dataset import MOST_CELLS_AT_ONCE, Dataset
 from lionworkbench.core.schema import Column, Kind
 from lionworkbench.core.structure.key_columns import numbered
 from lionworkbench.numerics.arrays import Floats, Ints, mean_and_sd
-from lionworkbench.numerics.groups import group_means
 
 MANY_LEVELS = 20
 _SWEEPS = 3
@@ -18,6 +18,7 @@ _ROWS_A_TERM = 5
 _SMOOTHING = 3
 _FEWEST_BLANKS = 3
 _MOST_OUTCOMES = 30
+_ROUNDING = 1e-18
 
 
 def target_columns(data: Dataset) -> Floats:
@@ -78,48 +79,76 @@ def telling_blanks(blanks: Mapping[str, int], data: Dataset, z: float, ctx: Cont
             yield name
 
 
-def left_by_plain_features(
-    targets: Floats, data: Dataset, rows: Ints, ctx: Context, beside: Sequence[Column] = ()
-) -> Floats:
-    """`unexplained` within these rows, by the numbers and small categories, unless they are too many.
+class PlainFeatures:
+    """A table's numbers and small categories, unless they are too many.
 
     The effect of a word or of a rare level is far easier to see in what they leave. The categories
     `beside` them are fitted too, so that no plain feature takes their credit, and their effects stay.
     """
-    plain = [c for c in data.features if c.kind is not Kind.TEXT and len(c.levels) <= MANY_LEVELS]
-    plain = [column for column in plain if column not in beside]
-    terms, left = sum(len(column.levels) or 1 for column in plain), targets[rows] - targets[rows].mean(axis=0)
-    if not 0 < len(plain) <= _MOST_PLAIN_FEATURES or terms * _ROWS_A_TERM > len(rows):
-        return left
-    table = Dataset.of(plain, [data.values(column.name)[rows] for column in plain])
-    levels = [numbered(data.values(column.name)[rows]) for column in beside]
-    effects = [np.zeros((codes.max() + 1, left.shape[1])) for codes in levels]
-    for _ in range(2 if left.size * len(plain) > MOST_CELLS_AT_ONCE else _SWEEPS):
-        for codes, effect in zip(levels, effects, strict=True):
-            sizes = np.bincount(codes)[:, None]
-            change = (group_means(left, codes) + effect) * sizes / (sizes + _SMOOTHING) - effect
-            left, effect[:] = left - change[codes], effect + change
-        left = unexplained(left, table, plain, ctx, sweeps=1)
-    return left + sum(effect[codes] for codes, effect in zip(levels, effects, strict=True))
+
+    def __init__(self, data: Dataset, ctx: Context, beside: Sequence[Column] = ()) -> None:
+        plain = [c for c in data.features if c.kind is not Kind.TEXT and len(c.levels) <= MANY_LEVELS]
+        plain = [column for column in plain if column not in beside]
+        self._size = sum(len(column.levels) or 1 for column in plain)
+        self._terms = list(_terms(data, plain if len(plain) <= _MOST_PLAIN_FEATURES else (), ctx))
+        self._beside = [numbered(data.values(column.name)) for column in beside]
+
+    def leave(self, targets: Floats, rows: Ints, ctx: Context) -> Floats:
+        """`unexplained` within these rows."""
+        left = np.asfortranarray(targets[rows] - targets[rows].mean(axis=0))
+        if not self._terms or self._size * _ROWS_A_TERM > len(rows):
+            return left
+        large, levels = (
+            left.size * len(self._terms) > MOST_CELLS_AT_ONCE,
+            [codes[rows] for codes in self._beside],
+        )
+        kept = [] if large else [_Term(term[rows]) for term in self._terms]
+        sizes = [np.bincount(codes) for codes in levels]
+        effects = [np.zeros((left.shape[1], len(own))) for own in sizes]
+        for _ in range(2 if large else _SWEEPS):
+            for codes, own, by_outcome in zip(levels, sizes, effects, strict=True):
+                for outcome, effect in zip(left.T, by_outcome, strict=True):
+                    change = (np.bincount(codes, outcome) + effect * own) / (own + _SMOOTHING) - effect
+                    outcome -= change[codes]
+                    effect += change
+            left -= left.mean(axis=0)
+            _sweep(left, kept or (_Term(term[rows]) for term in self._terms), ctx)
+        return left + sum(effect[:, codes].T for codes, effect in zip(levels, effects, strict=True))
 
 
-def unexplained(
-    targets: Floats, data: Dataset, features: Sequence[Column], ctx: Context, sweeps: int = _SWEEPS
-) -> Floats:
+def unexplained(targets: Floats, data: Dataset, features: Sequence[Column], ctx: Context) -> Floats:
     """What is left of the targets after backfitting a slope to each number and a mean to each level."""
     left = np.asfortranarray(targets - targets.mean(axis=0))
-    for column in list(features) * sweeps:
+    _sweep(left, map(_Term, _terms(data, [*features] * _SWEEPS, ctx)), ctx)
+    return left
+
+
+def _terms(data: Dataset, features: Sequence[Column], ctx: Context) -> Iterator[Floats | Ints]:
+    """The codes of each category, and the standardized values of each number."""
+    for column in features:
         ctx.check()
         values = data.values(column.name)
-        if column.has_levels:
-            codes = np.where(np.isnan(values), len(column.levels), values).astype(np.int64)
-            sizes = np.maximum(np.bincount(codes), 1)
-            for outcome in left.T:
-                outcome -= (np.bincount(codes, outcome) / sizes)[codes]
-        else:
-            z = standardized(values)
-            left -= np.outer(z, z @ left / (z @ z or 1.0))
-    return left
+        yield numbered(values) if column.has_levels else standardized(values)
+
+
+class _Term:
+    def __init__(self, values: Floats | Ints) -> None:
+        self._has_levels = values.dtype.kind == "i"
+        self._values: Any = values if self._has_levels else values - values.mean()
+        self._sizes = np.maximum(np.bincount(values), 1) if self._has_levels else self._values @ self._values
+
+    def take_from(self, outcome: Floats) -> None:
+        if self._has_levels:
+            outcome -= (np.bincount(self._values, outcome) / self._sizes)[self._values]
+        elif self._sizes > _ROUNDING:
+            outcome -= self._values * (self._values @ outcome / self._sizes)
+
+
+def _sweep(left: Floats, terms: Iterable[_Term], ctx: Context) -> None:
+    for term in terms:
+        ctx.check()
+        for outcome in left.T:
+            term.take_from(outcome)
 
 
 def standardized(values: Floats) -> Floats:

@@ -12,7 +12,7 @@ from lionworkbench.core.automatic.cross_fitting import (
     rounding_steps,
     unit_numbers,
 )
-from lionworkbench.core.automatic.relevance import MANY_LEVELS, left_by_plain_features, outcomes
+from lionworkbench.core.automatic.relevance import MANY_LEVELS, PlainFeatures, outcomes
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
 from lionworkbench.core.description import Table, View
@@ -127,9 +127,10 @@ class TargetEncode(Transformer, id="target_encode", title="Encode categories by 
             return TargetEncoding(()), data
         labels, targets = outcomes(data)
         everyone, units = np.arange(len(data)), unit_numbers(data)
+        plain = PlainFeatures(data, ctx, many) if self.adjust else None
 
         def to_explain(rows: Ints) -> Floats:
-            return left_by_plain_features(targets, data, rows, ctx, many) if self.adjust else targets[rows]
+            return targets[rows] if plain is None else plain.leave(targets, rows, ctx)
 
         left = to_explain(everyone)
         categories = [_Category.of(c, data.values(c.name), units, left, self.smoothing) for c in many]

@@ -13,7 +13,7 @@ from lionworkbench.core.automatic.cross_fitting import (
     rounding_steps,
     unit_numbers,
 )
-from lionworkbench.core.automatic.relevance import independent_rows, left_by_plain_features, outcomes
+from lionworkbench.core.automatic.relevance import PlainFeatures, independent_rows, outcomes
 from lionworkbench.core.automatic.vocabulary import Vocabulary
 from lionworkbench.core.context import Context
 from lionworkbench.core.dataset import Dataset
@@ -194,7 +194,8 @@ class Words(Transformer, id="words", title="Learn from the words of a text"):
             return learned, learned.made(vectors)
         labels, targets = outcomes(data)
         everyone, units, prior = np.arange(len(data)), unit_numbers(data), targets.mean(axis=0)
-        left = left_by_plain_features(targets, data, everyone, ctx)
+        plain = PlainFeatures(data, ctx)
+        left = plain.leave(targets, everyone, ctx)
         parts = [
             (_affordable(known, lengths, ctx), rows) for known, rows in cross_fitting_parts(data, _FOLDS, ctx)
         ]
@@ -202,7 +203,7 @@ class Words(Transformer, id="words", title="Learn from the words of a text"):
         held_out = np.zeros(targets.shape)
         for done, (known, rows) in enumerate(parts):
             ctx.progress(0.4 + 0.5 * done / len(parts))
-            known_left = left_by_plain_features(targets, data, known, ctx)
+            known_left = plain.leave(targets, known, ctx)
             weights, offsets = sparse_ridge(vectors[known], known_left, penalty, ctx.check)
             held_out[rows] = vectors[rows] @ weights + offsets
         z = agreement(held_out, left, units)

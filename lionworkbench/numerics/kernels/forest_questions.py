@@ -35,7 +35,7 @@ from lionworkbench.numerics.kernels.level_evidence import (
     share_beyond_chance,
 )
 from lionworkbench.numerics.kernels.tree_splits import bare, called, inlined, unsigned, whole
-from lionworkbench.numerics.tree_layout import LEAF, LEVEL_FIGURES, NUMBER, Rules
+from lionworkbench.numerics.tree_layout import LEAF, LEVEL_FIGURES, LONE, NUMBER, Rules
 
 # Gains of small nodes are float32, and the first of equals must win.
 _ROUNDING = 1 + 1e-6
@@ -60,7 +60,8 @@ def _weigh_paired_levels(
     for i in range(node.start, node.end):
         row, residual = work.rows[i], residual_of(work.amounts[i], node)
         at = table.codes[row, unsigned(feature)] * LEVEL_FIGURES
-        add_residual(figures, at, table.units[row] + 1.0 if tied else 0.0, residual)
+        unit = table.units[row] if tied else LONE
+        add_residual(figures, at, unit + 1.0 if unit < LONE else 0.0, residual)
     between, chance, variance, parts, listed = 0.0, 0.0, 0.0, 0.0, whole(0)
     for i in range(cut[3]):
         at = whole(work.lists[cut[1] + i]) * LEVEL_FIGURES

@@ -135,14 +135,25 @@ def cut_small_node(
 @inlined
 def fill_histograms(codes: Any, features: int, live: int, node: ForestNode, work: ForestScratch) -> None:
     """Of up to three candidates, in one pass over the rows."""
-    a, b, c, histograms = work.live[0], work.live[1], work.live[2], work.histograms
-    for i in range(node.start, node.end):
-        row, amount = work.rows[i] * features, work.amounts[i]
-        histograms[codes[row + a]] += amount
+    a, histograms = work.live[0], work.histograms
+    b, c = work.live[min(1, live - 1)], work.live[live - 1]
+    # A read that follows a write waits for its address, so the cells of two rows are found first.
+    for i in range(node.start, node.end, 2):
+        last = min(i + 1, node.end - 1)
+        row, other = work.rows[i] * features, work.rows[last] * features
+        amount, more = work.amounts[i], work.amounts[last] * (last - i)
+        p, q, r = codes[row + a], codes[row + b], codes[row + c]
+        s, t, u = codes[other + a], codes[other + b], codes[other + c]
+        histograms[p] += amount
         if live > 1:
-            histograms[BINS + codes[row + b]] += amount
+            histograms[BINS + q] += amount
         if live > 2:
-            histograms[2 * BINS + codes[row + c]] += amount
+            histograms[2 * BINS + r] += amount
+        histograms[s] += more
+        if live > 1:
+            histograms[BINS + t] += more
+        if live > 2:
+            histograms[2 * BINS + u] += more
 
 
 @inlined
