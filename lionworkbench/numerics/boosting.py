@@ -10,7 +10,6 @@ import numpy as np
 
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.boosting_layout import (
-    ALONE,
     COLUMNS_ABREAST,
     LEAF_FIGURES,
     STRETCH_ENDS,
@@ -29,7 +28,6 @@ from lionworkbench.numerics.tree_layout import (
     FEATURE,
     LEAF,
     LEVEL_FIGURES,
-    LONE,
     NUMBER,
     START,
     Binned,
@@ -52,18 +50,21 @@ _BATCHES_ALONE = 3
 class StepGrower:
     """Grows trees of Newton steps on one table, from any number of threads."""
 
-    def __init__(self, binned: Binned, rules: TreeRules, curved: bool, monitor: Monitor) -> None:
+    def __init__(
+        self, binned: Binned, rules: TreeRules, curved: bool, weighted: bool, monitor: Monitor
+    ) -> None:
         features, codes, levels = zip(*_byte_columns(binned, monitor), strict=True)
         by_column = np.array(codes) if (binned.kinds >= 0).any() else binned.codes
         sources, table = np.array(features, np.int64), np.array(levels, np.int32)
         numeric, self._bins = binned.kinds[sources] == NUMBER, np.minimum(binned.bins[sources], BINS)
         self._table = by_column, sources, numeric, table, self._bins, binned.low, binned.high
-        self._many_levels, self._alone = binned.many_levels[sources], np.ones(by_column.shape[1], bool)
-        self._alone[: len(binned.units)] = binned.units >= LONE
+        many_levels = binned.many_levels[sources]
+        self._with_moments = many_levels & (weighted or rules.row_share < 1)
         self._rows, self._places = by_column.shape[1], math.ceil(rules.column_share * len(sources))
         middle = self._rows // 2 if self._rows * self._places >= _FEWEST_CELLS_TO_ASSIST else self._rows
         self._ties = (
-            self._many_levels,
+            many_levels,
+            self._with_moments,
             binned.units,
             binned.by_unit,
             np.array([0, middle, self._rows], np.int64),
@@ -72,7 +73,7 @@ class StepGrower:
         sizes = np.where(numeric, np.minimum(self._bins, most + 2), self._bins)
         redrawn = self._places < len(sources) or bool((self._bins[numeric] > fewest + 2).any())
         self._rules, self._by_row = (rules, curved, redrawn), None if redrawn else _packed(by_column, monitor)
-        self._cells = SUMS * int(np.sort(sizes * (1 + self._many_levels))[-self._places :].sum())
+        self._cells = SUMS * int(np.sort(sizes * (1 + self._with_moments))[-self._places :].sum())
         self._leaves = min(max(rules.best_first_leaves, rules.symmetric_leaves), self._rows)
         self._most_entries = int(sizes[~numeric].max(initial=0))
         self._idle: queue.SimpleQueue[Boosting] = queue.SimpleQueue()
@@ -126,8 +127,7 @@ class StepGrower:
         leaves, rows, places = self._leaves, self._rows, self._places
         width = -(-places // COLUMNS_ABREAST) * COLUMNS_ABREAST
         by_row = np.zeros((rows, width), np.uint8) if self._by_row is None else self._by_row
-        sizes, many, row_sums = self._bins[:places], self._many_levels[:places], _aligned(rows, SUMS)
-        row_sums[:, ALONE] = self._alone
+        sizes, many = self._bins[:places], self._with_moments[:places]
         return Boosting(
             *self._table,
             *self._ties,
@@ -139,7 +139,7 @@ class StepGrower:
             by_row_words=by_row.view("<u4"),
             offsets=SUMS * np.cumsum([0, *sizes, *sizes * many, *[0] * COLUMNS_ABREAST]),
             weighed=np.append(np.argsort(~many, kind="stable"), many.sum()),
-            row_sums=row_sums,
+            row_sums=_aligned(rows, SUMS),
             seed=np.empty(1, np.uint64),
             slope=np.empty(1),
             histograms=_aligned(leaves + 1, self._cells),

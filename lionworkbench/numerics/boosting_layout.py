@@ -11,8 +11,8 @@ from lionworkbench.numerics.tree_layout import Bytes, Indices, Links
 COLUMNS_ABREAST = 4
 ROWS_MEASURED_TOGETHER = 128
 
-# What is summed for each row and bin, by one vector instruction. ALONE is 1 for a row tied to no other.
-GRADIENT, CURVATURE, WEIGHT, ALONE, SUMS = range(5)
+# What is summed for each row and bin, by one vector instruction. For weight w they are w g, w h, w, (w g)^2.
+GRADIENT, CURVATURE, WEIGHT, SQUARE, SUMS = range(5)
 # The table's rows are kept in two halves, so that two threads can each part and count their own.
 # An open leaf has a stretch of the rows drawn and one of the rest, in each half.
 FIRST, END, REST_FIRST, REST_END, STRETCH_ENDS = range(5)
@@ -49,6 +49,8 @@ class Boosting(NamedTuple):
     low: Floats
     high: Floats
     many_levels: NDArray[np.bool_]
+    with_moments: NDArray[np.bool_]
+    """The same columns, or none if every row drawn weighs 1."""
     units: Indices
     by_unit: Indices
     """The rows of units of several come first, and so they do in every leaf."""
@@ -72,7 +74,7 @@ class Boosting(NamedTuple):
     offsets: Ints
     """Where each place starts in a histogram, then where each one's moments start, and where those end.
 
-    Only a category with many levels has moments: the sums of (w g)^2, w^2 g, w^2 and 1 over rows ALONE.
+    Moments are the sums of w^2 g, 1 and w^2.
     """
     weighed: Ints
     """The places that have moments, and in the last entry how many they are."""

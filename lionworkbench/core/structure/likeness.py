@@ -57,12 +57,14 @@ class Scored:
 
     def within_groups(self, groups: Ints, sizes: Ints, *, beyond_trend: bool) -> Likeness:
         if self._table.shape[1] == 1:
-            sums = np.bincount(groups, self._table[:, 0][self._codes])[:, None]
+            means = (np.bincount(groups, self._table[:, 0][self._codes]) / sizes)[None]
         else:
-            width = len(self._table)
-            counts = np.bincount(groups * width + self._codes, minlength=len(sizes) * width)
-            sums = counts.reshape(-1, width) @ self._table
-        return _between_means(sums / sizes[:, None], sizes, self._powers, beyond_trend)
+            cells = self._codes * len(sizes) + groups
+            counts = np.bincount(cells, minlength=len(self._table) * len(sizes)).reshape(-1, len(sizes))
+            means = counts[: self._table.shape[1]] / sizes
+            # The first code's own score is 1 less its share, and every other is minus a share.
+            means += (self._table[0] - np.eye(len(means))[0])[:, None]
+        return _between_means(means.T, sizes, self._powers, beyond_trend)
 
 
 def within_groups(matrix: Floats, groups: Ints) -> Likeness:
@@ -70,7 +72,7 @@ def within_groups(matrix: Floats, groups: Ints) -> Likeness:
 
 
 def _squared_lengths(matrix: Floats) -> Floats:
-    return np.square(matrix) @ np.ones(matrix.shape[1])
+    return np.asarray(np.einsum("ij,ij->i", matrix, matrix))
 
 
 def _powers_of(matrix: Floats) -> _Powers:

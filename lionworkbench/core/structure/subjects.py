@@ -31,6 +31,7 @@ from lionworkbench.numerics.arrays import Floats, Ints
 _EDGE_COLUMNS = 50
 _SAMPLE_ROWS = 20_000
 _SAMPLE_LEVELS = 100
+_MOST_ROWS_KEPT = 3 * _SAMPLE_ROWS
 _MOST_COMPARED_FEATURES = 24
 _CHANCE = 1e-4
 _ONE_ANSWER = 0.97
@@ -48,7 +49,7 @@ _MODEST_GROUP = 30
 
 def find_subject(data: Dataset, ctx: Context) -> str | None:
     """The rows all have a target, and none is a copy. Among several, the likeliest is taken."""
-    found, known_scores = [], dict[str, Scored]()
+    found, known = [], _KnownColumns(data)
     columns = list(side_columns(data))
     for place, (column, values) in enumerate(columns):
         ctx.check()
@@ -58,10 +59,36 @@ def find_subject(data: Dataset, ctx: Context) -> str | None:
             column.has_levels or names.names_a_key(column.name) or names.names_a_being(column.name)
         ):
             continue
-        candidate = _PossibleSubject.of(data, column, values, known_scores, ctx)
+        candidate = _PossibleSubject.of(data, column, values, known, ctx)
         if candidate is not None and candidate.is_subject():
             found.append(candidate)
     return max(found, key=_PossibleSubject.rank).column.name if found else None
+
+
+class _KnownColumns:
+    """What all the candidates ask about the same columns. Little of a large table is kept."""
+
+    def __init__(self, data: Dataset) -> None:
+        self._data, self._small = data, len(data) <= _MOST_ROWS_KEPT
+        self._codes: dict[str, Ints] = {}
+        self._scored: dict[str, Scored] = {}
+
+    def codes(self, column: Column) -> Ints:
+        if (codes := self._codes.get(column.name)) is None:
+            codes = numbered(self._data.values(column.name))
+            if self._small and len(self._codes) < 2 * _MOST_COMPARED_FEATURES:
+                self._codes[column.name] = codes
+        return codes
+
+    def scored(self, column: Column, rows: Ints) -> Scored:
+        if len(rows) < len(self._data):
+            return Scored(
+                column,
+                self.codes(column)[rows] if self._small else numbered(self._data.values(column.name)[rows]),
+            )
+        if column.name not in self._scored:
+            self._scored[column.name] = Scored(column, self.codes(column))
+        return self._scored[column.name]
 
 
 @dataclass
@@ -70,13 +97,12 @@ class _PossibleSubject:
     column: Column
     levels: Ints
     sizes: Ints
-    known_scores: dict[str, Scored]
-    """Shared by all the candidates."""
+    known: _KnownColumns
     ctx: Context
 
     @classmethod
     def of(
-        cls, data: Dataset, column: Column, values: Floats, known_scores: dict[str, Scored], ctx: Context
+        cls, data: Dataset, column: Column, values: Floats, known: _KnownColumns, ctx: Context
     ) -> "_PossibleSubject | None":
         """None unless it holds text or whole numbers that repeat. A telling name relaxes that."""
         name, glance = column.name, spread_sample(values)
@@ -91,7 +117,7 @@ class _PossibleSubject:
         few_levels = column.has_levels and len(column.levels) < _FEWEST_BEINGS
         if few_levels or values_at_a_glance(data, column) < _FEWEST_BEINGS:
             return None
-        sizes = np.bincount(levels := numbered(values))
+        sizes = np.bincount(levels := known.codes(column))
         if sizes.max() > len(values) * (0.6 if named else 1 / 3) or not (
             named or column.has_levels or is_whole(values)
         ):
@@ -99,7 +125,7 @@ class _PossibleSubject:
         sizes = sizes[:-1] if np.isnan(values).any() else sizes
         if sizes.sum() - len(sizes) < max(4, 0.02 * len(values)):
             return None
-        return cls(data, column, levels, sizes, known_scores, ctx)
+        return cls(data, column, levels, sizes, known, ctx)
 
     def is_subject(self) -> bool:
         name, count, typical = self.column.name, len(self.sizes), float(self.sizes.mean())
@@ -216,9 +242,4 @@ class _PossibleSubject:
         rows, groups, sizes = self._sample
         if len(groups) < 2:
             return Likeness()
-        values = self.data.values(column.name)
-        if len(groups) < len(values):
-            scored = Scored(column, numbered(values[rows]))
-        elif (scored := self.known_scores.get(column.name)) is None:
-            scored = self.known_scores[column.name] = Scored(column, numbered(values))
-        return scored.within_groups(groups, sizes, beyond_trend=beyond_trend)
+        return self.known.scored(column, rows).within_groups(groups, sizes, beyond_trend=beyond_trend)

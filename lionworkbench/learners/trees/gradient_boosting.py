@@ -316,7 +316,7 @@ class GradientBoosting(Learner, id="gradient_boosting"):
             self._either(self.thresholds, _SYMMETRIC_THRESHOLDS, BINS),
             *self._leaves(rows),
         )
-        return StepGrower(binned, rules, bool(data.classes), ctx)
+        return StepGrower(binned, rules, bool(data.classes), data.weights is not None, ctx)
 
     def _pace(self, data: Dataset, loss: Loss) -> Pace:
         cells, usual = _cells(data, loss), _usual_rate(data, loss)

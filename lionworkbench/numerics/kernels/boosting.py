@@ -156,7 +156,7 @@ _FLAGS, _TABLE = writes(types.boolean), writes(types.uint32, 2)
 _RULES = types.NamedTuple([types.float64] * 6 + [types.int64] * 4, TreeRules)
 _BOOSTING = types.NamedTuple(
     (
-        *(_CODES, _I8, _FLAGS, _LINKS, _I8, _MATRIX, _MATRIX, _FLAGS, _U4, _U4, _I8),
+        *(_CODES, _I8, _FLAGS, _LINKS, _I8, _MATRIX, _MATRIX, _FLAGS, _FLAGS, _U4, _U4, _I8),
         *(_RULES, types.boolean, types.boolean),
         *(_I8, _CODES, _LINKS, _CODES, _TABLE, _I8, _I8, _MATRIX, writes(types.uint64), _F8),
         *(_MATRIX, _MATRIX, _F8, writes(types.int64, 2), writes(types.int64, 3), _TABLE, _MATRIX),

@@ -10,6 +10,7 @@ from lionworkbench.numerics.boosting_layout import (
     COLUMNS_ABREAST,
     CURVATURE,
     GRADIENT,
+    SQUARE,
     SUMS,
     WEIGHT,
     Boosting,
@@ -64,6 +65,7 @@ def draw_rows(first: int, end: int, gradients: Floats, fitted: Floats, work: Boo
             weight /= chance
         sums[row, GRADIENT], sums[row, WEIGHT] = gradient * weight, weight
         sums[row, CURVATURE] = (size * (1 - size) if work.curved else 1.0) * weight
+        sums[row, SQUARE] = (gradient * weight) ** 2
         rows[front] = rows[back] = row
         front += unsigned(taken)
         back -= unsigned(not taken)
@@ -92,7 +94,7 @@ def draw_columns(thresholds: int, work: Boosting) -> None:
         offsets[place + 1] = offsets[place] + SUMS * size
     weighed[-1] = 0
     for place in range(len(drawn)):
-        many, at = work.many_levels[drawn[place]], len(drawn) + place
+        many, at = work.with_moments[drawn[place]], len(drawn) + place
         offsets[at + 1] = offsets[at] + many * (offsets[place + 1] - offsets[place])
         if many:
             weighed[weighed[-1]] = place

@@ -8,7 +8,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from lionworkbench.numerics.arrays import Floats, Ints
-from lionworkbench.numerics.boosting_layout import ALONE, COLUMNS_ABREAST, GRADIENT, SUMS, WEIGHT, Boosting
+from lionworkbench.numerics.boosting_layout import COLUMNS_ABREAST, GRADIENT, SUMS, WEIGHT, Boosting
 from lionworkbench.numerics.kernels.compiler import stop_requested
 from lionworkbench.numerics.kernels.tree_splits import called, inlined, whole
 from lionworkbench.numerics.tree_layout import Indices
@@ -125,8 +125,7 @@ def _count_rows(
             if place + 2 < end:
                 add_sums(histogram, cells[2], added)
         if len(weighed):
-            gradient, weight = added[GRADIENT] * added[ALONE], added[WEIGHT] * added[ALONE]
-            moments = gradient * gradient, gradient * weight, weight * weight, added[ALONE]
+            moments = added[GRADIENT] * added[WEIGHT], 1.0, added[WEIGHT] ** 2
             for k in range(len(weighed)):
                 place = _entry(weighed, k)
                 start = _entry(offsets, len(work.drawn) + place)

@@ -4,7 +4,6 @@ import numpy as np
 
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.boosting_layout import (
-    ALONE,
     BINS_SEEN,
     CURVATURE,
     CUT,
@@ -15,6 +14,7 @@ from lionworkbench.numerics.boosting_layout import (
     LEAST_CURVATURE,
     NODE,
     PLACE,
+    SQUARE,
     SUMS,
     WEIGHT,
     Batch,
@@ -24,6 +24,8 @@ from lionworkbench.numerics.boosting_layout import (
 from lionworkbench.numerics.kernels.boosting_histograms import add_sums
 from lionworkbench.numerics.kernels.level_evidence import (
     FOURTHS,
+    ROW_SQUARES,
+    ROWS,
     SQUARES,
     UNITS,
     add_residual,
@@ -38,7 +40,16 @@ from lionworkbench.numerics.kernels.tree_splits import (
     unsigned,
     whole,
 )
-from lionworkbench.numerics.tree_layout import BINS, COUNT, FALLBACK, FEATURE, LEVEL_FIGURES, START, Indices
+from lionworkbench.numerics.tree_layout import (
+    BINS,
+    COUNT,
+    FALLBACK,
+    FEATURE,
+    LEVEL_FIGURES,
+    LONE,
+    START,
+    Indices,
+)
 
 # Subtracted histograms leave a trace of about this share in bins that are empty.
 _TRACE = 1e-10
@@ -85,36 +96,50 @@ def rows_drawn(slot: int, work: Boosting) -> int:
     return whole(own[0, END] - own[0, FIRST] + own[1, END] - own[1, FIRST])
 
 
+@inlined
+def _note_rows(
+    slot: int, column: int, only_tied: bool, mean: float, gradients: Floats, work: Boosting
+) -> None:
+    """Adds a leaf's rows to `evidence` one by one."""
+    stretches, figures, codes = work.stretches[slot], work.evidence, work.by_column[column]
+    for half in range(2):
+        for i in range(stretches[half, FIRST], stretches[half, END]):
+            row = work.rows[unsigned(i)]
+            unit = work.units[row] if len(work.units) else LONE
+            if only_tied and unit >= LONE:
+                break
+            at, residual = codes[row] * LEVEL_FIGURES, work.row_sums[row, WEIGHT] * (gradients[row] - mean)
+            add_residual(figures, at, unit + 1.0 if unit < LONE else 0.0, residual)
+            figures[unsigned(at + ROWS)] += 1
+            figures[unsigned(at + ROW_SQUARES)] += residual * residual
+
+
 @called
 def _weigh_levels(place: int, slot: int, gradients: Floats, work: Boosting) -> float:
     """`credible_share` of a category for an open leaf's gradients.
 
-    In a large leaf, the rows that are units by themselves count through their moments. Their fourth
+    In a large leaf, the rows that are tied to no other count through the histograms. Their fourth
     powers are then taken as the least that their squares allow, which can only lower the share.
     """
     histogram, totals = work.histograms[slot, _cells(place, work.offsets)], _totals(slot, work.totals)
-    moments = work.histograms[slot, _cells(len(work.drawn) + place, work.offsets)]
-    mean, stretches, figures = totals[GRADIENT] / totals[WEIGHT], work.stretches[slot], work.evidence
-    column, rows = work.by_column[work.drawn[place]], rows_drawn(slot, work)
-    large = rows > _MOST_ROWS_WEIGHED_SINGLY
-    for half in range(2):
-        for i in range(stretches[half, FIRST], stretches[half, END]):
-            row = work.rows[unsigned(i)]
-            alone = work.row_sums[row, ALONE] > 0
-            if alone and large:
-                break
-            unit, weight = 0.0 if alone else work.units[row] + 1.0, work.row_sums[row, WEIGHT]
-            add_residual(figures, column[row] * LEVEL_FIGURES, unit, weight * (gradients[row] - mean))
+    moments, rows = (
+        work.histograms[slot, _cells(len(work.drawn) + place, work.offsets)],
+        rows_drawn(slot, work),
+    )
+    mean, large = totals[GRADIENT] / totals[WEIGHT], rows > _MOST_ROWS_WEIGHED_SINGLY
+    _note_rows(slot, work.drawn[place], large, mean, gradients, work)
     between, chance, variance, listed = 0.0, 0.0, 0.0, whole(0)
     for b in range(len(histogram) // SUMS):
-        at, own = unsigned(SUMS * b), figures[unsigned(LEVEL_FIGURES * b) :]
-        count = moments[at + unsigned(ALONE)] if large else 0.0
-        squares = moments[at] + mean * (mean * moments[at + unsigned(WEIGHT)] - 2 * moments[at + unsigned(1)])
-        squares = max(squares, 0.0) if count > 0 else 0.0
+        own, none = work.evidence[unsigned(LEVEL_FIGURES * b) :], (0.0, 0.0, 0.0)
+        gradient, _, weight = _plus(none, histogram, b)
+        products, count, weights = _plus(none, moments, b) if len(moments) else (gradient, weight, weight)
+        count = count - own[ROWS] if large else 0.0
+        squares = histogram[unsigned(SUMS * b + SQUARE)] + mean * (mean * weights - 2 * products)
+        squares = max(squares - own[ROW_SQUARES], 0.0) if count > 0 else 0.0
         fourths = own[FOURTHS] + squares * squares / max(count, 1.0)
         size, squares = own[UNITS] + count, own[SQUARES] + squares
         each = (size > 0) / max(size, 1.0)
-        between += (histogram[at] - mean * histogram[at + unsigned(WEIGHT)]) ** 2 * each
+        between += (gradient - mean * weight) ** 2 * each
         chance += squares * each
         variance += 2 * (squares**2 - fourths) * each**2
         listed += size > 0

@@ -18,6 +18,8 @@ from lionworkbench.numerics.tree_layout import LEVEL_FIGURES, Indices
 _EXPLAINED, _LISTED, UNITS, SQUARES, FOURTHS, _UNIT_WEIGHT, _UNIT_SQUARE, _UNIT_OVERLAP = range(LEVEL_FIGURES)
 # `add_residual` keeps in their places a level's summed residuals, its latest unit, and that unit's sum.
 RESIDUALS, _LATEST, _OPEN = _EXPLAINED, _UNIT_WEIGHT, _UNIT_SQUARE
+ROWS, ROW_SQUARES = _LISTED, _UNIT_OVERLAP
+"""These two it leaves to its caller."""
 _LEAST_SHARE = 0.05
 
 

@@ -54,10 +54,10 @@ def test_histograms_too_large_for_memory_are_refused_before_the_start():
 @pytest.mark.parametrize("settings", [{}, SAMPLED], ids=["plain", "sampled"])
 def test_an_assisting_thread_changes_no_tree(settings):
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(10_000, 13))
+    X = rng.normal(size=(32_000, 13))
     data = Dataset.from_arrays(X, X[:, 0] * X[:, 12] + rng.normal(size=len(X)) > 0)
     alone, assisted = (
-        GradientBoosting(rounds=45, **settings).fit(data, ctx=Context(0, n)).predictor for n in (1, 2)
+        GradientBoosting(rounds=16, **settings).fit(data, ctx=Context(0, n)).predictor for n in (1, 2)
     )
     for own, other in zip(alone.nodes.arrays, assisted.nodes.arrays, strict=True):
         np.testing.assert_array_equal(own, other)

@@ -6,9 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import r2_score, roc_auc_score
 
-from lionworkbench import Column, Dataset, Kind, Oversample, Pipeline, Tree, parse
+from lionworkbench import Column, Context, Dataset, Kind, Oversample, Pipeline, Tree, parse
 from lionworkbench.core.ties import INDEPENDENT, Ties
+from lionworkbench.numerics.boosting import StepGrower
+from lionworkbench.numerics.boosting_layout import DescentState, TreeRules
 from lionworkbench.numerics.kernels.tree_binning import credible_share_in_table
+from lionworkbench.numerics.sharp_edges import Jumps
+from lionworkbench.numerics.tree_growth import bin_feature, empty_bins
 from lionworkbench.numerics.tree_layout import LEVEL_FIGURES
 
 LEARNERS = [
@@ -111,3 +115,35 @@ def test_the_credible_share_is_its_formula(seed, classes, tied):
         codes.astype(np.uint32), rows, y, weights, given_units, classes, centres, scratch.ravel()
     )
     assert found == pytest.approx(expected) and not scratch.any()
+
+
+@pytest.mark.parametrize("rows", [200, 3000])
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("tied_share", [0, 0.3, 1])
+def test_boosting_keeps_the_credible_share_of_a_gain(rows, weighted, tied_share):
+    rng, ctx = np.random.default_rng(0), Context()
+    codes, weights = rng.integers(0, 12, rows), rng.uniform(0.5, 2, rows) if weighted else np.ones(rows)
+    units = np.where(rng.random(rows) < tied_share, rng.integers(0, 20, rows), 20 + np.arange(rows))
+    y = 5 + codes % 3 * 20 / rows**0.5 + rng.normal(size=rows)
+    binned, jumps = empty_bins(rows, [12, None], units if tied_share else None), Jumps(y, 0, weights)
+    for feature, values in enumerate((codes * 1.0, np.zeros(rows))):
+        bin_feature(binned, feature, values, jumps)
+
+    def gain(table):
+        scores, rules = np.zeros((1, rows)), TreeRules(0.1, 0.0, 0.0, 0.0, 1.0, 1.0, 256, 256, 2, 0)
+        state = DescentState(y, weights, 0 * weights, False, 0, 0, scores, scores - y, np.empty(8))
+        return (
+            StepGrower(table, rules, False, weighted, ctx).grow(state, 0, 1, np.empty((0, 2)), ctx).gains[0]
+        )
+
+    sums = np.zeros((12, units.max() + 1))
+    np.add.at(sums, (codes, units), weights * (y - np.average(y, weights=weights)))
+    sizes, squares = 1.0 * np.count_nonzero(sums, axis=1), np.square(sums).sum(axis=1)
+    variance = 2 * (squares**2 - (sums**4).sum(axis=1)) @ sizes**-2
+    exact = 1 - (squares @ (1 / sizes) + np.sqrt(2 * np.log(12) * variance)) / (
+        sums.sum(axis=1) ** 2 @ (1 / sizes)
+    )
+    share = gain(binned) / gain(binned._replace(many_levels=np.zeros(2, bool)))
+    # A large leaf bounds the fourth powers of its untied rows.
+    slack = 1e-3 if rows > 256 and tied_share < 1 else 1e-9
+    assert 0.5 < exact < 0.99 and exact - slack < share < exact + 1e-9
