@@ -6,6 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# Qt's print dialog would ask the machine's print server for its printers. This socket cannot exist.
+os.environ["CUPS_SERVER"] = "/dev/null/cups.sock"
 # Idle threads of BLAS and OpenMP would spin on the core that the other worker needs.
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "10")
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")

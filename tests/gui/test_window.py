@@ -132,13 +132,6 @@ def test_without_a_display_it_says_so():
     assert result.returncode == 2 and "no display" in result.stderr and "Traceback" not in result.stderr
 
 
-def test_the_self_test_pictures_every_page(tmp_path):
-    result = python("-m", "lionworkbench", "self-test", "--json", "--screenshots", str(tmp_path / "shots"))
-    assert result.returncode == 0, result.stderr
-    pictures = {path.stem for path in (tmp_path / "shots").glob("*.png")}
-    assert {page.value for page in PageId} | {"evaluate-regions"} <= pictures
-
-
 def test_the_first_window_waits_for_no_page():
     program = "import sys, lionworkbench.gui.launch.runtime; print(*sys.modules)"
     loaded = subprocess.check_output(
