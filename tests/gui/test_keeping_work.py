@@ -53,13 +53,15 @@ def test_a_project_opens_without_its_table_and_trains_nothing(app, saved, monkey
 
 
 def test_edits_and_results_are_changes_and_saving_or_undo_clears_the_mark(app):
-    app.open_file(write_lines(app.folder / "[*].csv", customer_lines()))
+    # Qt would put the mark in the place of "[*]". No file on Windows can have that name.
+    name = "[x].csv" if sys.platform == "win32" else "[*].csv"
+    app.open_file(write_lines(app.folder / name, customer_lines()))
     for page in PageId:
         app.page(page)
     assert not app.window.isWindowModified()
     app.page("data")  # In the Lab, Undo acts on the scene.
     change(app)
-    assert app.window.isWindowModified() and app.window.windowHandle().title().startswith("[*].csv*")
+    assert app.window.isWindowModified() and app.window.windowHandle().title().startswith(f"{name}*")
     press(app, app.window.commands.undo)
     assert not app.window.isWindowModified()
     app.shell.commit("One model", app.project.replace(models=app.project.models[:1]))

@@ -62,7 +62,10 @@ def dialogs(app):
 
     timer.timeout.connect(act)
     timer.start()
+    # The system's own file dialog has no widgets to type in.
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     yield expect
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs, False)
     timer.stop()
     assert not script and "an unexpected dialog" not in said
 
