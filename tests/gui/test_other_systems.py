@@ -1,6 +1,8 @@
 """What Windows and macOS ask of the window."""
 
-from PySide6.QtCore import QUrl
+from unittest.mock import Mock
+
+from PySide6.QtCore import QStandardPaths, QUrl
 from PySide6.QtGui import QAction, QFileOpenEvent
 
 from lionworkbench.core.resources import resource_path
@@ -24,6 +26,16 @@ def test_only_about_and_quit_move_to_the_application_menu_of_macos(app):
     items = [item for menu in menus for item in menu.actions() if item.text() and not item.menu()]
     moved = {item.text(): item.menuRole() for item in items if item.menuRole() != QAction.MenuRole.NoRole}
     assert moved == {"About LION Workbench": QAction.MenuRole.AboutRole, "Quit": QAction.MenuRole.QuitRole}
+
+
+def test_on_windows_a_file_dialog_starts_in_documents_and_then_where_it_was(app, monkeypatch):
+    browse = Mock(return_value=(str(app.folder / "table.csv"), ""))
+    monkeypatch.setattr("lionworkbench.gui.shell.shell.QFileDialog", Mock(getOpenFileName=browse))
+    monkeypatch.setattr("lionworkbench.gui.shell.shell.sys", Mock(platform="win32"))
+    for _ in range(2):
+        app.shell.ask_open_path("Open", "")
+    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+    assert [call.args[2] for call in browse.call_args_list] == [documents, str(app.folder)]
 
 
 def test_the_first_window_leaves_room_for_its_title_bar(another):

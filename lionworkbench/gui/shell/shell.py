@@ -1,11 +1,12 @@
 """What the window gives its pages. Pages know this object, and never each other."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtCore import QObject, QSettings, QStandardPaths, Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from lionworkbench.core.context import Context
@@ -311,7 +312,9 @@ class Shell(QObject):
         )
 
     def _last_folder(self) -> str:
-        return str(self.settings.value("folder", ""))
+        # From the Start menu or the Finder, the working folder is the program's or the system's.
+        documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+        return str(self.settings.value("folder", "" if sys.platform == "linux" else documents))
 
     def _remember(self, name: str) -> Path | None:
         if name:
