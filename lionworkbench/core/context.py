@@ -3,8 +3,8 @@
 import hashlib
 import os
 import threading
-from collections.abc import Callable, Hashable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -65,6 +65,7 @@ class Context:
         self._snapshots: list[Snapshot] | None = None
         self._tallies: list[NoteTally] | None = None
         self._offers: list[HeldOutAnswers] | None = None
+        self._pool: ThreadPoolExecutor | None = None
 
     def child(self, *names: str | int, share: float = 0.0, quiet: bool = False) -> "Context":
         """A context for `share` of this one's work; with `names`, it has its own random numbers.
@@ -113,16 +114,49 @@ class Context:
         def run(index: int) -> _Result:
             self.check()
             child = self.child(name, index, share=share / len(every), quiet=quiet)
-            child.threads = -(-self.threads // workers)
+            child.threads, child._pool = -(-self.threads // workers), None
             result = work(every[index], child)
             child.progress(1.0)
             return result
 
         if workers <= 1:
             return [run(index) for index in range(len(every))]
-        with ThreadPoolExecutor(workers, thread_name_prefix="lionworkbench") as pool:
+        if self._pool is None:
+            return self._on_threads(run, range(len(every)), workers)
+        futures = [self._pool.submit(run, index) for index in range(len(every))]
+        try:
+            return [future.result() for future in futures]
+        finally:
+            wait([future for future in futures if not future.cancel()])
+
+    def overlap(
+        self, work: Callable[[_Item, "Context"], _Result], items: Sequence[_Item], parts: int
+    ) -> list[_Result]:
+        """`work(item, child)` for each item, in order, where the work is mostly a `map` over so many `parts`.
+
+        The next item's parts take the cores as they fall free. The children have no names, so an item's
+        random numbers do not depend on its place.
+        """
+
+        def run(item: _Item, pool: ThreadPoolExecutor | None = None) -> _Result:
+            self.check()
+            child = self.child(share=1 / len(items))
+            child._pool = pool
+            result = work(item, child)
+            child.progress(1.0)
+            return result
+
+        if min(self.threads, parts, len(items)) <= 1:
+            return list(map(run, items))
+        with ThreadPoolExecutor(min(self.threads, parts), thread_name_prefix="lionworkbench") as pool:
+            return self._on_threads(partial(run, pool=pool), items, 2)
+
+    def _on_threads(
+        self, run: Callable[[_Item], _Result], items: Iterable[_Item], threads: int
+    ) -> list[_Result]:
+        with ThreadPoolExecutor(threads, thread_name_prefix="lionworkbench") as pool:
             try:
-                return list(pool.map(run, range(len(every))))
+                return list(pool.map(run, items))
             except KeyboardInterrupt:
                 self.cancel()
                 raise

@@ -72,18 +72,17 @@ def compare(
     seed = 0 if seed is None and ctx is None else seed
     ctx, every = start(seed, ctx), [as_spec(learner, Learner) for learner in learners]
     design = EvaluationDesign(data, plan, test, ctx)
-    results = []
-    for learner in every:
-        # The child has no name, so a model's random numbers do not depend on its place in the list.
-        model_ctx = ctx.child(share=1 / len(every))
+    notes = ctx.notes
+
+    def run(learner: Learner, model_ctx: Context) -> Evaluation:
         try:
-            result = run_design(learner, design, seed, model_ctx, ctx.notes)
+            result = run_design(learner, design, seed, model_ctx, notes)
         except Exception as error:
-            result = _failed(Evaluation(learner, design.plan, seed, design.data.schema, (), ctx.notes), error)
-        model_ctx.progress(1.0)
+            result = _failed(Evaluation(learner, design.plan, seed, design.data.schema, (), notes), error)
         ctx.publish(("evaluation", learner), result)
-        results.append(result)
-    return tuple(results)
+        return result
+
+    return tuple(ctx.overlap(run, every, len(design) if design.parallel else 1))
 
 
 def run_design(

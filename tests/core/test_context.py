@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 
@@ -65,3 +67,35 @@ def test_notes_and_curves_pass_up_unless_the_child_is_quiet():
         child.record(TRAINING_ENERGY, 1, len(note))
     assert (ctx.notes, quiet.notes) == (("said",), ("kept",))
     assert [len(context.log.curves()[0].x) for context in (ctx, quiet)] == [2, 1]
+
+
+def test_the_next_items_parts_take_the_cores_that_fall_free():
+    second_began, running, most = threading.Event(), [], []
+
+    def work(item, ctx):
+        def part(index, ctx):
+            running.append(index)
+            most.append(len(running))
+            if item == "second":
+                second_began.set()
+            # The first item ends only if the second starts meanwhile.
+            waited = second_began.wait(30) if (item, index) == ("first", 2) else True
+            running.pop()
+            return waited, ctx.map(lambda _, inner: inner.rng().random(), range(2))
+
+        return ctx.map(part, range(3))
+
+    ctx = Context(0, 2)
+    first, second = ctx.overlap(work, ["first", "second"], 3)
+    assert first == second == Context(0, 1).overlap(work, ["second"], 3)[0]
+    assert all(waited for waited, _ in first) and max(most) <= 2 and ctx.done == pytest.approx(1)
+
+
+def test_a_failed_part_leaves_the_other_items_their_threads():
+    def work(item, ctx):
+        try:
+            return ctx.map(lambda index, _: item / index, range(item, 4))
+        except ZeroDivisionError:
+            return None
+
+    assert Context(0, 2).overlap(work, [0, 2], 4) == [None, [1, 2 / 3]]
