@@ -2,7 +2,7 @@
 
 import threading
 
-from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtCore import QDeadlineTimer, QEvent, QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QAbstractButton, QApplication, QMenu, QTabWidget
 
 from lionworkbench import SAMPLES, WorkbenchError
@@ -45,7 +45,18 @@ class Driver:
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
     def wait_until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+        """As `qtbot.waitUntil`, which spends a twentieth of the tests' time on making event loops."""
+        loop, turn, deadline = QEventLoop(), QTimer(interval=10), QDeadlineTimer(PATIENCE)
+        turn.timeout.connect(loop.quit)
+        turn.start()
+        try:
+            while not condition():
+                assert not deadline.hasExpired(), (
+                    f"still waiting, beside {[j.title for j in self.shell.jobs.jobs]}"
+                )
+                loop.exec()
+        finally:
+            turn.stop()
 
     def open_sample(self, key):
         self.window.opener.open_sample(next(sample for sample in SAMPLES if sample.key == key))
