@@ -62,7 +62,7 @@ def account(tried: tuple[Tried, ...], simple: Tried, blend_loss: float, classifi
         else "No single model comes near. The simplest of the best"
     )
     gap = (
-        " itself"
+        ", the one that it uses"
         if held == [simple]
         else f", with {behind:.1%} more {loss}"
         if behind >= 0.0005

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -41,6 +43,17 @@ def test_one_test_set_gets_wilson_intervals():
 def test_a_perfect_score_is_still_uncertain():
     found = lw.interval(lw.evaluate(lw.KNN(), blobs(60, spread=0.1)), "accuracy")
     assert (found.value, found.high) == (1, 1) and 0.9 < found.low < 0.95
+
+
+def test_one_wrong_row_does_not_make_a_score_on_few_subjects_surer():
+    def lowest(wrong):
+        truth = np.arange(1000) % 2
+        said = lw.Prediction.from_probabilities(np.eye(2)[truth ^ (np.arange(1000) < wrong)])
+        result = evaluation_of([(truth, said)])
+        tied = replace(result, folds=(replace(result.folds[0], units=np.arange(1000) // 50),))
+        return lw.interval(tied, "accuracy").low
+
+    assert lowest(1) <= lowest(0) == pytest.approx(stats.binomtest(20, 20).proportion_ci(0.95, "wilson").low)
 
 
 def test_leave_one_out_applies_the_correction_to_single_rows():

@@ -92,6 +92,10 @@ def interval(
     is_share = (metric.low, metric.high) == (0, 1)
     spreads = [_of_rows(evaluation, each) for each in block_influences(evaluation, key, ctx)]
     bounds = [(_share_bounds if is_share else _other_bounds)(evaluation, metric, s, level) for s in spreads]
+    if is_share and any(fold.units is not None for fold in evaluation.folds):
+        # A subject that is all wrong, or all right, may just not have turned up yet.
+        perfect = wilson(1.0, spreads[0].degrees + 1, level)[0]
+        bounds.append((min(value, perfect), max(value, 1 - perfect)))
     method = f"{'Wilson' if is_share else 't'}, from the luck of the scored rows"
     if (folds := of_folds([evaluation], key, ctx)) is not None:
         bounds.append((value - folds.margin(level), value + folds.margin(level)))
