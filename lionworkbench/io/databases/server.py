@@ -62,7 +62,9 @@ class _ServerLine:
             line = socket.create_connection((host, self.address.port), seconds)
             line.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
             for name in filter(vars(socket).__contains__, _KEEP_ALIVE):
-                line.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), _KEEP_ALIVE[name])
+                # Python may know an option that the system refuses.
+                with suppress(OSError):
+                    line.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), _KEEP_ALIVE[name])
         try:
             if host.startswith("/"):
                 line.connect(host)

@@ -160,6 +160,13 @@ def silent_server():
         yield f"postgresql://me:pw@127.0.0.1:{listener.getsockname()[1]}/shop"
 
 
+def test_a_keep_alive_option_that_the_system_refuses_does_not_end_the_connection(silent_server, monkeypatch):
+    monkeypatch.setattr(socket, "TCP_KEEPCNT", 9999, raising=False)
+    monkeypatch.setattr("lionworkbench.io.databases.server.CONNECT_SECONDS", 0.2)
+    with pytest.raises(DataError, match="no answer came"):
+        lw.read(silent_server, query="select 1")
+
+
 def test_a_server_that_never_answers_times_out_and_can_be_stopped(silent_server, monkeypatch):
     ctx = Context()
     threading.Timer(0.1, ctx.cancel).start()
