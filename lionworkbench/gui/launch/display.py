@@ -1,5 +1,6 @@
 """Says in a sentence why no window can open. Qt itself would abort the process."""
 
+import builtins
 import ctypes
 import importlib
 import os
@@ -26,6 +27,8 @@ def check_display() -> None:
         importlib.import_module("PySide6.QtWidgets")
     except ImportError as error:
         raise WorkbenchError(f"Qt lacks a system library ({error}). {_HOW_TO_INSTALL}") from error
+    # PySide would read the source of every module that is imported, to look for options that we do not use.
+    builtins.__import__ = vars(builtins).get("__orig_import__", builtins.__import__)
     if on_linux and chosen in ("", "xcb") and not wayland:
         _check_x11(x11 or "")
 
