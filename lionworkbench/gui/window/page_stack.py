@@ -39,6 +39,7 @@ class PageStack(QWidget):
                 item.setFlags(Qt.ItemFlag.NoItemFlags)
                 item.setToolTip(f"{page.question} Open a table first.")
             item.setSizeHint(QSize(0, self.fontMetrics().height() + 24))
+        self.rail.setCurrentItem(self.items[first])
         self.rail.currentItemChanged.connect(self._show)
         self.setLayout(row(self.rail, self._stack, spacing=0))
         # These follow `go_to` at once, and are meant for a page that shows.
@@ -49,7 +50,10 @@ class PageStack(QWidget):
             shell.weak_spots_wanted,
         ):
             asked.connect(self._reveal)
-        self.go_to(first)
+        if first is PageId.LAB:
+            self._reveal()
+        else:
+            shell.jobs.after_painting(self, self._build_first)
 
     @property
     def current(self) -> Page:
@@ -79,10 +83,16 @@ class PageStack(QWidget):
         else:
             self._reveal()
 
+    def _build_first(self) -> None:
+        # It may have been replaced already, and its table closed.
+        if not self._pages and not self.isHidden():
+            self._show(self.rail.currentItem())
+
     def _reveal(self) -> None:
+        page = self.rail.currentItem().data(_ID)
         # If a page could not be built, the last one stays, and shows the error.
-        if (page := self._pages.get(self.rail.currentItem().data(_ID))) is not None:
-            self._stack.setCurrentWidget(page)
+        if page in self._pages or not self._pages:
+            self._stack.setCurrentWidget(self._built(page))
 
     def _built(self, page: PageId) -> Page:
         if page not in self._pages:

@@ -42,6 +42,7 @@ class GoldField(QWidget):
             label("The real field", wrap=False),
         )
         self.map, self.second, self.race = (FramedPlot(shell, name) for name in ("Map", "Field", "The race"))
+        self._jobs, self._without_plots = shell.jobs, [self.map, self.second, self.race]
         self.advised = button("Drill as advised", self._drill_advised)
         self._drilling = button("Drill", self._drill_typed, primary=True), self.advised
         self.layer.picked.connect(self._draw)
@@ -69,6 +70,9 @@ class GoldField(QWidget):
 
     def show_lesson(self) -> None:
         dig = self._desk.lesson.dig
+        if dig is not None and self._without_plots:
+            self._jobs.after_painting(self, self._make_a_plot)
+            return
         self.setHidden(dig is None)
         if dig is not None:
             self._show_notes()
@@ -77,6 +81,12 @@ class GoldField(QWidget):
             for each in self._drilling:
                 allow(each, "All the holes are drilled. Try a new field." if dig.finished else None)
             self._follower.catch_up()
+
+    def _make_a_plot(self) -> None:
+        """One in each frame, or else the first visit would stall."""
+        if self._without_plots:
+            self._without_plots.pop().plot.ensurePolished()
+            self.show_lesson()
 
     def _show_notes(self) -> None:
         numbers = self.survey.numbers if self.survey else {}
