@@ -1,6 +1,5 @@
 """Writes the file that `precompiled_hook.py` reads. usage: precompile.py FILE"""
 
-import _sre
 import dataclasses
 import importlib
 import marshal
@@ -36,8 +35,9 @@ def _note_methods() -> dict[str, bytes]:
 
 def _note_patterns() -> dict[tuple[Any, int], bytes]:
     """For each pattern and its flags, what `re` hands to its engine."""
-    compiler, compiled, latest = vars(re)["_compiler"], {}, []
-    translate, engine = compiler.compile, _sre.compile
+    compiler, compiled = vars(re)["_compiler"], {}
+    translate, engine = compiler.compile, compiler._sre.compile
+    latest: list[Any] = []
 
     def assemble(pattern: Any, flags: int, code: list[int], *groups: Any) -> Any:
         latest[:] = int(flags), list(map(int, code)), *groups
@@ -49,7 +49,7 @@ def _note_patterns() -> dict[tuple[Any, int], bytes]:
             compiled[pattern, int(flags)] = marshal.dumps(latest)
         return made
 
-    _sre.compile, compiler.compile = assemble, note
+    compiler._sre.compile, compiler.compile = assemble, note
     return compiled
 
 

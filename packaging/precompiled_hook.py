@@ -6,7 +6,6 @@ took a third of the time to the first window. Text that the build did not see is
 
 
 def _use_precompiled() -> None:
-    import _sre
     import marshal
     import re
     import sys
@@ -21,7 +20,7 @@ def _use_precompiled() -> None:
 
     def recall(pattern: object, flags: int = 0) -> object:
         if type(pattern) in (str, bytes) and (known := patterns.get((pattern, flags))):
-            return _sre.compile(pattern, *marshal.loads(known))
+            return compiler._sre.compile(pattern, *marshal.loads(known))
         return translate(pattern, flags)
 
     compiler.compile = recall

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 from functools import cache, partial
-from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Self, TypeVar, cast, dataclass_transform
 
 from lionworkbench.core.errors import SpecError
 from lionworkbench.core.parameters import Choice, Parameter, Several
@@ -87,7 +87,7 @@ class Spec:
     @classmethod
     def parameters(cls) -> dict[str, Parameter]:
         """The declarations, in the order of positional arguments."""
-        return dict(_declarations(cls))
+        return dict(_declarations(cast(Any, cls)))
 
     @classmethod
     def summary(cls) -> str:

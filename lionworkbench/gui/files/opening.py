@@ -215,7 +215,8 @@ class Opener(QObject):
         def read(ctx: Context) -> Workspace:
             table = BuiltTable.open(source, used, ctx, Wishes(target) if target else EvidentTarget())
             for stem, other in (others or {}).items():
-                table = table.with_other(stem, BuiltTable.open(other, used, ctx.child(), OTHER_TABLE))
+                related = BuiltTable.open(other, ReadOptions(), ctx.child(), OTHER_TABLE)
+                table = table.with_other(stem, related)
             return Workspace(Project.start(table).examined(ctx))
 
         def done(workspace: Workspace) -> None:
