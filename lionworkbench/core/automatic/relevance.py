@@ -102,7 +102,7 @@ class PlainFeatures:
             left.size * len(self._terms) > MOST_CELLS_AT_ONCE,
             [codes[rows] for codes in self._beside],
         )
-        kept = [] if large else [_Term(term[rows]) for term in self._terms]
+        kept = [] if large else [_AdditivePart(term[rows]) for term in self._terms]
         sizes = [np.bincount(codes) for codes in levels]
         effects = [np.zeros((left.shape[1], len(own))) for own in sizes]
         for _ in range(2 if large else _SWEEPS):
@@ -112,14 +112,14 @@ class PlainFeatures:
                     outcome -= change[codes]
                     effect += change
             left -= left.mean(axis=0)
-            _sweep(left, kept or (_Term(term[rows]) for term in self._terms), ctx)
+            _sweep(left, kept or (_AdditivePart(term[rows]) for term in self._terms), ctx)
         return left + sum(effect[:, codes].T for codes, effect in zip(levels, effects, strict=True))
 
 
 def unexplained(targets: Floats, data: Dataset, features: Sequence[Column], ctx: Context) -> Floats:
     """What is left of the targets after backfitting a slope to each number and a mean to each level."""
     left = np.asfortranarray(targets - targets.mean(axis=0))
-    _sweep(left, map(_Term, _terms(data, [*features] * _SWEEPS, ctx)), ctx)
+    _sweep(left, map(_AdditivePart, _terms(data, [*features] * _SWEEPS, ctx)), ctx)
     return left
 
 
@@ -131,7 +131,7 @@ def _terms(data: Dataset, features: Sequence[Column], ctx: Context) -> Iterator[
         yield numbered(values) if column.has_levels else standardized(values)
 
 
-class _Term:
+class _AdditivePart:
     def __init__(self, values: Floats | Ints) -> None:
         self._has_levels = values.dtype.kind == "i"
         self._values: Any = values if self._has_levels else values - values.mean()
@@ -144,7 +144,7 @@ class _Term:
             outcome -= self._values * (self._values @ outcome / self._sizes)
 
 
-def _sweep(left: Floats, terms: Iterable[_Term], ctx: Context) -> None:
+def _sweep(left: Floats, terms: Iterable[_AdditivePart], ctx: Context) -> None:
     for term in terms:
         ctx.check()
         for outcome in left.T:
