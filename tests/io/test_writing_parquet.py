@@ -1,5 +1,6 @@
 """Parquet files are read back with DuckDB alone, so that no fault of ours can hide another."""
 
+import sys
 from datetime import date, datetime
 
 import duckdb
@@ -30,7 +31,7 @@ def test_each_kind_gets_its_type_and_a_gap_is_null(tmp_path, table):
         ",-3,,,2024-02-01,,,\n",
         guess_target=False,
     )
-    path = tmp_path / "it's [a] *.parquet"
+    path = tmp_path / ("it's [a].parquet" if sys.platform == "win32" else "it's [a] *.parquet")
     lw.write_dataset(path, data)
     assert [each.name for each in tmp_path.iterdir()] == [path.name]
     types, rows = stored(path)

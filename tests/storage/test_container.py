@@ -160,7 +160,9 @@ def test_the_manifest_is_checked(path, change, reason):
 
 
 def test_other_files_are_named_as_such(tmp_path):
-    assert "No such file" in refusal(tmp_path / "absent.lion")
+    with pytest.raises(FileNotFoundError) as systems_own:
+        (tmp_path / "absent.lion").stat()
+    assert systems_own.value.strerror in refusal(tmp_path / "absent.lion")
     (tmp_path / "table.csv").write_text("a,b\n1,2\n")
     with zipfile.ZipFile(tmp_path / "book.xlsx", "w") as archive:
         archive.writestr("sheet.xml", "")
