@@ -14,6 +14,7 @@ from lionworkbench.core.record import Record
 from lionworkbench.evaluation.splits.inner import inner_folds
 from lionworkbench.learners.trees.held_out import HeldOut, steps_saw_the_target
 from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.numerics.whole_numbers import distinct_ids
 
 COVERAGE, NORMAL_QUANTILE = 0.95, 1.96
 # Below these, even the largest error is passed by over 5% of new rows, or by about 10% of new subjects.
@@ -47,7 +48,7 @@ def covering_factor(sizes: Floats, units: Ints | None) -> float | None:
 
     Of n independent errors, a new one exceeds the k-th smallest with a chance of 1 - k / (n + 1).
     """
-    independent = len(sizes) if units is None else len(np.unique(units))
+    independent = len(sizes) if units is None else len(distinct_ids(units))
     if len(sizes) < _FEWEST_ROWS or independent < _FEWEST_UNITS:
         return None
     rank = min(math.ceil(len(sizes) * COVERAGE * (1 + 1 / independent) - 1e-9), len(sizes))

@@ -11,6 +11,7 @@ from lionworkbench.core.pipeline import steps_behind
 from lionworkbench.evaluation.splits.inner import inner_splits
 from lionworkbench.evaluation.splits.splitting import real_rows
 from lionworkbench.numerics.arrays import Floats, Ints
+from lionworkbench.numerics.whole_numbers import distinct_ids
 
 # A table with a rare class tells about as much as a balanced one with this many rows for each rare one.
 _ROWS_PER_RARE_ROW = 4
@@ -66,7 +67,7 @@ def steps_saw_the_target(data: Dataset) -> bool:
 
 def _worth(data: Dataset, rows: Ints) -> int:
     """How many independent and telling rows these are."""
-    worth = len(rows) if data.units is None else len(np.unique(data.units[rows]))
+    worth = len(rows) if data.units is None else len(distinct_ids(data.units[rows]))
     if data.classes:
         worth = min(worth, _ROWS_PER_RARE_ROW * (len(rows) - int(np.bincount(data.codes[rows]).max())))
     return worth

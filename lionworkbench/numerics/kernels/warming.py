@@ -34,6 +34,7 @@ _FIRST = tuple(
         "shallow_network",
         "perceptron",
         "boosted_scores",
+        "boosting_losses",
     )
 )
 _POLL_SECONDS = 0.03
