@@ -3,7 +3,7 @@
 import threading
 
 from PySide6.QtCore import QDeadlineTimer, QEvent, QEventLoop, Qt, QTimer
-from PySide6.QtWidgets import QAbstractButton, QApplication, QMenu, QTabWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QMenu, QRadioButton, QTabWidget
 
 from lionworkbench import SAMPLES, WorkbenchError
 from lionworkbench.gui.files.document import Answer
@@ -88,7 +88,11 @@ class Driver:
         """A widget, or the text of a visible button."""
         widget = self.button(widget) if isinstance(widget, str) else widget
         assert widget.isVisible() and widget.isEnabled()
-        self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton)
+        place = widget.rect().center()
+        # The middle of a wide one lies past its text in a narrow font, and there a click does nothing.
+        if isinstance(widget, QCheckBox | QRadioButton):
+            place.setX(6)
+        self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=place)
         if settle:
             self.settle()
 
