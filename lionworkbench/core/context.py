@@ -34,6 +34,12 @@ class HeldOutAnswers(NamedTuple):
     """Whether training again for more would cost too much, however few these are."""
 
 
+class _SharedThreads(NamedTuple):
+    pool: ThreadPoolExecutor
+    joined: threading.Event
+    """Set once this work's parts are in the pool's queue."""
+
+
 class _Shared:
     """What all the contexts of one job have in common."""
 
@@ -65,7 +71,7 @@ class Context:
         self._snapshots: list[Snapshot] | None = None
         self._tallies: list[NoteTally] | None = None
         self._offers: list[HeldOutAnswers] | None = None
-        self._pool: ThreadPoolExecutor | None = None
+        self._queue: _SharedThreads | None = None
 
     def child(self, *names: str | int, share: float = 0.0, quiet: bool = False) -> "Context":
         """A context for `share` of this one's work; with `names`, it has its own random numbers.
@@ -114,16 +120,17 @@ class Context:
         def run(index: int) -> _Result:
             self.check()
             child = self.child(name, index, share=share / len(every), quiet=quiet)
-            child.threads, child._pool = -(-self.threads // workers), None
+            child.threads, child._queue = -(-self.threads // workers), None
             result = work(every[index], child)
             child.progress(1.0)
             return result
 
         if workers <= 1:
             return [run(index) for index in range(len(every))]
-        if self._pool is None:
+        if self._queue is None:
             return self._on_threads(run, range(len(every)), workers)
-        futures = [self._pool.submit(run, index) for index in range(len(every))]
+        futures = [self._queue.pool.submit(run, index) for index in range(len(every))]
+        self._queue.joined.set()
         try:
             return [future.result() for future in futures]
         finally:
@@ -138,18 +145,26 @@ class Context:
         random numbers do not depend on its place.
         """
 
-        def run(item: _Item, pool: ThreadPoolExecutor | None = None) -> _Result:
-            self.check()
-            child = self.child(share=1 / len(items))
-            child._pool = pool
-            result = work(item, child)
+        joined = [threading.Event() for _ in items]
+
+        def run(index: int, pool: ThreadPoolExecutor | None = None) -> _Result:
+            try:
+                # A quick item must not end up behind the parts of a slow one that follows it.
+                if index:
+                    joined[index - 1].wait()
+                self.check()
+                child = self.child(share=1 / len(items))
+                child._queue = None if pool is None else _SharedThreads(pool, joined[index])
+                result = work(items[index], child)
+            finally:
+                joined[index].set()
             child.progress(1.0)
             return result
 
         if min(self.threads, parts, len(items)) <= 1:
-            return list(map(run, items))
+            return list(map(run, range(len(items))))
         with ThreadPoolExecutor(min(self.threads, parts), thread_name_prefix="lionworkbench") as pool:
-            return self._on_threads(partial(run, pool=pool), items, 2)
+            return self._on_threads(partial(run, pool=pool), range(len(items)), 2)
 
     def _on_threads(
         self, run: Callable[[_Item], _Result], items: Iterable[_Item], threads: int

@@ -99,3 +99,17 @@ def test_a_failed_part_leaves_the_other_items_their_threads():
             return None
 
     assert Context(0, 2).overlap(work, [0, 2], 4) == [None, [1, 2 / 3]]
+
+
+def test_an_item_begins_only_when_the_parts_of_the_one_before_are_queued():
+    second_began, order = threading.Event(), []
+
+    def work(item, ctx):
+        if item:
+            second_began.set()
+        else:
+            second_began.wait(0.05)
+        return ctx.map(lambda *_: order.append(item), range(6))
+
+    Context(0, 2).overlap(work, [0, 1], 6)
+    assert order[:5] == [0] * 5
