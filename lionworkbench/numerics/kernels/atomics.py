@@ -5,16 +5,13 @@ from typing import Any
 from numba import types
 from numba.extending import intrinsic
 
-
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.gep(data, [arguments[1]])
+from lionworkbench.numerics.kernels.lanes import indexed_address
 
 
 @intrinsic
 def read_counter(typing_context: Any, counters: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load_atomic(_address(context, builder, signature, arguments), "acquire", 8)
+        return builder.load_atomic(indexed_address(context, builder, signature, arguments), "acquire", 8)
 
     return types.int64(counters, types.int64), generate
 
@@ -24,7 +21,7 @@ def add_to_counter(typing_context: Any, counters: Any, index: Any, amount: Any) 
     """Returns the earlier value. What this thread wrote before is seen by whoever reads the new one."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments)
+        address = indexed_address(context, builder, signature, arguments)
         return builder.atomic_rmw("add", address, arguments[2], "acq_rel")
 
     return types.int64(counters, types.int64, types.int64), generate
@@ -36,7 +33,7 @@ def claim_counter(typing_context: Any, counters: Any, index: Any, expected: Any)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address, raised = (
-            _address(context, builder, signature, arguments),
+            indexed_address(context, builder, signature, arguments),
             builder.add(arguments[2], arguments[2].type(1)),
         )
         return builder.extract_value(builder.cmpxchg(address, arguments[2], raised, "acq_rel", "acquire"), 1)

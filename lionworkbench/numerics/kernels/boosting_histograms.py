@@ -10,6 +10,7 @@ from numba.extending import intrinsic
 from lionworkbench.numerics.arrays import Floats, Ints
 from lionworkbench.numerics.boosting_layout import COLUMNS_ABREAST, GRADIENT, SUMS, WEIGHT, Boosting
 from lionworkbench.numerics.kernels.compiler import stop_requested
+from lionworkbench.numerics.kernels.lanes import indexed_address
 from lionworkbench.numerics.kernels.tree_splits import called, inlined, whole
 from lionworkbench.numerics.tree_layout import Indices
 
@@ -20,17 +21,14 @@ _ROWS_PER_BLOCK, _ROWS_AHEAD = 2048, 12
 _CELLS_PER_PASS = SUMS * 1600
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.gep(data, [arguments[1]])
-
-
 @intrinsic
 def add_sums(typing_context: Any, target: Any, index: Any, sums: Any) -> Any:
     """`target[index : index + 4] += sums`, as one vector."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = builder.bitcast(_address(context, builder, signature, arguments), _VECTOR.as_pointer())
+        pointer = builder.bitcast(
+            indexed_address(context, builder, signature, arguments), _VECTOR.as_pointer()
+        )
         added = _VECTOR([0.0] * SUMS)
         for lane in range(len(signature.args[2])):
             added = builder.insert_element(added, builder.extract_value(arguments[2], lane), _LANE(lane))
@@ -42,7 +40,9 @@ def add_sums(typing_context: Any, target: Any, index: Any, sums: Any) -> Any:
 @intrinsic
 def _sums_at(typing_context: Any, sums: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = builder.bitcast(_address(context, builder, signature, arguments), _VECTOR.as_pointer())
+        pointer = builder.bitcast(
+            indexed_address(context, builder, signature, arguments), _VECTOR.as_pointer()
+        )
         loaded = builder.load(pointer, align=8, typ=_VECTOR)
         return context.make_tuple(
             builder, _SUMS, [builder.extract_element(loaded, _LANE(k)) for k in range(SUMS)]
@@ -56,7 +56,7 @@ def _entry(typing_context: Any, array: Any, index: Any) -> Any:
     """Of an array that is read as one long row."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments))
+        return builder.load(indexed_address(context, builder, signature, arguments))
 
     return array.dtype(array, types.int64), generate
 
@@ -65,7 +65,7 @@ def _entry(typing_context: Any, array: Any, index: Any) -> Any:
 def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _LANE, _LANE, _LANE])
-        address = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
+        address = builder.bitcast(indexed_address(context, builder, signature, arguments), cgutils.voidptr_t)
         prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(prefetch, [address, _LANE(0), _LANE(3), _LANE(1)])
 

@@ -37,10 +37,13 @@ def address_of(context: Any, builder: Any, kind: Any, numbers: Any, at: Any) -> 
     return builder.gep(numbers, [at])
 
 
+def indexed_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """For an intrinsic whose first arguments are an array and an index."""
+    return address_of(context, builder, signature.args[0], *arguments[:2])
+
+
 def _vector_at(context: Any, builder: Any, signature: Any, arguments: Any, vector: Any = _VECTOR) -> Any:
-    return builder.bitcast(
-        address_of(context, builder, signature.args[0], *arguments[:2]), vector.as_pointer()
-    )
+    return builder.bitcast(indexed_address(context, builder, signature, arguments), vector.as_pointer())
 
 
 def _shuffled(builder: Any, vector: Any, places: list[int]) -> Any:
